@@ -1,0 +1,1 @@
+"""A syntactic language model toolkit."""

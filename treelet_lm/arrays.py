@@ -1,0 +1,42 @@
+"""Small array helpers that compiled code shares."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treelet_lm.compiled import inline, kernel
+
+Array = NDArray[Any]
+
+
+@inline
+def mix(state: Any, value: Any) -> Any:
+    """Fold an integer into a 64-bit hash. Model files depend on this function."""
+    product = (np.uint64(state) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(0x632BE5AB)
+    return product ^ (product >> np.uint64(29))
+
+
+@inline
+def slot_of(hashed: Any, slots: int) -> Any:
+    """The home of a 64-bit hash in a table of fewer than 2**32 slots."""
+    return np.int64(((np.uint64(hashed) >> np.uint64(32)) * np.uint64(slots)) >> np.uint64(32))
+
+
+@kernel
+def grown(array: Array, needed: int) -> Array:
+    """The array itself if it has `needed` rows, else a longer copy."""
+    if needed <= len(array):
+        return array
+    longer = np.empty((max(needed, 2 * len(array)),) + array.shape[1:], array.dtype)
+    source, target = array.reshape(-1), longer.reshape(-1)
+    for index in range(len(source)):
+        target[index] = source[index]
+    return longer
+
+
+def starts_of(lengths: Any) -> Array:
+    """Where consecutive pieces of these lengths start, and lastly where they end."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts

@@ -1,0 +1,77 @@
+"""The `treelet-lm` command. Each command is the function `run` in the file of its name.
+
+Those files import the heavy libraries inside `run`, so that `--help` is quick.
+"""
+
+import importlib
+import importlib.util
+import logging
+import os
+import sys
+
+import typer
+
+from treelet_lm.errors import InputError
+from treelet_lm.reporting import log
+from treelet_lm.version import VERSION
+
+COMMANDS = {
+    "Build a model": ["demo", "train", "transform", "info", "tokenize"],
+    "Score and parse": ["score", "perplexity", "parse", "explain", "generate"],
+    "Judge sentences": ["mt", "rerank", "pairs", "classify", "negatives"],
+    "Without a treebank": ["ngram", "phrases", "induce"],
+}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"treelet-lm {VERSION}")
+        raise typer.Exit
+
+
+def _toolkit(
+    version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
+) -> None:
+    """Train syntactic language models on treebanks, and score sentences with them."""
+
+
+def _application(first_argument: str | None) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_toolkit)
+    panels = {name: panel for panel, names in COMMANDS.items() for name in names}
+    for name in [first_argument] if first_argument in panels else panels:
+        if importlib.util.find_spec(f"{__name__}.{name}"):
+            app.command(name, rich_help_panel=panels[name])(importlib.import_module(f"{__name__}.{name}").run)
+    return app
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command line and return its exit status."""
+    handler = logging.StreamHandler(sys.stderr)
+    level = log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        _application(arguments[0] if arguments else None)(arguments, prog_name="treelet-lm")
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except InputError as error:
+        log.error("error: %s", error)
+    except OSError as error:
+        log.error("error: %s%s", f"{error.filename}: " if error.filename else "", error.strerror or error)
+    except MemoryError:
+        log.error("error: out of memory; try fewer --jobs or, for train, a lower --memory")
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+    return 1
+
+
+def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Opening files, reading each format, and tokenising."""

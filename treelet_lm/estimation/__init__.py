@@ -1,0 +1,1 @@
+"""From trees to events, counts, Kneser-Ney tables and mixing weights."""

@@ -1,0 +1,1 @@
+"""Perplexity, and the experiments that judge sentences."""

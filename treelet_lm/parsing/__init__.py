@@ -1,0 +1,1 @@
+"""First-pass parsers, and the k-best lists, samples and forests drawn from them."""

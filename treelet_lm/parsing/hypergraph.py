@@ -1,0 +1,76 @@
+"""Binary hypergraphs: the one form of chart that sums, samples and k-best lists are taken from."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import Array, grown
+from treelet_lm.compiled import inline, kernel, lean
+
+NONE = -1  # an arc's missing tail
+
+
+class Hypergraph(NamedTuple):
+    """Items in top-down order: item 0 is the goal, and an arc's tails come after its head.
+
+    A derivation picks one arc of the goal, and one of each tail in turn. Every item has an arc.
+    """
+
+    first_arc: Array  # int64 per item, and lastly the number of arcs
+    left: Array  # int32 per arc: an item or NONE
+    right: Array  # int32 per arc: an item or NONE
+    weight: Array  # float64 per arc: a natural logarithm, which may be -inf
+
+
+@inline
+def _through(graph: Hypergraph, scores: Array, arc: int) -> float:
+    left, right = graph.left[arc], graph.right[arc]
+    return graph.weight[arc] + (scores[left] if left >= 0 else 0.0) + (scores[right] if right >= 0 else 0.0)
+
+
+@lean
+def fill_inside(graph: Hypergraph, scores: Array, best_only: bool) -> None:
+    """Write each item's log sum over its derivations, or its best derivation's score, into `scores`."""
+    for item in range(len(graph.first_arc) - 2, -1, -1):
+        begin, end = graph.first_arc[item], graph.first_arc[item + 1]
+        best = -np.inf
+        for arc in range(begin, end):
+            best = max(best, _through(graph, scores, arc))
+        if not best_only and end - begin > 1 and best > -np.inf:
+            total = 0.0
+            for arc in range(begin, end):
+                total += np.exp(_through(graph, scores, arc) - best)
+            best += np.log(total)
+        scores[item] = best
+
+
+@kernel
+def inside(graph: Hypergraph, best_only: bool) -> Array:
+    scores = np.empty(len(graph.first_arc) - 1)
+    fill_inside(graph, scores, best_only)
+    return scores
+
+
+@kernel
+def sample_derivation(graph: Hypergraph, scores: Array, rng: np.random.Generator) -> Array:
+    """The arcs, in preorder, of a derivation drawn in proportion to its weight. `scores` are inside sums."""
+    arcs, stack = np.empty(64, np.int64), np.zeros(64, np.int64)
+    count, depth = 0, 1
+    while depth:
+        depth -= 1
+        item = stack[depth]
+        remaining, chosen = rng.random(), graph.first_arc[item]
+        for arc in range(graph.first_arc[item], graph.first_arc[item + 1]):
+            share = np.exp(_through(graph, scores, arc) - scores[item])
+            if share > 0:
+                chosen, remaining = arc, remaining - share
+                if remaining < 0:
+                    break
+        arcs, stack = grown(arcs, count + 1), grown(stack, depth + 2)
+        arcs[count] = chosen
+        count += 1
+        for tail in (graph.right[chosen], graph.left[chosen]):
+            if tail >= 0:
+                stack[depth] = tail
+                depth += 1
+    return arcs[:count]

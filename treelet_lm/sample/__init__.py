@@ -1,0 +1,1 @@
+"""The sample treebank that the demo trains on."""

@@ -1,0 +1,189 @@
+"""Many strings in two flat arrays, so that no word needs a Python object."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import Array, grown, mix, slot_of
+from treelet_lm.compiled import inline, kernel, lean
+
+NEWLINE = 10
+
+
+class Strings(NamedTuple):
+    """UTF-8 strings, each followed by a newline. String i is `data[starts[i] : starts[i + 1] - 1]`."""
+
+    data: Array  # uint8, read-only
+    starts: Array  # int64, read-only, one more than there are strings
+
+    @staticmethod
+    def frozen(data: Array, starts: Array) -> "Strings":
+        """Read-only like a mapped file's arrays, so that each kernel is compiled once for both."""
+        data.flags.writeable = starts.flags.writeable = False
+        return Strings(data, starts)
+
+    @staticmethod
+    def from_lines(lines: bytes) -> "Strings":
+        data = np.frombuffer(lines, np.uint8)
+        return Strings.frozen(data, np.concatenate(([0], np.flatnonzero(data == NEWLINE) + 1)))
+
+    @staticmethod
+    def of(strings: Iterable[str]) -> "Strings":
+        return Strings.from_lines("\n".join([*strings, ""]).encode())
+
+    @staticmethod
+    def joined(parts: Iterable["Strings"]) -> "Strings":
+        return Strings.from_lines(b"".join(part.data.data for part in parts))
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
+
+    def at(self, index: int) -> str:
+        return self.data[self.starts[index] : self.starts[index + 1] - 1].tobytes().decode()
+
+    def tolist(self) -> list[str]:
+        return self.data.tobytes().decode().split("\n")[:-1]
+
+    def take(self, indices: Array) -> "Strings":
+        return Strings.frozen(*_take(self, indices.astype(np.int64)))
+
+    def rewritten(self, rewrite: Callable[[str], str]) -> "Strings":
+        """Rewrite all the strings in one call, as lines of one text. `rewrite` must keep the newlines."""
+        return Strings.from_lines(rewrite(self.data.tobytes().decode()).encode())
+
+    def distinct(self) -> tuple["Strings", Array]:
+        """The distinct strings in order of first appearance, and each string's index among them."""
+        return intern(self.data, self.starts[:-1], self.starts[1:] - 1)
+
+    def hashes(self) -> Array:
+        return _hashes(self)
+
+
+class Lexicon(NamedTuple):
+    """Distinct strings with a hash table over them."""
+
+    strings: Strings
+    table: Array  # int32, read-only: a string's index, or -1 in a free slot
+
+    @staticmethod
+    def of(strings: Strings) -> "Lexicon":
+        table = _table_of(strings.hashes(), 2 * strings.size + 1)
+        table.flags.writeable = False
+        return Lexicon(strings, table)
+
+    def find(self, queries: Strings) -> Array:
+        """The index of each query, or -1."""
+        found = np.empty(queries.size, np.int32)
+        _find_all(self, queries, found)
+        return found
+
+
+def intern(data: Array, begins: Array, ends: Array) -> tuple[Strings, Array]:
+    """The distinct strings among `data[begins[i] : ends[i]]` by first appearance, and each one's index."""
+    data = data.view()
+    data.flags.writeable = False
+    pool, starts, ids = _intern(data, begins.astype(np.int64), ends.astype(np.int64))
+    return Strings.frozen(pool, starts), ids
+
+
+@inline
+def hash_bytes(data: Array, begin: int, end: int) -> Any:
+    state = np.uint64(0)
+    for index in range(begin, end):
+        state = (state + np.uint64(data[np.uint64(index)]) + np.uint64(1)) * np.uint64(0xD6E8FEB86659FD93)
+        state ^= state >> np.uint64(32)
+    return mix(state, end - begin)
+
+
+@inline
+def _probe(table: Array, pool: Array, starts: Array, hashed: Any, data: Array, begin: int, end: int) -> int:
+    """The slot that holds `data[begin:end]`, or the free one where it belongs."""
+    slot = slot_of(hashed, len(table))
+    while table[slot] >= 0:
+        at = starts[table[slot]]
+        if starts[table[slot] + 1] - 1 - at == end - begin:
+            index = begin
+            while index < end and pool[np.uint64(at + index - begin)] == data[np.uint64(index)]:
+                index += 1
+            if index == end:
+                break
+        slot = slot + 1 if slot + 1 < len(table) else 0
+    return slot
+
+
+@inline
+def find_bytes(lexicon: Lexicon, data: Array, begin: int, end: int) -> int:
+    """The index of `data[begin:end]`, or -1."""
+    pool, starts = lexicon.strings
+    return lexicon.table[_probe(lexicon.table, pool, starts, hash_bytes(data, begin, end), data, begin, end)]
+
+
+@lean
+def _find_all(lexicon: Lexicon, queries: Strings, found: Array) -> None:
+    for index in range(len(found)):
+        found[index] = find_bytes(lexicon, queries.data, queries.starts[index], queries.starts[index + 1] - 1)
+
+
+@kernel
+def _hashes(strings: Strings) -> Array:
+    hashes = np.empty(len(strings.starts) - 1, np.uint64)
+    for index in range(len(hashes)):
+        hashes[index] = hash_bytes(strings.data, strings.starts[index], strings.starts[index + 1] - 1)
+    return hashes
+
+
+@kernel
+def _table_of(hashes: Array, slots: int) -> Array:
+    table = np.full(slots, -1, np.int32)
+    for index in range(len(hashes)):
+        slot = slot_of(hashes[index], slots)
+        while table[slot] >= 0:
+            slot = slot + 1 if slot + 1 < slots else 0
+        table[slot] = index
+    return table
+
+
+@kernel
+def _intern(data: Array, begins: Array, ends: Array) -> tuple[Array, Array, Array]:
+    ids = np.empty(len(begins), np.int32)
+    room = len(begins)
+    for index in range(len(begins)):
+        room += ends[index] - begins[index]
+    pool, starts, hashes = np.empty(room, np.uint8), np.zeros(1, np.int64), np.empty(0, np.uint64)
+    done = size = 0
+    while done < len(begins):
+        capacity = min(max(4 * size, 4096), size + len(begins) - done)
+        starts, hashes = grown(starts, capacity + 1), grown(hashes, capacity)
+        table = _table_of(hashes[:size], 3 * capacity)
+        while done < len(begins) and size < capacity:
+            begin, end = begins[done], ends[done]
+            hashed = hash_bytes(data, begin, end)
+            slot = _probe(table, pool, starts, hashed, data, begin, end)
+            if table[slot] < 0:
+                table[slot], hashes[size] = size, hashed
+                starts[size + 1] = _append(pool, starts[size], data, begin, end)
+                size += 1
+            ids[done] = table[slot]
+            done += 1
+    return pool[: starts[size]].copy(), starts[: size + 1].copy(), ids
+
+
+@inline
+def _append(pool: Array, at: int, data: Array, begin: int, end: int) -> int:
+    for index in range(end - begin):
+        pool[at + index] = data[begin + index]
+    pool[at + end - begin] = NEWLINE
+    return at + end - begin + 1
+
+
+@kernel
+def _take(strings: Strings, indices: Array) -> tuple[Array, Array]:
+    starts = np.zeros(len(indices) + 1, np.int64)
+    for place, index in enumerate(indices):
+        starts[place + 1] = starts[place] + strings.starts[index + 1] - strings.starts[index]
+    pool = np.empty(starts[-1], np.uint8)
+    for place, index in enumerate(indices):
+        _append(pool, starts[place], strings.data, strings.starts[index], strings.starts[index + 1] - 1)
+    return pool, starts

@@ -1,0 +1,142 @@
+"""A batch of trees as flat arrays, and the operations that know nothing of any treebank."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from treelet_lm.arrays import Array, starts_of
+from treelet_lm.compiled import inline, kernel
+from treelet_lm.labels import category
+from treelet_lm.strings import Strings
+
+PHRASE = -1  # `Trees.word` of a node that is not a preterminal
+
+
+@dataclass(frozen=True)
+class Trees:
+    """Nodes in preorder. A preterminal and its word are one node, and every root is a phrase, `ROOT`.
+
+    A node's first child is the next node, and its right sibling is at `end[node]`.
+    """
+
+    labels: list[str]  # distinct; some may be unused
+    words: Strings  # distinct; some may be unused
+    label: Array  # int32 per node: index into `labels`
+    word: Array  # int32 per node: index into `words`, or PHRASE
+    end: Array  # int32 per node: the first node after its subtree
+    temporal: Array  # bool per node: it had the function tag -TMP
+    roots: Array  # int64 per tree: its first node; lastly the number of nodes
+    line: Array  # int64 per tree: where it starts in its file
+    rank: Array  # int32 per tree: its place in a k-best list; 0 starts a new sentence
+
+    def __len__(self) -> int:
+        return len(self.roots) - 1
+
+    @cached_property
+    def parent(self) -> Array:
+        """int32 per node; -1 for a root."""
+        return _parents(self.end)
+
+    def has_category(self, *categories: str) -> Array:
+        """bool per node: its bare category is one of these."""
+        return np.array([category(label) in categories for label in self.labels], np.bool_).take(self.label)
+
+    def leaves(self) -> tuple[Array, Array]:
+        """The words of all trees as indices into `words`, and where each tree's words start."""
+        preterminals = np.flatnonzero(self.word != PHRASE)
+        return self.word.take(preterminals), np.searchsorted(preterminals, self.roots)
+
+    def sentences(self) -> Iterator[list[str]]:
+        spellings = np.array(self.words.tolist(), object)
+        leaves, starts = self.leaves()
+        tokens = spellings[leaves].tolist()
+        return (tokens[begin:end] for begin, end in zip(starts[:-1], starts[1:], strict=True))
+
+    def without(self, removed: Array) -> "Trees":
+        """Drop the nodes marked in `removed`, but never a root. Their children take their place."""
+        label, word, end, temporal, roots = _without(
+            removed, self.label, self.word, self.end, self.temporal, self.roots
+        )
+        return replace(self, label=label, word=word, end=end, temporal=temporal, roots=roots)
+
+    def select(self, kept: Array) -> "Trees":
+        """The trees marked in `kept`, a bool per tree."""
+        if kept.all():
+            return self
+        sizes = np.diff(self.roots)
+        rest = self.without(np.repeat(~kept, sizes))
+        return replace(rest, roots=starts_of(sizes[kept]), line=self.line[kept], rank=self.rank[kept])
+
+    def relabelled(self, choice: Array, options: Sequence[str], rename: Callable[[str, str], str]) -> "Trees":
+        """Label each node `rename(its label, options[choice[node]])`. A choice of -1 keeps the label."""
+        label, pairs = _distinct_pairs(self.label, choice.astype(np.int32), len(self.labels), len(options))
+        ids: dict[str, int] = {}
+        names = (
+            self.labels[old] if option < 0 else rename(self.labels[old], options[option])
+            for old, option in pairs.tolist()
+        )
+        merged = np.array([ids.setdefault(name, len(ids)) for name in names], np.int32)
+        return replace(self, labels=list(ids), label=merged.take(label))
+
+    def respelled(self, rewrite: Callable[[str], str]) -> "Trees":
+        """Rewrite the words, as `Strings.rewritten` does, merging those that become equal."""
+        words, ids = self.words.rewritten(rewrite).distinct()
+        return replace(self, words=words, word=np.append(ids, np.int32(PHRASE)).take(self.word))
+
+
+@inline
+def has_one_child(end: Array, node: int) -> bool:
+    return node + 1 < end[node] and end[node + 1] == end[node]
+
+
+@kernel
+def _parents(end: Array) -> Array:
+    parent = np.full(len(end), -1, np.int32)
+    for node in range(len(end)):
+        child = node + 1
+        while child < end[node]:
+            parent[child] = node
+            child = end[child]
+    return parent
+
+
+@kernel
+def _without(
+    removed: Array, label: Array, word: Array, end: Array, temporal: Array, roots: Array
+) -> tuple[Array, Array, Array, Array, Array]:
+    kept_before = np.empty(len(end) + 1, np.int32)
+    kept = np.empty(len(end) + 1, np.uint32)
+    count = 0
+    for node in range(len(end)):
+        kept_before[node], kept[count] = count, node
+        count += not removed[node]
+    kept_before[len(end)] = count
+    new_label, new_word = np.empty(count, np.int32), np.empty(count, np.int32)
+    new_end, new_temporal = np.empty(count, np.int32), np.empty(count, np.bool_)
+    for new in range(count):
+        old = kept[new]
+        new_label[new], new_word[new], new_temporal[new] = label[old], word[old], temporal[old]
+        new_end[new] = kept_before[np.uint32(end[old])]
+    new_roots = np.empty(len(roots), np.int64)
+    for tree in range(len(roots)):
+        new_roots[tree] = kept_before[roots[tree]]
+    return new_label, new_word, new_end, new_temporal, new_roots
+
+
+@kernel
+def _distinct_pairs(label: Array, choice: Array, labels: int, options: int) -> tuple[Array, Array]:
+    """Each node's index among the distinct (label, choice) pairs, and those pairs."""
+    seen = np.zeros((labels, options + 1), np.int32)
+    pairs = np.empty((min(len(label), seen.size), 2), np.int32)
+    index = np.empty(len(label), np.int32)
+    count = 0
+    for node in range(len(label)):
+        old, option = np.uint32(label[node]), np.uint32(choice[node] + 1)
+        if not seen[old, option]:
+            pairs[count, 0], pairs[count, 1] = old, choice[node]
+            count += 1
+            seen[old, option] = count
+        index[node] = seen[old, option] - 1
+    return index, pairs[:count]
