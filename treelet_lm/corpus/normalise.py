@@ -1,0 +1,81 @@
+"""One spelling of quotes, brackets, dashes and dots, for the leaves of trees and the tokens of text alike."""
+
+import re
+import unicodedata
+from dataclasses import replace
+
+import numpy as np
+
+from treelet_lm.strings import Strings
+from treelet_lm.trees import Trees
+
+BRACKETS = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}
+
+_ASCII = {**BRACKETS, '"': "''"}
+_TYPOGRAPHIC = {
+    **dict.fromkeys("“„‟«", "``"),
+    **dict.fromkeys("”»", "''"),
+    **dict.fromkeys("‚‛‹", "`"),
+    **dict.fromkeys("‘’›ʼ", "'"),
+    **dict.fromkeys("\u2014\u2015", "--"),  # em dash, horizontal bar
+    **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),  # hyphens, figure dash, en dash, minus
+    "…": "...",
+}
+# Inside a word these are an apostrophe and a hyphen; alone, an opening quote and a dash.
+_WHEN_ALONE = {"‘": "`", "\u2013": "--"}
+
+# Each pattern starts with a literal, which makes the search for it quick.
+_ALONE = [(re.compile(f"{mark}(?<![^\n]{mark})(?![^\n])"), penn) for mark, penn in _WHEN_ALONE.items()]
+_ESCAPE = re.compile(r"\\(?<!\\\\)\\*+(?=[/*])")
+_LONG_DASH = re.compile(r"---(?<![^\n]---)-*+(?![^\n])")
+_LONG_ELLIPSIS = re.compile(r"\.\.\.\.+")
+_LOWERED_BRACKET = re.compile(r"-[lr][rsc]b(?=-)")
+
+_OPENING_TAG = "``"
+_AS_OPENING = {b'"': "``", b"'": "`"}
+
+
+def normalise(text: str) -> str:
+    """Respell newline-separated tokens as the Penn Treebank does, but without its backslashes.
+
+    No token is split, joined or emptied. A straight double quote is taken to close.
+    """
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
+        for pattern, penn in _ALONE:
+            text = pattern.sub(penn, text)
+        text = _respell(text, _TYPOGRAPHIC)
+    text = _respell(text, _ASCII)
+    if "\\" in text:
+        text = _ESCAPE.sub("", text)
+    text = _LONG_ELLIPSIS.sub("...", _LONG_DASH.sub("--", text))
+    return _LOWERED_BRACKET.sub(lambda bracket: bracket[0].upper(), text)
+
+
+def normalise_leaves(trees: Trees) -> Trees:
+    """Normalise the words of trees. The tag of a straight quote tells whether it opens."""
+    if _OPENING_TAG in trees.labels:
+        trees = _with_opening_quotes(trees)
+    lines = trees.words.data.tobytes().decode()
+    normal = normalise(lines)
+    return trees if normal == lines else trees.respelled(lambda _: normal)
+
+
+def _respell(text: str, spellings: dict[str, str]) -> str:
+    for mark, penn in spellings.items():
+        if mark in text:
+            text = text.replace(mark, penn)
+    return text
+
+
+def _with_opening_quotes(trees: Trees) -> Trees:
+    opening = np.flatnonzero(trees.label == trees.labels.index(_OPENING_TAG))
+    for straight, penn in _AS_OPENING.items():
+        at = (b"\n" + trees.words.data.tobytes()).find(b"\n" + straight + b"\n")
+        nodes = opening[trees.word[opening] == np.searchsorted(trees.words.starts, at)]
+        if at >= 0 and len(nodes):
+            word = trees.word.copy()
+            word[nodes] = trees.words.size
+            words = Strings.joined([trees.words, Strings.of([penn])])
+            trees = replace(trees, word=word, words=words).respelled(str)  # merges it with an equal word
+    return trees
