@@ -23,7 +23,7 @@ class Hypergraph(NamedTuple):
 
 
 @inline
-def _through(graph: Hypergraph, scores: Array, arc: int) -> float:
+def score_through(graph: Hypergraph, scores: Array, arc: int) -> float:
     left, right = graph.left[arc], graph.right[arc]
     return graph.weight[arc] + (scores[left] if left >= 0 else 0.0) + (scores[right] if right >= 0 else 0.0)
 
@@ -35,11 +35,11 @@ def fill_inside(graph: Hypergraph, scores: Array, best_only: bool) -> None:
         begin, end = graph.first_arc[item], graph.first_arc[item + 1]
         best = -np.inf
         for arc in range(begin, end):
-            best = max(best, _through(graph, scores, arc))
+            best = max(best, score_through(graph, scores, arc))
         if not best_only and end - begin > 1 and best > -np.inf:
             total = 0.0
             for arc in range(begin, end):
-                total += np.exp(_through(graph, scores, arc) - best)
+                total += np.exp(score_through(graph, scores, arc) - best)
             best += np.log(total)
         scores[item] = best
 
@@ -61,7 +61,7 @@ def sample_derivation(graph: Hypergraph, scores: Array, rng: np.random.Generator
         item = stack[depth]
         remaining, chosen = rng.random(), graph.first_arc[item]
         for arc in range(graph.first_arc[item], graph.first_arc[item + 1]):
-            share = np.exp(_through(graph, scores, arc) - scores[item])
+            share = np.exp(score_through(graph, scores, arc) - scores[item])
             if share > 0:
                 chosen, remaining = arc, remaining - share
                 if remaining < 0:
