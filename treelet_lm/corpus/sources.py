@@ -1,0 +1,270 @@
+"""Finding the files that a user names, and streaming their content as UTF-8."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from treelet_lm.errors import InputError
+from treelet_lm.files import PathLike
+from treelet_lm.reporting import log
+
+Inputs = PathLike | Iterable[PathLike] | None
+
+STANDARD_INPUT = "<stdin>"
+MAX_LINE_BYTES = 16 << 20
+TREEBANK_SUFFIXES = frozenset(
+    {".mrg", ".ptb", ".penn", ".parse", ".parsed", ".tree", ".trees", ".kbest", ".nbest", ".xml"}
+)
+
+_BLOCK_BYTES = 1 << 20
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+_DECOMPRESSORS: list[tuple[re.Pattern[bytes], Any]] = [
+    (re.compile(rb"\x1f\x8b"), gzip.open),
+    (re.compile(rb"BZh[1-9](?:1AY|\x17rE)"), bz2.open),
+    (re.compile(rb"\xfd7zXZ"), lzma.open),
+]
+_NOTES = re.compile(r"0*(?:readme|licen[cs]e|copying|copyright)(?![a-z])", re.IGNORECASE)
+
+
+@dataclass
+class Source:
+    """One input file, or standard input."""
+
+    name: str  # for messages
+    path: Path | None = None  # None for standard input and for a file inside an archive
+    encoding: str = "utf-8"
+    member: tuple[str, str] | None = None  # a zip archive, and the file's name in it
+    # Of the content as `blocks` gives it, so compression and encoding play no part. Set once all is read.
+    checksum: str | None = field(default=None, compare=False)
+
+    @property
+    def suffix(self) -> str:
+        """In lower case, and under any compression suffix: `.mrg` of `WSJ.MRG.gz`."""
+        name = PurePath(self.name.lower())
+        return (name.with_suffix("") if name.suffix in _COMPRESSED_SUFFIXES else name).suffix
+
+    def blocks(self) -> Iterator[bytes]:
+        """The content as valid UTF-8, in pieces of whole characters, without a byte-order mark."""
+        crc = length = 0
+        for block in self._decoded():
+            crc, length = zlib.crc32(block, crc), length + len(block)
+            yield block
+        self.checksum = f"{crc:08x}-{length}"
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        """The content of `blocks` as a file."""
+        with io.BufferedReader(_BlockFile(self.blocks())) as file:
+            yield file
+
+    def _decoded(self) -> Iterator[bytes]:
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        line, first = 1, True
+        try:
+            for raw in self._decompressed():
+                block = decoder.decode(raw).encode()
+                if first and block:
+                    block, first = block.removeprefix(codecs.BOM_UTF8), False
+                    self._refuse_binary(block[:512])
+                line += count_newlines(block)
+                if block:
+                    yield block
+            if rest := decoder.decode(b"", final=True).encode():
+                yield rest
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object[: error.start].decode(self.encoding, "replace").count("\n")
+            raise InputError(
+                f"{self.name}, line {line}: this is not {self.encoding} text; "
+                "give the file's encoding with --encoding, such as latin-1 or utf-16"
+            ) from None
+
+    def _refuse_binary(self, head: bytes) -> None:
+        if head.count(0) > max(2, len(head) // 4):
+            raise InputError(
+                f"{self.name}, line 1: this is not {self.encoding} text; "
+                "unpack it if it is an archive, or give its encoding with --encoding, such as utf-16-le"
+            )
+
+    def _decompressed(self) -> Iterator[bytes]:
+        with ExitStack() as stack:
+            file: Any
+            if self.member:
+                file = stack.enter_context(zipfile.ZipFile(self.member[0]).open(self.member[1]))
+            else:
+                file = stack.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
+            head = file.peek(8)
+            if head.startswith((b"PK\x03\x04", b"\x28\xb5\x2f\xfd")):
+                raise InputError(f"{self.name}: unpack this archive first; only gz, bz2 and xz are read")
+            read = file.read1  # does not wait for a slow pipe to fill a block
+            for magic, decompressor in _DECOMPRESSORS:
+                if magic.match(head):
+                    read = stack.enter_context(decompressor(file)).read
+            try:
+                if len(head) < 8 and self.name.lower().endswith(_COMPRESSED_SUFFIXES):
+                    raise EOFError("it is too short")
+                while raw := read(_BLOCK_BYTES):
+                    yield raw
+            except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+                raise InputError(
+                    f"{self.name}: the file is truncated or damaged ({error}); copy or download it again"
+                ) from None
+
+
+class _BlockFile(io.RawIOBase):
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._rest = blocks, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._blocks, b""))
+        size = min(len(buffer), len(rest))
+        buffer[:size], self._rest = rest[:size], rest[size:]
+        return size
+
+
+def count_newlines(data: bytes) -> int:
+    """Several times as fast as `bytes.count`, and lets other threads run."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+
+def checksum_of(source: Source) -> str:
+    """The source's checksum, reading it if that has not been done."""
+    if source.checksum is None:
+        for _ in source.blocks():
+            pass
+    return str(source.checksum)
+
+
+def read_lines(source: Source) -> Iterator[str]:
+    """Each line without its LF or CRLF. No other character ends a line."""
+    number, rest = 1, b""
+    for block in source.blocks():
+        whole, newline, tail = (rest + block).rpartition(b"\n")
+        if max(len(tail), whole.find(b"\n") if b"\n" in whole else len(whole)) > MAX_LINE_BYTES:
+            raise InputError(
+                f"{source.name}, line {number}: the line is longer than {MAX_LINE_BYTES >> 20} MB; "
+                "put one sentence or paragraph on each line"
+            )
+        lines = (whole + newline).decode().replace("\r\n", "\n").split("\n")[:-1]
+        number, rest = number + len(lines), tail
+        yield from lines
+    if rest:
+        yield rest.decode().removesuffix("\r")
+
+
+def is_treebank(source: Source, input_format: str | None = None) -> bool:
+    """Whether to read trees: as `--input-format` says, or else by the file's extension."""
+    if input_format not in (None, "auto", "trees", "text"):
+        raise InputError(f"--input-format is trees or text, not {input_format!r}")
+    return input_format == "trees" or (input_format != "text" and source.suffix in TREEBANK_SUFFIXES)
+
+
+def find_sources(inputs: Inputs, exclude: Iterable[str] | None = (), encoding: str = "utf-8") -> list[Source]:
+    """The files that `inputs` name, in order. Each is a file, a folder, `nltk:NAME` or `-`."""
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise InputError(f"--encoding {encoding}: no such encoding; try utf-8, latin-1 or cp1252") from None
+    names = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs or ["-"])
+    sources = [source for name in names for source in _sources_of(os.fspath(name), encoding)]
+    for pattern in [exclude] if isinstance(exclude, str) else exclude or ():
+        kept = [source for source in sources if not _matches(source.name, pattern)]
+        if not kept:
+            raise InputError(f"--exclude {pattern} leaves no file to read")
+        if len(kept) == len(sources):
+            log.warning("--exclude %s matches no file.", pattern)
+        else:
+            log.info(
+                "--exclude %s leaves out %d of %d files.", pattern, len(sources) - len(kept), len(sources)
+            )
+        sources = kept
+    return sources
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """Whether a glob matches the file or a folder above it, by its name or by the end of its path."""
+    glob = PurePath(pattern)
+    path = PurePath(os.path.abspath(name) if glob.is_absolute() else name).as_posix().removeprefix("nltk:")
+    return fnmatchcase(f"/{path}/", f"*/{glob.as_posix().lstrip('/')}/*")
+
+
+def _sources_of(name: str, encoding: str) -> list[Source]:
+    if name == "-":
+        return [Source(STANDARD_INPUT, None, encoding)]
+    if name.startswith("nltk:"):
+        return _nltk_sources(name.removeprefix("nltk:"), encoding)
+    path = Path(os.path.expanduser(name))
+    if not name or not path.exists():
+        shown = name if len(name) < 200 else f"{name[:60]}..."
+        raise InputError(f"{shown}: no such file or folder")
+    if not path.is_dir():
+        return [Source(name, path, encoding)]
+    left_out: list[Path] = []
+    files = list(_walk(path, set(), left_out))
+    if left_out:
+        shown = ", ".join(str(file.relative_to(path)) for file in left_out[:3])
+        more = f" and {len(left_out) - 3} more" if len(left_out) > 3 else ""
+        log.info("%s: left out as notes or hidden files: %s%s", name, shown, more)
+    if not files:
+        raise InputError(f"{name}: the folder holds no files to read")
+    return [Source(str(file), file, encoding) for file in files]
+
+
+def _walk(folder: Path, visited: set[Path], left_out: list[Path]) -> Iterator[Path]:
+    """Follows links to folders, but enters each folder once."""
+    visited.add(folder.resolve())
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        path = folder / entry.name
+        is_note = _NOTES.match(entry.name) and not is_treebank(Source(entry.name))
+        if is_note or entry.name.startswith((".", "__MACOSX")):
+            left_out.append(path)
+        elif not entry.is_dir():
+            yield path
+        elif path.resolve() not in visited:
+            yield from _walk(path, visited, left_out)
+
+
+def _nltk_sources(name: str, encoding: str) -> list[Source]:
+    import nltk.corpus
+    from nltk.corpus.reader import CorpusReader
+    from nltk.corpus.util import LazyCorpusLoader
+
+    corpus = getattr(nltk.corpus, name, None)
+    if not isinstance(corpus, LazyCorpusLoader | CorpusReader):
+        raise InputError(f"nltk:{name}: NLTK has no such corpus; its Penn Treebank sample is nltk:treebank")
+    try:
+        files = corpus.fileids()
+    except LookupError as error:
+        package = re.search(r"nltk\.download\('(.+?)'\)", str(error))
+        raise InputError(
+            f"nltk:{name} is not installed; run: {sys.executable} -m nltk.downloader "
+            f"{package[1] if package else name}"
+        ) from None
+    sources = []
+    for file in files:
+        pointer = corpus.abspath(file)
+        its_encoding = (encoding == "utf-8" and corpus.encoding(file)) or encoding
+        if hasattr(pointer, "zipfile"):
+            member = (pointer.zipfile.filename, pointer.entry)
+            sources.append(Source(f"nltk:{name}/{file}", None, its_encoding, member))
+        else:
+            sources.append(Source(f"nltk:{name}/{file}", Path(pointer.path), its_encoding))
+    return sources
