@@ -1,0 +1,222 @@
+"""Penn Treebank tokens from raw, Penn-tokenised or Moses-tokenised English.
+
+Each run of characters between spaces is cut up on its own, and the result is cached. Only full stops and
+straight quotes that stand alone need the rest of the line.
+"""
+
+import functools
+import html
+import re
+import unicodedata
+from typing import Literal
+
+from treelet_lm.corpus.abbreviations import is_abbreviation, is_initialism, words
+from treelet_lm.corpus.normalise import normalise
+
+Style = Literal["classic", "revised"]
+
+_TOKEN = re.compile(r"[^ \t\n\r\f\v]+")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_ENTITY = re.compile(r"&(?:amp|apos|quot|lt|gt|#[0-9]{1,6});")
+_MOSES_APOSTROPHE = re.compile(r" &apos;(?<=\w &apos;)(?=[^\W\d])")
+_LOOSE_APOSTROPHE = re.compile(
+    r" (?:(?<=n )'(?=t\b)|(?<=\b[odl] )'(?=[a-z]{3})|' (?=(?:s|t|d|m|re|ve|ll)(?: (?!')|$)))", re.IGNORECASE
+)
+_SPACED_DOTS = re.compile(r"\.(?<!\.\.) \. \.(?!\.)")
+
+_SYMBOLS = "$¢£¥€₹₩₽%§©®™\u2600-\u27bf\U0001f300-\U0001faff"
+_LETTER = rf"""[^\s.,;:!?¡¿'"`()\[\]{{}}<>&#{_SYMBOLS}“”„‟«»‘‚‛‹›…\u2013-\u2015-]"""
+_JOINT = r"\.?[-'&\u2013]|[.‘#]|%-|(?<=\d)[,:](?=\d)|[\u00a0\u2009\u202f]"
+_PIECE = re.compile(
+    rf"""
+    (?:https?|ftp)://[^\s"<>()\[\]“”]*[\w/]
+    | <(?:unk|UNK|/?s)>
+    | (?i:'(?:s|d|m|t|re|ve|ll|em|til|tis|twas|cause|n'?|\d\ds?))(?!{_LETTER}|')
+    | [A-Z]{{1,3}}\$
+    | (?:^[-.\u2013]|\#(?!\d))?
+      {_LETTER}++ (?:(?:{_JOINT}){_LETTER}++)*+
+      (?:\.(?!\.\.)|[-\#](?![-\w]))?
+    | \.{{2,}} | -{{2,}} | `` | ''(?!'(?!')) | [<>]=
+    | \S\ufe0f?
+    """,
+    re.VERBOSE,
+)
+_ESCAPED_BRACKET = re.compile(r"-[LR][RSC]B-", re.IGNORECASE)
+_CLITIC = re.compile(r"(?<=.)(?:n't|'(?:s|d|m|re|ve|ll))$", re.IGNORECASE)
+_FUSED = words("cannot gimme gonna gotta lemme wanna")  # each splits after three letters
+_FUSED_SPELLINGS = frozenset(spell(word) for word in _FUSED for spell in (str.lower, str.title, str.upper))
+
+# The revised style splits at hyphens, except beside these affixes.
+_PREFIXES = words("""
+    a agro ante anti arch be bi bio co counter cross cyber de e eco ex extra inter intra macro mega micro mid
+    mini multi neo non over pan para peri post pre pro pseudo quasi re semi sub super tri u ultra un uni vice
+    x
+""")
+_SUFFIXES = words("esque ette fest fold gate itis less most rama wise")
+_REVISED_BREAK = re.compile(r"(?<=[^-/\\])([-\u2013]|\\?/)(?=[^-/])")
+_UNBROKEN = re.compile(r"@|://|^www\.|\.(?:com|org|net|gov|edu)\b|\d{3}-\d{4}$|^[\d\\/]+$|^(?:uh|mm)-")
+
+_CLOSERS = words("'' ' \" -RRB- -RSB- -RCB-")
+_AFTER_CLOSING_QUOTE = words(", . ; : ? ! ) ] } - -- \u2014 's")
+_STOPS = words(". ? !")
+
+
+def split_tokens(line: str) -> list[str]:
+    """Split on ASCII white space only: a no-break space is part of its word."""
+    return line.split() if line.isprintable() else _TOKEN.findall(line)
+
+
+def tokenise(line: str, style: Style = "classic") -> list[str]:
+    """The normalised tokens of a line. `revised` splits `well-known` at its hyphen; `classic` does not."""
+    revised = style == "revised"
+    tokens: list[str] = []
+    dotted: list[int] = []
+    for chunk in split_tokens(_plain(line)):
+        if chunk.isalnum() and chunk.isascii() and chunk not in _FUSED_SPELLINGS:
+            tokens.append(chunk)
+            continue
+        pieces, stops = (_cached_pieces if len(chunk) < 50 else _pieces)(chunk, revised)
+        for stop in stops:
+            dotted.append(len(tokens) + stop)
+        tokens += pieces
+    if dotted:
+        tokens = _with_stops_split(tokens, dotted, revised, cased=has_capitals(line))
+    if '"' in tokens:
+        _direct_double_quotes(tokens)
+    if "&apos;" in line:
+        _direct_single_quotes(tokens)
+    return tokens
+
+
+def has_capitals(text: str) -> bool:
+    return text != text.lower()
+
+
+def _plain(line: str) -> str:
+    """Undo what Moses's tokeniser and word processors do to a line."""
+    if not line.isprintable():
+        line = _INVISIBLE.sub("", " ".join(split_tokens(line)))
+    if not line.isascii():
+        line = unicodedata.normalize("NFC", line).replace("’", "'").replace("ʼ", "'")
+        line = line.replace("\u2010", "-").replace("\u2011", "-")
+    if "&" in line:
+        line = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MOSES_APOSTROPHE.sub("'", line))
+    if "@" in line:
+        line = line.replace(" @-@ ", "-").replace(" @/@ ", "/")
+    if " '" in line:
+        line = _LOOSE_APOSTROPHE.sub("'", line)
+    return _SPACED_DOTS.sub(" ... ", line) if ". ." in line else line
+
+
+def _pieces(chunk: str, revised: bool) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    """The tokens of text without spaces, and which of them are words that still end in a stop."""
+    if chunk == '"':
+        return (chunk,), ()
+    if _ESCAPED_BRACKET.search(chunk):
+        return (normalise(chunk),), ()
+    pieces = [part for piece in _PIECE.findall(chunk) for part in _split_word(piece, revised)]
+    if not pieces:
+        return (), ()
+    _open_leading_quotes(pieces)
+    pieces = normalise("\n".join(pieces)).split("\n")
+    return tuple(pieces), tuple(
+        at for at, piece in enumerate(pieces) if piece[-1] == "." and piece.strip(".")
+    )
+
+
+_cached_pieces = functools.lru_cache(maxsize=1 << 16)(_pieces)
+
+
+def _split_word(word: str, revised: bool) -> list[str]:
+    stem = word.removesuffix(".")
+    endings: list[str] = []
+    while len(endings) < 3 and (clitic := _CLITIC.search(stem, max(len(stem) - 3, 0))):
+        stem = stem[: clitic.start()]
+        endings.insert(0, clitic[0])
+    if stem.lower() in _FUSED:
+        stem, endings = stem[:3], [stem[3:], *endings]
+    if not endings:
+        stem = word
+    elif word.endswith("."):
+        endings.append(".")
+    return (_split_compound(stem) if revised else [stem]) + endings
+
+
+def _split_compound(word: str) -> list[str]:
+    parts = _REVISED_BREAK.split(word)
+    if len(parts) == 1 or _UNBROKEN.search(word.removesuffix(".")):
+        return [word]
+    groups = [[parts[0]]]
+    for before, mark, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
+        is_prefix = (
+            len(groups[-1]) == 1 and before.lower() in _PREFIXES and (len(before) > 1 or len(groups) == 1)
+        )
+        if mark == "-" and (is_prefix or after.lower().removesuffix(".") in _SUFFIXES):
+            groups[-1] += mark, after
+        else:
+            groups += [mark], [after]
+    return ["".join(group) for group in groups]
+
+
+def _open_leading_quotes(pieces: list[str]) -> None:
+    """A straight quote opens if a word follows it with no space between."""
+    word_follows = False
+    for at in range(len(pieces) - 1, -1, -1):
+        piece = pieces[at]
+        if piece in ('"', "''", "'"):
+            if word_follows and (at == 0 or pieces[at + 1] not in _AFTER_CLOSING_QUOTE):
+                pieces[at] = "`" if piece == "'" else "``"
+        elif piece in ("$", "(", "[", "...") or (piece != "'s" and any(map(str.isalnum, piece))):
+            word_follows = word_follows or piece != "..." or at == 1
+
+
+def _with_stops_split(tokens: list[str], dotted: list[int], revised: bool, cased: bool) -> list[str]:
+    last = len(tokens) - 1
+    while tokens[last] in _CLOSERS:
+        last -= 1
+    result: list[str] = []
+    done = 0
+    for at in dotted:
+        word, stem = tokens[at], tokens[at][:-1]
+        if at == last:
+            # One stop may both shorten a word and end the sentence; then it is written twice.
+            shortens = is_initialism(stem) or (revised and len(stem) > 1 and is_abbreviation(stem, ""))
+            bracketed = shortens and tokens[at + 1 : at + 2] == ["-RRB-"]
+            split = [word] if bracketed else [word if shortens else stem, "."]
+        else:
+            following = tokens[at + 1]
+            keeps = (
+                following in (".", ",", ";", ":", "?", "!", "'s", "-")
+                or is_abbreviation(stem, following)
+                or (at == 0 and stem.replace(".", "").isdigit())  # the number of a list item
+                or (cased and following[0].islower() and len(stem) <= 4)
+            )
+            split = [word] if keeps else [stem, "."]
+        result += tokens[done:at] + split
+        done = at + 1
+    return result + tokens[done:]
+
+
+def _direct_double_quotes(tokens: list[str]) -> None:
+    """Spell each `"` that had a space on both sides. The line may start or end inside a quotation."""
+    is_open = False
+    left = tokens.count('"')
+    for at, token in enumerate(tokens):
+        if token == '"':
+            left -= 1
+            following = tokens[at + 1] if at + 1 < len(tokens) else "."
+            ends_speech = not left and tokens[at - 1] in (",", "?", "!") and following[0].islower()
+            closes = is_open or (at > 0 and (ends_speech or following in _STOPS or following == ","))
+            tokens[at] = "''" if closes else "``"
+        if tokens[at] in ("``", "''"):
+            is_open = tokens[at] == "``"
+
+
+def _direct_single_quotes(tokens: list[str]) -> None:
+    """Moses spells opening quotes, closing quotes and plural possessives alike."""
+    places = [at for at, token in enumerate(tokens) if token == "'"]
+    closing = -1
+    for at, later in zip(places, places[1:], strict=False):
+        possessives = at > 0 and tokens[at - 1].endswith("s") and tokens[later - 1].endswith("s")
+        if at != closing and not possessives:
+            tokens[at], closing = "`", later
