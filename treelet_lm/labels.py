@@ -23,3 +23,9 @@ def head_mark(label: str, is_tag: bool) -> str:
     parts = _PARTS.match(label)
     head = (parts and parts["head"]) or ""
     return head if not is_tag or (head and head == head.lower()) else category(label)
+
+
+def with_head(label: str, head: str) -> str:
+    """The label with this head, in place of any that it had: `VP-VBG^S` of `VP^S` and `VBG`."""
+    parts = _PARTS.match(label)
+    return f"{category(label)}-{head}{label[parts.end() :] if parts else ''}"

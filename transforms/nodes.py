@@ -1,0 +1,54 @@
+"""Finding nodes by bare category, so that a rule holds whatever earlier transforms added to the labels."""
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.compiled import inline, lean
+from treelet_lm.labels import category
+from treelet_lm.trees import PHRASE, Trees
+
+PUNCTUATION = (".", ",", ":", "``", "''", "-LRB-", "-RRB-", "HYPH", "NFP")
+NOUNS = ("NN", "NNS", "NNP", "NNPS")
+
+
+def phrases(trees: Trees, *categories: str) -> Array:
+    """bool per node: it is a phrase of one of these categories, and so may be removed."""
+    return _nodes(trees, categories, is_phrase=True)
+
+
+def tags(trees: Trees, *categories: str) -> Array:
+    """bool per node: it is a preterminal of one of these categories, and so has a word."""
+    return _nodes(trees, categories, is_phrase=False)
+
+
+def conjunctions(trees: Trees) -> Array:
+    """bool per node: it joins conjuncts."""
+    return tags(trees, "CC") | phrases(trees, "CONJP")
+
+
+@inline
+def has_child(end: Array, parent: int, is_wanted: Array) -> bool:
+    child = parent + 1
+    while child < end[parent] and not is_wanted[child]:
+        child = end[child]
+    return child < end[parent]
+
+
+def bare_categories(trees: Trees) -> tuple[list[str], Array]:
+    """The distinct categories, and for each of `trees.labels` its index among them."""
+    ids: dict[str, int] = {}
+    of_label = np.array([ids.setdefault(category(label), len(ids)) for label in trees.labels], np.int32)
+    return list(ids), of_label
+
+
+def _nodes(trees: Trees, categories: tuple[str, ...], is_phrase: bool) -> Array:
+    wanted = np.array([category(label) in categories for label in trees.labels], np.bool_)
+    found = np.empty(len(trees.label), np.bool_)
+    _find(trees.label, trees.word, wanted, is_phrase, found)
+    return found
+
+
+@lean
+def _find(label: Array, word: Array, wanted: Array, is_phrase: bool, found: Array) -> None:
+    for node in range(len(found)):
+        found[node] = wanted[np.uint32(label[node])] & ((word[node] == PHRASE) == is_phrase)
