@@ -1,0 +1,57 @@
+"""The Berkeley Neural Parser (Kitaev and Klein 2018), with the k-best lists that it lacks."""
+
+from typing import Any
+
+from treelet_lm.corpus.normalise import BRACKETS
+from treelet_lm.errors import InputError
+from treelet_lm.parsing.benepar_network import Network
+from treelet_lm.parsing.span_chart import Phrase, best_bracketings
+
+PUBLISHED = {"revised": "benepar_en3", "classic": "benepar_en3_wsj"}
+
+_CHAIN = "::"  # joins the labels of a unary chain
+_ROUND_BRACKETS = str.maketrans({bracket: BRACKETS[bracket] for bracket in "()"})
+
+
+class BeneparParser:
+    """Safe to share between threads, and picklable by name.
+
+    With no name or folder, it is the published model for `tokenisation` ("classic", or else "revised").
+    The attribute `tokenisation` is that of the loaded model's own treebank, whatever was asked for.
+    """
+
+    def __init__(self, name_or_folder: str | None = None, tokenisation: str | None = None) -> None:
+        self.name = str(name_or_folder or PUBLISHED[tokenisation or "revised"])
+        self._network = Network(self.name)
+        self.tokenisation = "revised" if "HYPH" in self._network.tags.values() else "classic"
+        chains = [label.split(_CHAIN) for label in self._network.labels]
+        self._openings = ["".join(f"({label} " for label in chain) for chain in chains]
+        self._closings = [")" * len(chain) for chain in chains]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BeneparParser, (self.name,)
+
+    def parse(self, sentences: list[list[str]], k: int = 1) -> list[list[tuple[float, str]]]:
+        """For each sentence of Penn-spelled tokens, up to k distinct (score, bracketed tree), best first.
+
+        A score is a sum of span margins, not a log probability. The trees of a list share their tags.
+        The list is empty for a sentence that is empty, or too long for the model.
+        """
+        if k < 1:
+            raise InputError(f"k is {k}; ask for at least one tree")
+        parses: list[list[tuple[float, str]]] = [[] for _ in sentences]
+        for index, scores, tags in self._network.charts(sentences):
+            leaves = [
+                f"({tag.translate(_ROUND_BRACKETS)} {token.translate(_ROUND_BRACKETS)})"
+                for tag, token in zip(tags, sentences[index], strict=True)
+            ]
+            ranked = best_bracketings(scores, self._network.rooted, k)
+            parses[index] = [(score, self._bracketed(leaves, phrases)) for score, phrases in ranked]
+        return parses
+
+    def _bracketed(self, leaves: list[str], phrases: list[Phrase]) -> str:
+        parts = leaves.copy()
+        for first, last, label in reversed(phrases):
+            parts[first] = self._openings[label] + parts[first]
+            parts[last] += self._closings[label]
+        return f"(TOP {' '.join(parts)})"
