@@ -10,7 +10,7 @@ def words(text: str) -> frozenset[str]:
 # These lead into what follows, so no sentence ends with them.
 LEADING = words("""
     mr mrs ms messrs mme mlle dr drs prof profs rev fr msgr hon pres gov govs sen sens reps atty supt insp
-    adm brig capt cmdr col cpl gen lt lieut maj pfc pvt sgt spc mt v vs cf viz e.g i.e approx
+    adm brig capt cdr cmdr col cpl gen lt lieut maj pfc pvt sgt spc mt v vs cf viz e.g i.e approx
 """)
 _ANYWHERE = LEADING | words("""
     st ste ft jr sr esq inc corp co cos ltd bros assn dept univ govt mfg intl ave blvd rd hwy etc al ibid eds

@@ -26,7 +26,7 @@ _SPACED_DOTS = re.compile(r"\.(?<!\.\.) \. \.(?!\.)")
 
 _SYMBOLS = "$¢£¥€₹₩₽%§©®™\u2600-\u27bf\U0001f300-\U0001faff"
 _LETTER = rf"""[^\s.,;:!?¡¿'"`()\[\]{{}}<>&#{_SYMBOLS}“”„‟«»‘‚‛‹›…\u2013-\u2015-]"""
-_JOINT = r"\.?[-'&\u2013]|[.‘#]|%-|(?<=\d)[,:](?=\d)|[\u00a0\u2009\u202f]"
+_JOINT = r"\.?[-'&\u2013]|[.‘`#]|%-|(?<=\d)[,:](?=\d)|[\u00a0\u2009\u202f]"
 _PIECE = re.compile(
     rf"""
     (?:https?|ftp)://[^\s"<>()\[\]“”]*[\w/]
@@ -54,7 +54,7 @@ _PREFIXES = words("""
 """)
 _SUFFIXES = words("esque ette fest fold gate itis less most rama wise")
 _REVISED_BREAK = re.compile(r"(?<=[^-/\\])([-\u2013]|\\?/)(?=[^-/])")
-_UNBROKEN = re.compile(r"@|://|^www\.|\.(?:com|org|net|gov|edu)\b|\d{3}-\d{4}$|^[\d\\/]+$|^(?:uh|mm)-")
+_UNBROKEN = re.compile(r"@|://|^www\.|\.(?:com|org|net|gov|edu)\b|\b\d{3}-\d{4}$|^[\d\\/]+$|^(?:uh|mm)-")
 
 _CLOSERS = words("'' ' \" -RRB- -RSB- -RCB-")
 _AFTER_CLOSING_QUOTE = words(", . ; : ? ! ) ] } - -- \u2014 's")
@@ -139,10 +139,11 @@ def _split_word(word: str, revised: bool) -> list[str]:
         stem = word
     elif word.endswith("."):
         endings.append(".")
-    return (_split_compound(stem) if revised else [stem]) + endings
+    return (split_compound(stem) if revised else [stem]) + endings
 
 
-def _split_compound(word: str) -> list[str]:
+def split_compound(word: str) -> list[str]:
+    """A word as the revised style has it: `well - known` and `and / or`, but `e-mail` and `1/2`."""
     parts = _REVISED_BREAK.split(word)
     if len(parts) == 1 or _UNBROKEN.search(word.removesuffix(".")):
         return [word]
@@ -166,8 +167,8 @@ def _open_leading_quotes(pieces: list[str]) -> None:
         if piece in ('"', "''", "'"):
             if word_follows and (at == 0 or pieces[at + 1] not in _AFTER_CLOSING_QUOTE):
                 pieces[at] = "`" if piece == "'" else "``"
-        elif piece in ("$", "(", "[", "...") or (piece != "'s" and any(map(str.isalnum, piece))):
-            word_follows = word_follows or piece != "..." or at == 1
+        elif piece in ("$", "(", "[") or (piece == "..." and at == 1) or any(map(str.isalnum, piece)):
+            word_follows = True
 
 
 def _with_stops_split(tokens: list[str], dotted: list[int], revised: bool, cased: bool) -> list[str]:

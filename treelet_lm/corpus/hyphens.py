@@ -1,0 +1,127 @@
+"""The two ways that treebanks tokenise: classic keeps `well-known` whole, revised splits it at a `HYPH`."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from treelet_lm.arrays import Array, starts_of
+from treelet_lm.corpus.tokenise import Style, split_compound
+from treelet_lm.strings import Strings
+from treelet_lm.trees import PHRASE, Trees
+
+_COMPOUND = re.compile(r"[a-z]+(?:-[a-z]+)+")
+_NEVER_JOINED = (",", ".", ":", "``", "''", "-LRB-", "-RRB-", "-NONE-", "POS", "HYPH")
+_NOUN_PHRASES = ("NP", "NML", "NX", "WHNP")
+
+
+def tokenisation_of(trees: Trees) -> Style | None:
+    """The style that these trees follow, or None if they would be the same in both."""
+    hyphens = np.count_nonzero(trees.has_category("HYPH")) if "HYPH" in trees.labels else 0
+    data, starts = trees.words
+    inner = np.flatnonzero((data[1:-1] == ord("-")) & (data[:-2] >= ord("a")) & (data[2:] >= ord("a")))
+    hyphenated = np.unique(np.searchsorted(starts, inner, side="right") - 1)
+    uses = np.bincount(trees.word + 1, minlength=trees.words.size + 1)[hyphenated + 1]
+    # Revised trees keep some hyphens too, as in `e-mail`, and a parser may tag a stray dash HYPH.
+    if hyphens and 10 * hyphens >= uses.sum():
+        return "revised"
+    candidates = (trees.words.at(word) for word in hyphenated[uses > 0])
+    is_classic = any(_COMPOUND.fullmatch(word) and len(split_compound(word)) > 1 for word in candidates)
+    return "classic" if is_classic else None
+
+
+def to_classic(trees: Trees) -> Trees:
+    """Join what the revised style splits, and flatten `NML`, which classic trees lack.
+
+    (NP (DT a) (ADJP (RB well) (HYPH -) (VBN known)) (NN owl))  becomes  (NP (DT a) (JJ well-known) (NN owl))
+    """
+    leaves = np.flatnonzero(trees.word != PHRASE)
+    is_mark, joins_next = _joints(trees, leaves)
+    if joins_next.any():
+        trees = _joined(trees, leaves, is_mark, joins_next)
+    trees = _retagged(trees, trees.has_category("HYPH"), ":")
+    return trees.without(trees.has_category("NML") & (trees.word == PHRASE))
+
+
+def _joints(trees: Trees, leaves: Array) -> tuple[Array, Array]:
+    """bool per leaf: it is a hyphen or slash within a word; it and the next leaf are parts of one word."""
+
+    def tagged(*tags: str) -> Array:
+        return trees.has_category(*tags)[leaves]
+
+    def spelled(*spellings: str) -> Array:
+        return np.array([word in spellings for word in words], np.bool_)[trees.word[leaves]]
+
+    def before(marked: Array) -> Array:
+        return np.roll(marked, 1) & ~is_first
+
+    def after(marked: Array) -> Array:
+        return np.roll(marked & ~is_first, -1)
+
+    words = trees.words.tolist()
+    is_first = np.diff(np.searchsorted(trees.roots, leaves, side="right"), prepend=0) > 0
+    is_hyphen, is_symbol, is_number = tagged("HYPH"), tagged("SYM"), tagged("CD")
+    is_word = ~tagged(*_NEVER_JOINED)
+    is_range = spelled("-", "--") & before(is_number) & after(is_number)
+    is_slash = spelled("/") & before(is_word) & after(is_word)
+    is_mark = is_hyphen | (is_symbol & (is_range | is_slash))
+    is_part = is_word & ~is_mark
+    # The first hyphen of `two- and three-day` hangs; those of `rock-and-roll` do not.
+    hangs = is_hyphen & spelled("-") & after(tagged("CC") & ~after(is_hyphen))
+    return is_mark, (is_part & after(is_mark)) | (is_mark & ~hangs & after(is_part))
+
+
+def _joined(trees: Trees, leaves: Array, is_mark: Array, joins_next: Array) -> Trees:
+    joins_previous = np.roll(joins_next, 1)
+    is_part = joins_next | joins_previous
+    first, last = leaves[joins_next & ~joins_previous], leaves[joins_previous & ~joins_next]
+    compounds = _spellings(trees, leaves[is_part], is_mark[is_part], joins_next[is_part])
+
+    # The last part stands for the word, unless it lies deeper, as in (ADJP (IN in) - (NP (NN house))).
+    parent = trees.parent
+    head = np.where(trees.has_category("HYPH")[last], leaves[np.searchsorted(leaves, last) - 1], last)
+    kept = np.where((parent[first] != parent[head]) & (trees.end[parent[first]] > head), first, head)
+    word, label = trees.word.copy(), trees.label.copy()
+    word[kept], label[kept] = trees.words.size + np.arange(len(kept)), trees.label[head]
+    survives = trees.word != PHRASE
+    survives[leaves[is_part]] = False
+    survives[kept] = True
+    survivors_before = starts_of(survives)
+    width = survivors_before[trees.end] - survivors_before[:-1]
+
+    # A compound before a noun is a bare adjective, and so is one that fills an adjective phrase.
+    fills = width[parent[kept]] == 1
+    is_noun_phrase = trees.has_category(*_NOUN_PHRASES)
+    whole = np.where(fills & (parent[parent[kept]] >= 0), parent[kept], kept)
+    next_leaf = leaves[np.minimum(np.searchsorted(leaves, last) + 1, len(leaves) - 1)]
+    modifies = (
+        is_noun_phrase[parent[whole]]
+        & (next_leaf > last)
+        & (next_leaf < trees.end[parent[whole]])
+        & trees.has_category("NN", "NNS", "NNP", "NNPS", "JJ")[next_leaf]
+    )
+    is_adjective = modifies | (fills & trees.has_category("ADJP")[parent[kept]])
+    adjectives = np.zeros(len(word), np.bool_)
+    adjectives[kept[is_adjective & ~trees.has_category("NNP", "NNPS", "CD")[head]]] = True
+    removed = width == 0
+    removed[whole[modifies & fills]] = True
+    removed[trees.roots[:-1]] = False
+
+    words = Strings.joined([trees.words, compounds])
+    trees = replace(trees, words=words, word=word, label=label).respelled(str)  # merges equal words
+    return _retagged(trees, adjectives, "JJ").without(removed)
+
+
+def _spellings(trees: Trees, parts: Array, is_mark: Array, joins_next: Array) -> Strings:
+    """The compounds, one for each run of parts."""
+    pieces = trees.words.take(trees.word[parts])
+    kept = np.ones(len(pieces.data), np.bool_)
+    kept[pieces.starts[1:][joins_next] - 1] = False  # the newlines between parts
+    # An en dash is `--` alone, but `-` within a word.
+    marks = pieces.starts[:-1][is_mark]
+    kept[marks[(pieces.data[marks] == ord("-")) & (pieces.data[marks + 1] == ord("-"))]] = False
+    return Strings.from_lines(pieces.data[kept].tobytes())
+
+
+def _retagged(trees: Trees, nodes: Array, tag: str) -> Trees:
+    return trees.relabelled(nodes.astype(np.int32) - 1, [tag], lambda _, new: new) if nodes.any() else trees

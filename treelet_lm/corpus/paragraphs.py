@@ -1,0 +1,102 @@
+"""Finding the paragraphs among lines of running text."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+
+from treelet_lm.corpus.sources import MAX_LINE_BYTES
+from treelet_lm.errors import InputError
+from treelet_lm.parallel import batched
+from treelet_lm.reporting import log
+
+GIGAWORD_START = re.compile(r"\s*<DOC(?:\s[^<>]*)?>\s*$")
+
+_WINDOW = 1000  # lines that are judged together
+_WIDTHS = range(20, 161)  # at which text is ever wrapped
+_FINISHED = re.compile(r"""[.?!…](?: ?(?:["'”’»)\]]|-RRB-|&quot;))*$""")
+_BROKEN_WORD = re.compile(r"(?<=\w-)\n(?!(?:and|or|to)\b)")
+_TAG = re.compile(r"<(/?[A-Z][A-Z_0-9]*)(?:\s[^<>]*)?>")
+_TYPE = re.compile(r"""\btype\s*=\s*["']?(\w+)""")
+_ENTITY = re.compile(r"&#?\w{1,8};")
+
+
+def plain_paragraphs(lines: Iterable[str]) -> Iterator[str]:
+    """Each line is a paragraph, unless the text is wrapped at a fixed width."""
+    held: list[str] = []
+    width = None
+    for window in batched((line.strip() for line in lines), _WINDOW):
+        if width is None or len(window) == _WINDOW:  # a few last lines are too little to judge by
+            width = _wrapping_width(window)
+        for line in window:
+            if held and not _continues(held, line, width):
+                yield _unwrapped(held)
+                held = []
+            if line:
+                held.append(line)
+    if held:
+        yield _unwrapped(held)
+
+
+def gigaword_paragraphs(lines: Iterable[str], name: str) -> Iterator[str]:
+    """The paragraphs of the stories in raw Gigaword SGML."""
+    held: list[str] = []
+    opened = size = others = 0
+    is_story = in_text = False
+    for number, line in enumerate(lines, 1):
+        line = line.strip()
+        tag = _TAG.fullmatch(line)
+        if held and (tag or not line or size > MAX_LINE_BYTES):
+            yield _ENTITY.sub(lambda entity: html.unescape(entity[0]), _unwrapped(held))
+            held, size = [], 0
+        if tag and tag[1] == "DOC":
+            if opened:
+                break
+            kind = _TYPE.search(line)
+            opened, is_story, in_text = number, not kind or kind[1].lower() == "story", False
+            others += not is_story
+        elif tag and tag[1] == "/DOC":
+            opened = 0
+        elif tag and tag[1] in ("TEXT", "/TEXT"):
+            in_text = tag[1] == "TEXT"
+        elif line and not tag and not opened:
+            raise InputError(f"{name}, line {number}: text outside any <DOC>; move it to a file of its own")
+        elif line and not tag and is_story and in_text:
+            held.append(_TAG.sub("", line))
+            size += len(line)
+    if opened:
+        raise InputError(f"{name}, line {opened}: this <DOC> never ends; the file is truncated or damaged")
+    if others:
+        log.info("%s: left out %d of its documents, whose type is not story.", name, others)
+
+
+def _wrapping_width(lines: list[str]) -> int:
+    """The width at which lines are wrapped, or 0. Wrapped lines are nearly full, and stop in mid-sentence."""
+    pairs = [
+        (line, following) for line, following in zip(lines, lines[1:], strict=False) if line and following
+    ]
+    if not pairs or not any(_is_finished(line) for line in lines):
+        return 0
+    width = sorted(len(line) for line, _ in pairs)[len(pairs) * 9 // 10]
+    broken = [
+        following for line, following in pairs if _is_full(line, following, width) and not _is_finished(line)
+    ]
+    runs_on = width >= 60 or any(line[0].islower() for line in broken)
+    return width if width in _WIDTHS and runs_on and 2 * len(broken) >= len(pairs) else 0
+
+
+def _is_finished(line: str) -> bool:
+    return _FINISHED.search(line[-24:]) is not None
+
+
+def _is_full(line: str, following: str, width: int) -> bool:
+    return len(line) + len(following.partition(" ")[0]) >= 0.8 * width
+
+
+def _continues(held: list[str], line: str, width: int) -> bool:
+    if not width or not line or len(held) >= _WINDOW * (1 if _is_finished(held[-1]) else 10):
+        return False
+    return line[0].islower() or _is_full(held[-1], line, width)
+
+
+def _unwrapped(lines: list[str]) -> str:
+    return lines[0] if len(lines) == 1 else _BROKEN_WORD.sub("", "\n".join(lines)).replace("\n", " ")

@@ -1,0 +1,80 @@
+"""Reading text: sentences to score, one a line, and running text to parse or train on."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
+
+from treelet_lm.corpus.paragraphs import GIGAWORD_START, gigaword_paragraphs, plain_paragraphs
+from treelet_lm.corpus.sentences import split_sentences
+from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank, read_lines
+from treelet_lm.corpus.treebank import read_trees
+from treelet_lm.errors import InputError
+
+_TREE_START = re.compile(
+    r"""\s*+ (?: \( (?:ROOT|TOP|S1|\ ?\(S[-\w]*) \s*$      # the first line of an indented tree
+               | (?: \( [-A-Z0-9=]*+ \s*+ ){3} )             # three brackets that open in a row""",
+    re.VERBOSE,
+)
+
+
+def read_sentences(
+    inputs: Inputs,
+    *,
+    encoding: str = "utf-8",
+    exclude: Iterable[str] | None = (),
+    input_format: str | None = None,
+) -> Iterator[str | list[str]]:
+    """Each line as it came, blank ones too. A treebank gives each tree's words, and Gigaword its sentences."""
+    sources = find_sources(inputs, exclude, encoding)
+    return chain.from_iterable(_sentences_of(source, input_format) for source in sources)
+
+
+def read_running_text(
+    sources: Iterable[Source], *, tokenized: bool = False, input_format: str | None = None
+) -> Iterator[str]:
+    """The sentences of paragraphs, never blank. If `tokenized`, each line of plain text is one sentence."""
+    for source in sources:
+        if is_treebank(source, input_format):
+            yield from map(" ".join, treebank_sentences(source))
+            continue
+        lines, is_gigaword = _opened(source, input_format)
+        if is_gigaword:
+            yield from _split(gigaword_paragraphs(lines, source.name))
+        elif tokenized:
+            yield from filter(str.strip, lines)
+        else:
+            yield from _split(plain_paragraphs(lines))
+
+
+def treebank_sentences(source: Source) -> Iterator[list[str]]:
+    for trees in read_trees([source]):
+        yield from trees.sentences()
+
+
+def _sentences_of(source: Source, input_format: str | None) -> Iterator[str | list[str]]:
+    if is_treebank(source, input_format):
+        return treebank_sentences(source)
+    lines, is_gigaword = _opened(source, input_format)
+    return _split(gigaword_paragraphs(lines, source.name)) if is_gigaword else lines
+
+
+def _opened(source: Source, input_format: str | None) -> tuple[Iterator[str], bool]:
+    """The lines of a source, and whether they are raw Gigaword, as the first that is not blank shows."""
+    lines = read_lines(source)
+    blanks = 0
+    for first in lines:
+        if first.strip():
+            break
+        blanks += 1
+    else:
+        return repeat("", blanks), False
+    if input_format != "text" and _TREE_START.match(first):
+        raise InputError(
+            f"{source.name}, line {blanks + 1}: this looks like a treebank; "
+            "give --input-format trees to take its words, or --input-format text to take it as it is"
+        )
+    return chain(repeat("", blanks), [first], lines), GIGAWORD_START.match(first) is not None
+
+
+def _split(paragraphs: Iterable[str]) -> Iterator[str]:
+    return chain.from_iterable(map(split_sentences, paragraphs))
