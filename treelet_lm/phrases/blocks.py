@@ -1,0 +1,115 @@
+"""Text as blocks of UTF-8 that end between words. A line of any length may span blocks."""
+
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.compiled import lean
+from treelet_lm.corpus.sources import MAX_LINE_BYTES, Source, is_treebank
+from treelet_lm.errors import InputError
+from treelet_lm.files import PathLike
+from treelet_lm.parallel import batched
+from treelet_lm.strings import NEWLINE
+
+SPACE = 32
+
+
+class Words(NamedTuple):
+    """The words of a block. Word i is `data[begins[i] : ends[i]]`."""
+
+    data: Array  # uint8, read-only
+    begins: Array  # int64
+    ends: Array  # int64
+    is_last: Array  # bool: a line ends before the next word, or before the block does
+
+    @staticmethod
+    def of(block: bytes) -> "Words":
+        data = np.frombuffer(block, np.uint8)
+        edges, newlines = np.empty(len(data) + 1, np.int64), np.zeros(len(data) // 2 + 2, np.bool_)
+        count = _find_edges(data, edges, newlines) // 2
+        begins, ends = edges[: 2 * count].reshape(-1, 2).T
+        return Words(data, begins.copy(), ends.copy(), newlines[1 : count + 1])
+
+
+class Spool:
+    """Keeps blocks in a temporary file, so that standard input can be read again and nothing unpacked twice."""
+
+    def __init__(self, folder: PathLike | None) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._sizes: list[int] = []
+        weakref.finalize(self, self._file.close)
+
+    def record(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            self._sizes.append(self._file.write(block))
+            yield block
+
+    def replay(self) -> Iterator[bytes]:
+        self._file.seek(0)
+        for size in self._sizes:
+            yield self._file.read(size)
+
+
+def read_blocks(sources: Iterable[Source], input_format: str | None = None) -> Iterator[bytes]:
+    """The text of the sources, with each line ended by LF. A treebank gives the words of a tree a line."""
+    for source in sources:
+        yield from _leaf_blocks(source) if is_treebank(source, input_format) else _text_blocks(source)
+
+
+def read_ahead(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """The same blocks, each made on another thread while the one before it is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        pending = [pool.submit(next, blocks, None) for _ in range(4)]
+        try:
+            while (block := pending.pop(0).result()) is not None:
+                pending.append(pool.submit(next, blocks, None))
+                yield block
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _text_blocks(source: Source) -> Iterator[bytes]:
+    rest, ended = b"", True
+    for block in source.blocks():
+        block = rest + block
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n")
+        cut = (block.rfind(b"\n") + 1) or max(block.rfind(b" "), block.rfind(b"\t")) + 1
+        block, rest = block[:cut], block[cut:]
+        if len(rest) > MAX_LINE_BYTES:
+            raise InputError(
+                f"{source.name}: a word is longer than {MAX_LINE_BYTES >> 20} MB; put spaces between tokens"
+            )
+        if block:
+            ended = block.endswith(b"\n")
+            yield block
+    if rest or not ended:
+        yield rest.removesuffix(b"\r") + b"\n"
+
+
+def _leaf_blocks(source: Source) -> Iterator[bytes]:
+    from treelet_lm.corpus.text import treebank_sentences
+
+    for sentences in batched(treebank_sentences(source), 4096):
+        yield "".join(" ".join(sentence) + "\n" for sentence in sentences).encode()
+
+
+@lean
+def _find_edges(data: Array, edges: Array, newlines: Array) -> int:
+    """Where words begin and end, by turns. `newlines[n]` says that a line ends after n words."""
+    count = 0
+    was_space = True
+    for at in range(len(data)):
+        byte = data[at]
+        is_space = (byte == SPACE) | ((byte >= 9) & (byte <= 13))
+        edges[np.uint64(count)] = at
+        count += is_space != was_space
+        was_space = is_space
+        if byte == NEWLINE:
+            newlines[count // 2] = True
+    return count

@@ -1,0 +1,92 @@
+"""Learning phrases pass by pass, and applying them."""
+
+import math
+import sys
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from treelet_lm.corpus.sources import STANDARD_INPUT, Inputs, find_sources
+from treelet_lm.errors import InputError
+from treelet_lm.files import PathLike
+from treelet_lm.parallel import usable_cores
+from treelet_lm.phrases.blocks import Spool, read_ahead, read_blocks
+from treelet_lm.phrases.counting import Counts
+from treelet_lm.phrases.joining import joined
+from treelet_lm.phrases.scorers import SCORERS
+from treelet_lm.phrases.table import PhraseTable
+from treelet_lm.reporting import log, progress
+
+
+class Learned(NamedTuple):
+    table: PhraseTable
+    text: Iterator[bytes]  # the input with its phrases joined, as blocks of UTF-8, made on demand
+
+
+def learn_phrases(
+    inputs: Inputs,
+    *,
+    passes: int = 4,
+    threshold: float | None = None,
+    min_count: int = 2,
+    scorer: str = "npmi",
+    strongest_first: bool = False,
+    encoding: str = "utf-8",
+    exclude: Iterable[str] | None = (),
+    input_format: str | None = None,
+    temp_dir: PathLike | None = None,
+    jobs: int | None = None,
+) -> Learned:
+    """Find phrases of up to 2 ** passes words. Each pass counts the text as the one before left it."""
+    threshold = _checked_threshold(scorer, threshold)
+    if passes < 1 or min_count < 1:
+        raise InputError("--passes and --min-count must be at least 1")
+    sources = find_sources(inputs, exclude, encoding)
+    # Ctrl-C cannot stop a second thread that waits for the keyboard.
+    is_typed = any(source.name == STANDARD_INPUT for source in sources) and sys.stdin.isatty()
+    overlapped = read_ahead if (jobs or usable_cores()) > 1 and not is_typed else iter
+    text = read_blocks(sources, input_format)
+    found = []
+    for number in range(1, passes + 1):
+        counts, spool = Counts(), Spool(temp_dir)
+        with progress(f"Pass {number}", "bytes") as advance:
+            for block in overlapped(spool.record(text)):
+                counts.add(block)
+                advance(len(block))
+        phrases = counts.phrases(SCORERS[scorer], threshold, min_count)
+        log.info(f"Pass {number}: tokens {counts.total:,}, phrases {phrases.pairs.size:,}.")
+        text = spool.replay()
+        if not phrases.pairs.size:
+            break
+        found.append(phrases)
+        text = joined(text, phrases, strongest_first)
+    if not found:
+        log.warning("No phrase was found. Tokens must be split by spaces, and pairs seen --min-count times.")
+    return Learned(PhraseTable(found), text)
+
+
+def apply_phrases(
+    table: PhraseTable,
+    inputs: Inputs,
+    *,
+    strongest_first: bool = False,
+    encoding: str = "utf-8",
+    exclude: Iterable[str] | None = (),
+    input_format: str | None = None,
+) -> Iterator[bytes]:
+    """The input with the table's phrases joined, as blocks of UTF-8."""
+    text = read_blocks(find_sources(inputs, exclude, encoding), input_format)
+    for phrases in table.passes:
+        text = joined(text, phrases, strongest_first)
+    return text
+
+
+def _checked_threshold(scorer: str, threshold: float | None) -> float:
+    if scorer not in SCORERS:
+        raise InputError(f"--scorer is {' or '.join(SCORERS)}, not {scorer!r}")
+    if threshold is None:
+        return SCORERS[scorer].threshold
+    if math.isnan(threshold) or (scorer == "npmi" and not -1 <= threshold <= 1):
+        raise InputError(
+            f"--threshold {threshold:g}: NPMI lies in -1 to 1; larger thresholds suit --scorer word2vec"
+        )
+    return threshold

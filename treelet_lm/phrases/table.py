@@ -1,0 +1,109 @@
+"""The phrases that were found, and their TSV file."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.corpus.sources import find_sources, read_lines
+from treelet_lm.errors import InputError
+from treelet_lm.files import PathLike, replacing
+from treelet_lm.strings import Strings
+
+_COLUMNS = ["pass", "left", "right", "count", "score"]
+# A spreadsheet would run such a cell as a formula, so it is written with one more apostrophe in front.
+_FORMULA = re.compile(r"'*[=+@-]")
+_WORD = re.compile(r"\S+", re.ASCII)
+
+
+class Phrase(NamedTuple):
+    in_pass: int  # from 1
+    left: str
+    right: str
+    occurrences: int
+    score: float
+
+
+class Pass(NamedTuple):
+    pairs: Strings  # distinct; two words with a space between
+    counts: Array  # int64
+    scores: Array  # float64
+
+
+@dataclass(frozen=True)
+class PhraseTable:
+    passes: list[Pass]
+
+    def __len__(self) -> int:
+        return sum(found.pairs.size for found in self.passes)
+
+    def __iter__(self) -> Iterator[Phrase]:
+        for number, (pairs, counts, scores) in enumerate(self.passes, 1):
+            for pair, count, score in zip(pairs.tolist(), counts.tolist(), scores.tolist(), strict=True):
+                left, right = pair.split(" ")
+                yield Phrase(number, left, right, count, score)
+
+    def save(self, path: PathLike) -> None:
+        with replacing(path) as file:
+            text = io.TextIOWrapper(file, "utf-8", newline="")
+            writer = csv.writer(text, csv.excel_tab, lineterminator="\n")
+            writer.writerow(_COLUMNS)
+            writer.writerows(
+                (number, _guarded(left), _guarded(right), count, score)
+                for number, left, right, count, score in self
+            )
+            text.detach()
+
+    @staticmethod
+    def load(path: PathLike) -> "PhraseTable":
+        passes: dict[int, dict[str, Phrase]] = {}
+        for phrase in _read_phrases(path):
+            passes.setdefault(phrase.in_pass, {})[f"{phrase.left} {phrase.right}"] = phrase
+        return PhraseTable(
+            [
+                Pass(
+                    Strings.of(phrases),
+                    np.array([phrase.occurrences for phrase in phrases.values()], np.int64),
+                    np.array([phrase.score for phrase in phrases.values()], np.float64),
+                )
+                for _, phrases in sorted(passes.items())
+            ]
+        )
+
+
+def _guarded(word: str) -> str:
+    return f"'{word}" if _FORMULA.match(word) else word
+
+
+def _unguarded(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def _read_phrases(path: PathLike) -> Iterator[Phrase]:
+    reader = csv.reader((line for source in find_sources(path) for line in read_lines(source)), csv.excel_tab)
+    rows = (cells for row in reader if any(cells := [cell.strip(" ") for cell in row]))
+    try:
+        header = [cell.lower() for cell in next(rows, [])]
+        columns = [header.index(name) for name in _COLUMNS]
+        for row in rows:
+            if [cell.lower() for cell in row] == header:
+                continue
+            number, left, right, count, score = (row[column] for column in columns)
+            phrase = Phrase(int(number), _unguarded(left), _unguarded(right), int(count), float(score))
+            in_range = math.isfinite(phrase.score) and 0 <= phrase.occurrences < 2**63
+            if not (in_range and _WORD.fullmatch(left) and _WORD.fullmatch(right)):
+                raise ValueError(row)
+            yield phrase
+    except InputError:
+        raise
+    except (ValueError, IndexError, csv.Error):
+        raise InputError(
+            f"{path}, line {max(reader.line_num, 1)}: expected the tab-separated columns {', '.join(_COLUMNS)} "
+            "under a header, with plain numbers and one word a cell; --save writes such a file"
+        ) from None
