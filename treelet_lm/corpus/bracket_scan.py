@@ -1,0 +1,246 @@
+"""One pass over bracketed text that finds each tree, or the reason why it is broken.
+
+Brackets alone say where a sound tree ends. Layout matters only to find the tree after a broken one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.compiled import inline, lean
+from treelet_lm.corpus.bracket_tokens import (
+    BLANK,
+    CLOSE,
+    NEWLINE,
+    OPEN,
+    TEXT,
+    is_flush,
+    is_list_header,
+    is_root,
+    is_score,
+    key_of,
+    kind_at,
+    line_end,
+    skip_kind,
+    skip_space,
+)
+from treelet_lm.trees import PHRASE
+
+MAX_NODES = 10_000  # below the root
+MAX_DEPTH = 1_000  # of phrases below the root
+
+SOUND, NO_PARSE, NO_WORDS, UNCLOSED, OVERCLOSED, STRAY, UNTAGGED, UNLABELLED, EMPTY, LARGE, DEEP = range(11)
+CAUSES = {
+    NO_PARSE: "the sentence has no parse",
+    NO_WORDS: "the tree has no words",
+    UNCLOSED: "a closing bracket is missing",
+    OVERCLOSED: "there is a closing bracket too many",
+    STRAY: "there is text outside any tree",
+    UNTAGGED: "a word has no tag of its own, or holds a bracket",
+    UNLABELLED: "a bracket inside the tree has no label",
+    EMPTY: "a bracket holds no word",
+    LARGE: f"the tree has more than {MAX_NODES:,} nodes",
+    DEEP: f"the tree is more than {MAX_DEPTH:,} levels deep",
+}
+
+_BYTE_ORDER_MARK = int.from_bytes(b"\xef\xbb\xbf")
+_BANNER = int.from_bytes(b"*x*")
+_ANY_INDENT = 1 << 30
+
+
+class Nodes(NamedTuple):
+    """The nodes of the sound trees, as in `Trees`. All int32. Spans are offsets into the text."""
+
+    label_begin: Array  # per node; a root's label is empty
+    label_end: Array
+    end: Array  # per node; while the node is open, its parent
+    leaf: Array  # per node: index into the next two, or PHRASE
+    word_begin: Array
+    word_end: Array
+
+
+class Records(NamedTuple):
+    """The trees, sound or not, in order."""
+
+    offset: Array  # int64: where it starts in the text
+    first_node: Array  # int64
+    cause: Array  # uint8: SOUND, or a key of CAUSES
+    scored: Array  # bool: a score or a list's header stands before it
+    ends_block: Array  # bool: a blank line or a list's header follows it
+
+
+def scan(data: Array, starts: Array, lines: int) -> tuple[Nodes, Records]:
+    """Scan the passages `data[starts[i] : starts[i + 1]]`. Each follows a newline and ends with one."""
+    opens = np.count_nonzero(data == ord("("))
+    nodes = Nodes(*(np.empty(2 * opens, np.int32) for _ in Nodes._fields))
+    records = Records(*(np.zeros(opens + lines, kind) for kind in (np.int64, np.int64, np.uint8, bool, bool)))
+    counts = np.zeros(3, np.int64)
+    _scan_passages(data, starts, nodes, records, counts)
+    node, leaf, record = counts
+    return (
+        Nodes(*(field[:node] for field in nodes[:4]), nodes.word_begin[:leaf], nodes.word_end[:leaf]),
+        Records(*(field[:record] for field in records)),
+    )
+
+
+@inline
+def _word_end(data: Array, label_end: int, word: int, stop: int) -> tuple[int, int]:
+    """Where the word that starts at `word` ends, and its closing bracket, or -1 if it is no word."""
+    end = skip_kind(data, word, TEXT)
+    if end == word:
+        is_bracket = word == label_end + 1 and word < stop and kind_at(data, word + 1) == CLOSE
+        return word + 1, word + 1 if is_bracket else -1  # a bare bracket as a word: (-LRB- ()
+    while kind_at(data, end) == BLANK and kind_at(data, skip_kind(data, end, BLANK)) == TEXT:
+        end = skip_kind(data, skip_kind(data, end, BLANK), TEXT)
+    close = skip_space(data, end, stop)
+    return end, close if kind_at(data, close) == CLOSE else -1
+
+
+@lean
+def _scan_tree(
+    data: Array, at: int, stop: int, root: int, indent: int, patient: bool, nodes: Nodes, node: int, leaf: int
+) -> tuple[int, int, int, int, int]:
+    """Scan the tree that opens at `at`, whose first label has the key `root`.
+
+    Returns its cause, where to go on, how far the scan looked, and the new counts of nodes and leaves.
+    A line indented no more than the tree's first may continue it, if `patient`, or start the next tree.
+    """
+    first_node, first_leaf, rooted = node, leaf, is_root(root)
+    cause, depth, current, next_tree = SOUND, 0, -1, -1
+    if not rooted:
+        nodes.leaf[node], current, node = PHRASE, node, node + 1
+    closed = laid_out_flush = False
+    while at < stop and not closed:
+        kind = kind_at(data, at)
+        if kind == OPEN:
+            begin = skip_space(data, at + 1, stop)
+            end = skip_kind(data, begin, TEXT)
+            inside = skip_space(data, end, stop)
+            has_words = leaf > first_leaf
+            if depth and is_flush(data, at, indent):
+                if not patient or (node > first_node + 1 and is_root(key_of(data, begin, end))):
+                    break
+                laid_out_flush |= not has_words
+                if has_words and not rooted and not laid_out_flush:
+                    break
+                if next_tree < 0 and not (rooted and laid_out_flush):
+                    next_tree = at
+            close = word_end = -1
+            if end > begin and (depth or not rooted):
+                word_end, close = _word_end(data, end, inside, stop)
+            slot = np.uint64(node)
+            nodes.label_begin[slot], nodes.label_end[slot] = begin, end
+            if close >= 0:
+                nodes.word_begin[np.uint64(leaf)], nodes.word_end[np.uint64(leaf)] = inside, word_end
+                nodes.leaf[slot], nodes.end[slot] = leaf, node + 1
+                leaf, at, closed = leaf + 1, close + 1, depth == 0
+            else:
+                if rooted and root and has_words and key_of(data, begin, end) == root:
+                    break
+                if end == begin and node > first_node + 1:
+                    cause = UNLABELLED
+                if depth + (not rooted) > MAX_DEPTH:
+                    cause = DEEP
+                nodes.leaf[slot], nodes.end[slot] = PHRASE, current
+                current, depth, at = node, depth + 1, inside
+            node += 1
+        elif kind == CLOSE:
+            if current == node - 1 and cause == SOUND:
+                cause = EMPTY
+            slot = np.uint64(current)
+            current, nodes.end[slot] = nodes.end[slot], node
+            depth, at, closed = depth - 1, at + 1, depth == 1
+        elif kind != TEXT:
+            at += 1
+        elif not is_flush(data, at, indent):
+            cause, at = UNTAGGED, skip_kind(data, at, TEXT)
+        elif data[at] == ord("#"):
+            at = line_end(data, at)
+        else:
+            break
+    if not closed:
+        resume = at if next_tree < 0 else next_tree
+        while BLANK <= kind_at(data, resume - 1) <= NEWLINE:  # the blank lines may end a list
+            resume -= 1
+        return UNCLOSED, resume, at, first_node, first_leaf
+    if leaf == first_leaf and cause != UNTAGGED:
+        cause = NO_PARSE
+    elif node - first_node - 1 > MAX_NODES and cause == SOUND:
+        cause = LARGE
+    if cause != SOUND:
+        return cause, at, at, first_node, first_leaf
+    nodes.label_begin[first_node], nodes.label_end[first_node], nodes.end[first_node] = 0, 0, node
+    return SOUND, at, at, node, leaf
+
+
+@inline
+def _note(records: Records, record: int, offset: int, node: int, cause: int, scored: bool) -> int:
+    records.offset[record], records.first_node[record], records.cause[record] = offset, node, cause
+    records.scored[record], records.ends_block[record] = scored, False
+    return record + 1
+
+
+@lean
+def _scan_passages(data: Array, starts: Array, nodes: Nodes, records: Records, counts: Array) -> None:
+    """Fill `nodes` and `records`, and put the numbers of nodes, leaves and records in `counts`.
+
+    A bracket too many closes a tree early, and its remaining phrases then look like trees. So a fault takes
+    back all since the anchor, the last tree that surely was one, and `broken` drops all until the next.
+    """
+    node, leaf, record = counts[0], counts[1], counts[2]
+    for passage in range(len(starts) - 1):
+        at, stop = starts[passage], starts[passage + 1] - 1
+        first_record, looked, line_start, indent = record, at, at, 0
+        anchor, anchor_leaf, anchor_key, anchor_indent = -1, 0, -1, _ANY_INDENT
+        fresh, broken, scored = True, False, False  # fresh: nothing stands on this line so far
+        while at <= stop:
+            kind = kind_at(data, at)
+            end = skip_kind(data, at, TEXT)
+            prefix = key_of(data, at, min(end, at + 3))
+            if kind == BLANK or prefix == _BYTE_ORDER_MARK:
+                at += 1 if kind == BLANK else 3
+                continue
+            if kind == NEWLINE:
+                if fresh and record > first_record:
+                    records.ends_block[record - 1], anchor_indent = True, _ANY_INDENT
+                at, line_start, fresh = at + 1, at + 1, True
+                continue
+            if fresh:
+                indent = at - line_start
+            if kind == OPEN:
+                begin = skip_space(data, at + 1, stop)
+                key = key_of(data, begin, skip_kind(data, begin, TEXT))
+                if is_root(key) or key == anchor_key or scored or (fresh and indent <= anchor_indent):
+                    anchor, anchor_leaf, anchor_key, anchor_indent, broken = record, leaf, key, indent, False
+                cause, after, reached, new_node, new_leaf = _scan_tree(
+                    data, at, stop, key, indent, at >= looked, nodes, node, leaf
+                )
+                if not broken:
+                    record = _note(records, record, at, node, cause, scored)
+                    node, leaf = new_node, new_leaf
+                at, looked, scored = after, max(looked, reached), False
+            elif data[at] == ord("#") or prefix == _BANNER:
+                at = line_end(data, at)
+            elif kind == TEXT and fresh and is_list_header(data, at, end):
+                if record > first_record:
+                    records.ends_block[record - 1] = True
+                if end == at + 1 and data[at] == ord("0"):
+                    record = _note(records, record, at, node, NO_PARSE, True)
+                at = line_end(data, at)
+            elif kind == TEXT and is_score(data, at, end):
+                at, scored = end, scored or fresh
+            elif kind == TEXT and fresh and data[end] == ord("\t") and kind_at(data, end + 1) == OPEN:
+                at, anchor_indent = end + 1, _ANY_INDENT  # an id before its tree
+                continue
+            else:
+                fault = STRAY if kind == TEXT else OVERCLOSED
+                if anchor < 0 or (fresh and kind == TEXT):
+                    anchor, anchor_leaf, anchor_key, broken = record, leaf, -1, True
+                    record = _note(records, record, at, node, fault, False)
+                elif not broken:
+                    record, node, leaf, broken = anchor + 1, records.first_node[anchor], anchor_leaf, True
+                    records.cause[anchor] = fault
+                at, scored = max(end, at + 1), False
+            fresh = False
+    counts[0], counts[1], counts[2] = node, leaf, record

@@ -1,0 +1,116 @@
+"""From a chunk of bracketed text to trees. This is the heavy part of reading; threads can share it out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import Array, starts_of
+from treelet_lm.corpus.bracket_scan import CAUSES, NO_PARSE, NO_WORDS, SOUND, STRAY, Nodes, scan
+from treelet_lm.corpus.chunks import Chunk
+from treelet_lm.corpus.cleaning import cleaned
+from treelet_lm.corpus.kbest_lists import sentence_starts
+from treelet_lm.errors import InputError
+from treelet_lm.strings import NEWLINE, intern
+from treelet_lm.trees import PHRASE, Trees
+
+
+class Skipped(NamedTuple):
+    """A tree that was left out."""
+
+    source: str
+    line: int
+    cause: str
+
+    @property
+    def is_broken(self) -> bool:
+        """False of a parser's failure and of a tree without words, which sound treebanks hold."""
+        return self.cause not in (CAUSES[NO_PARSE], CAUSES[NO_WORDS])
+
+    def __str__(self) -> str:
+        return f"{self.source}, line {self.line}: {self.cause}"
+
+
+@dataclass(frozen=True)
+class ParsedChunk:
+    trees: Trees
+    skipped: list[Skipped]
+    lost: list[tuple[int, Skipped]]  # each sentence that has no tree, with the number of trees before it
+    found: dict[str, int]  # the number of sound trees in each source, further parses included
+    further_parses: int  # trees left out for not being the first of their k-best list
+
+    def sentences(self) -> Iterator[range | Skipped]:
+        """For each sentence of the input, in order: the indices of its trees, or why it has none."""
+        starts = [*np.flatnonzero(self.trees.rank == 0).tolist(), len(self.trees)]
+        lost = self.lost[::-1]
+        for begin, end in zip(starts, [*starts[1:], None], strict=True):
+            while lost and lost[-1][0] <= begin:
+                yield lost.pop()[1]
+            if end is not None:
+                yield range(begin, end)
+
+
+def parse_chunk(chunk: Chunk, strict: bool = False, kbest: bool = False) -> ParsedChunk:
+    """The chunk's trees, ready for the transforms. Of a k-best list only the first is kept, unless `kbest`.
+
+    A broken tree is skipped, or is an error if `strict`.
+    """
+    data, starts = np.frombuffer(chunk.data, np.uint8), starts_of(chunk.sizes) + 1
+    newlines = np.flatnonzero(data == NEWLINE)
+    nodes, records = scan(data, starts, len(newlines))
+    passage = np.searchsorted(starts, records.offset, "right") - 1
+    first_lines = np.array(chunk.lines, np.int64) - np.searchsorted(newlines, starts[:-1])
+    line = first_lines[passage] + np.searchsorted(newlines, records.offset)
+
+    cause, scanned = records.cause, np.flatnonzero(records.cause == SOUND)
+    trees = _as_trees(data, nodes, records.first_node[scanned], line[scanned])
+    trees, has_words = cleaned(trees, keep_labels=chunk.transforms is not None)
+    cause[scanned[~has_words]] = NO_WORDS
+    sound = cause == SOUND
+    skipped = {
+        record: Skipped(chunk.sources[passage[record]], int(line[record]), CAUSES[cause[record]])
+        for record in np.flatnonzero(~sound).tolist()
+    }
+    if strict and (broken := next((skip for skip in skipped.values() if skip.is_broken), None)):
+        raise InputError(f"{broken}; mend the tree, or leave out --strict to skip it")
+
+    firsts = np.flatnonzero(sentence_starts(trees, records, sound, passage))
+    sizes = np.diff(starts_of(sound)[np.append(firsts, len(sound))])  # the trees of each sentence
+    rank = np.arange(len(trees)) - np.repeat(starts_of(sizes)[:-1], sizes)
+    trees = replace(trees, rank=rank.astype(np.int32))
+    kept = trees if kbest else trees.select(rank == 0)
+    kept_before = starts_of(sizes if kbest else sizes > 0)
+    lost = np.flatnonzero((sizes == 0) & (cause[firsts] != STRAY))
+    return ParsedChunk(
+        trees=kept,
+        skipped=list(skipped.values()),
+        lost=[(int(kept_before[sentence]), skipped[firsts[sentence]]) for sentence in lost],
+        found=_count_by_source(chunk, passage[sound]),
+        further_parses=len(trees) - len(kept),
+    )
+
+
+def _as_trees(data: Array, nodes: Nodes, roots: Array, line: Array) -> Trees:
+    labels, label = intern(data, nodes.label_begin, nodes.label_end)
+    words, word = intern(data, nodes.word_begin, nodes.word_end)
+    return Trees(
+        labels=labels.tolist(),
+        words=words,
+        label=label,
+        word=np.append(word, np.int32(PHRASE)).take(nodes.leaf),
+        end=nodes.end,
+        temporal=np.zeros(len(label), np.bool_),
+        roots=np.append(roots, len(label)),
+        line=line,
+        rank=np.zeros(len(roots), np.int32),
+    )
+
+
+def _count_by_source(chunk: Chunk, passage: Array) -> dict[str, int]:
+    found: Counter[str] = Counter()
+    counts = np.bincount(passage, minlength=len(chunk.sources)).tolist()
+    for source, count in zip(chunk.sources, counts, strict=True):
+        found[source] += count
+    return dict(found)

@@ -1,0 +1,99 @@
+"""Cutting treebanks into chunks that can be parsed apart. This is the light, serial part of reading."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, groupby
+from typing import NamedTuple
+
+from treelet_lm.corpus import bracket_files, xml_files
+from treelet_lm.corpus.diagnosis import HEAD_BYTES, refuse_other_formats
+from treelet_lm.corpus.sources import Source
+from treelet_lm.reporting import log
+
+CHUNK_BYTES = 4 << 20
+
+
+class Format(NamedTuple):
+    """A kind of file that holds bracketed trees."""
+
+    recognises: Callable[[bytes], bool]  # given the head of a file
+    # Given a file's name, its blocks and a size to aim for: pieces of bracketed text, with their first lines.
+    passages: Callable[[str, Iterator[bytes], int], Iterator[tuple[bytes, int]]]
+
+
+FORMATS = {  # the first that recognises a file reads it
+    "xml": Format(xml_files.recognises, xml_files.passages),
+    "brackets": Format(lambda head: True, bracket_files.passages),
+}
+
+
+class Passage(NamedTuple):
+    """Bracketed text from one place in one file. No tree or k-best list runs beyond it."""
+
+    text: bytes
+    source: str
+    line: int
+    format: str = "brackets"
+    transforms: str | None = None
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Passages of one format, joined. Small files share a chunk."""
+
+    data: bytes  # a newline, then the passages, each of which ends with one
+    sizes: tuple[int, ...]  # per passage, as are the next two
+    sources: tuple[str, ...]
+    lines: tuple[int, ...]
+    format: str
+    transforms: str | None  # the HASH of a `# treelet-lm transforms=HASH` header
+
+    @staticmethod
+    def of(passages: list[Passage]) -> "Chunk":
+        texts, sources, lines, formats, transforms = zip(*passages, strict=True)
+        ended = [text if text.endswith(b"\n") else text + b"\n" for text in texts]
+        data = b"".join([b"\n", *ended])
+        return Chunk(data, tuple(map(len, ended)), sources, lines, formats[0], transforms[0])
+
+    @property
+    def source(self) -> str:
+        """The name of the file in which the chunk starts."""
+        return self.sources[0]
+
+    @property
+    def line(self) -> int:
+        return self.lines[0]
+
+
+def read_chunks(sources: Iterable[Source], chunk_bytes: int = CHUNK_BYTES) -> Iterator[Chunk]:
+    """Chunks of about `chunk_bytes` of bracketed text. The same content is always cut in the same places."""
+    return chunks_of(chain.from_iterable(_passages(source, chunk_bytes) for source in sources), chunk_bytes)
+
+
+def chunks_of(passages: Iterable[Passage], chunk_bytes: int) -> Iterator[Chunk]:
+    for _, alike in groupby(passages, lambda passage: (passage.format, passage.transforms)):
+        group: list[Passage] = []
+        size = 0
+        for passage in alike:
+            if group and size + len(passage.text) > chunk_bytes:
+                yield Chunk.of(group)
+                group, size = [], 0
+            group.append(passage)
+            size += len(passage.text)
+        yield Chunk.of(group)
+
+
+def _passages(source: Source, chunk_bytes: int) -> Iterator[Passage]:
+    blocks, start = source.blocks(), b""
+    while len(start) < HEAD_BYTES and (block := next(blocks, b"")):
+        start += block
+    head = start[:HEAD_BYTES]
+    if len(start) < HEAD_BYTES and not head.strip():
+        log.warning("%s is empty.", source.name)
+        return
+    name = next(name for name, candidate in FORMATS.items() if candidate.recognises(head))
+    transforms = bracket_files.transforms_of(head)
+    if name == "brackets" and transforms is None:
+        refuse_other_formats(source.name, head)
+    for text, line in FORMATS[name].passages(source.name, chain([start], blocks), chunk_bytes):
+        yield Passage(text, source.name, line, name, transforms)

@@ -1,0 +1,73 @@
+"""What every tree undergoes before the transforms: no empty elements, no function tags, one root."""
+
+import functools
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from treelet_lm.arrays import Array, starts_of
+from treelet_lm.corpus.bracket_tokens import ROOT_LABELS
+from treelet_lm.corpus.normalise import BRACKETS, normalise_leaves
+from treelet_lm.labels import ROOT
+from treelet_lm.trees import PHRASE, Trees
+
+_EMPTY_ELEMENT = "-NONE-"
+_CATEGORY = re.compile(r"^-[A-Za-z]+-|[^-=^+|]+")
+_TEMPORAL = re.compile(r"-TMP(?![A-Z])")
+_BLANKS = " \t\r\f\v"
+
+
+def cleaned(trees: Trees, keep_labels: bool) -> tuple[Trees, Array]:
+    """The trees that have words, cleaned, and a bool per tree given: whether it has any."""
+    trees = _without_second_root(trees)
+    trees = _relabelled(trees, keep_labels)
+    has_words = np.ones(len(trees), np.bool_)
+    if _EMPTY_ELEMENT in trees.labels:
+        words_before = starts_of((trees.word != PHRASE) & (trees.label != trees.labels.index(_EMPTY_ELEMENT)))
+        empty = words_before.take(trees.end) == words_before[:-1]
+        has_words = ~empty[trees.roots[:-1]]
+        empty[trees.roots[:-1]] = False
+        trees = trees.without(empty).select(has_words)
+    if np.count_nonzero(trees.words.data <= ord(" ")) > trees.words.size:
+        trees = trees.respelled(escaped)
+    return normalise_leaves(trees), has_words
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def stripped(label: str) -> str:
+    """`NP` of `NP-SBJ-1` or `NP=2`, and `ADVP` of `ADVP|PRT`. The marks that transforms add cannot remain."""
+    category = _CATEGORY.search(label)
+    return category[0] if category else "SYM"
+
+
+def escaped(tokens: str) -> str:
+    """Newline-separated tokens, such that each stays one token in a tree and in text: spaces do not break."""
+    if any(blank in tokens for blank in _BLANKS):
+        tokens = re.sub(f"[{_BLANKS}]+", "\u00a0", tokens)
+    return tokens.replace("(", BRACKETS["("]).replace(")", BRACKETS[")"])
+
+
+def _without_second_root(trees: Trees) -> Trees:
+    """`( (TOP ...) )` has one root."""
+    below = trees.roots[:-1] + 1
+    labels = trees.label[below]
+    is_root = np.array([label in ROOT_LABELS for label in trees.labels], np.bool_)
+    is_unlabelled = np.array([not label for label in trees.labels], np.bool_)
+    second = is_root[labels] & (trees.word[below] == PHRASE) & (trees.end[below] == trees.roots[1:])
+    second |= is_unlabelled[labels]
+    if not second.any():
+        return trees
+    removed = np.zeros(len(trees.end), np.bool_)
+    removed[below[second]] = True
+    return trees.without(removed)
+
+
+def _relabelled(trees: Trees, keep_labels: bool) -> Trees:
+    names = [ROOT if not label else label if keep_labels else stripped(label) for label in trees.labels]
+    if not keep_labels and any(temporal := [bool(_TEMPORAL.search(label)) for label in trees.labels]):
+        trees = replace(trees, temporal=np.array(temporal).take(trees.label))
+    ids: dict[str, int] = {}
+    merged = np.array([ids.setdefault(name, len(ids)) for name in names], np.int32)
+    label = trees.label if len(ids) == len(names) else merged.take(trees.label)
+    return replace(trees, labels=list(ids), label=label)

@@ -1,0 +1,126 @@
+"""The parses in Annotated Gigaword and CoreNLP XML.
+
+Parses are a few percent of such a file. The rest is passed over as bytes, since an XML parser would take
+many times as long as all of training.
+"""
+
+import html
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.compiled import inline, lean
+from treelet_lm.corpus.sources import MAX_LINE_BYTES, count_newlines
+from treelet_lm.errors import InputError
+from treelet_lm.reporting import log
+
+_FIRST_ELEMENT = re.compile(rb"\s*+(?:<[?!][^>]*+>\s*+)*+<([\w:]+)")
+# A <sentence> without attributes is a number in a coreference chain.
+_TAG = re.compile(rb"<(?:(?P<sentence>sentence\s)|(?P<document>DOC\s)|(?P<parse>parse(?=[\s>])))[^<>]*+>")
+_TYPE = re.compile(rb"""\stype\s*=\s*["']?(\w+)""")
+_CHARACTER_DATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>|&#?\w+;", re.DOTALL)
+_NO_PARSE = b"(())\n"
+_STRIDE = 128
+
+
+def recognises(head: bytes) -> bool:
+    """Raw Gigaword also starts with <DOC>, but holds neither sentences nor trees."""
+    first = _FIRST_ELEMENT.match(head)
+    return bool(first and (first[1] != b"DOC" or re.search(rb"<sentences|\(\s*\(", head)))
+
+
+def passages(name: str, blocks: Iterator[bytes], size: int) -> Iterator[tuple[bytes, int]]:
+    """Each sentence's parse, with its line. A sentence without one gives a parser's failure."""
+    in_story, awaited = True, 0  # the line of a sentence whose parse is still to come
+    parses = other_documents = 0
+    for tag, content, line in _tags(name, blocks):
+        if tag["parse"]:
+            parses, awaited = parses + 1, 0
+            if in_story:
+                yield _unescaped(content) if content.strip() else _NO_PARSE, line
+            continue
+        if awaited:
+            yield _NO_PARSE, awaited
+        awaited = line if in_story and tag["sentence"] else 0
+        if tag["document"]:
+            kind = _TYPE.search(tag[0])
+            in_story = not kind or kind[1].lower() == b"story"
+            other_documents += not in_story
+    if not parses:
+        raise InputError(
+            f"{name}: this XML holds no <parse> element, so it is not a treebank that can be read; "
+            "give Annotated Gigaword, CoreNLP's output with the parse annotator, or bracketed trees"
+        )
+    if awaited:
+        yield _NO_PARSE, awaited
+    if other_documents:
+        log.info("%s: left out documents that are not of type story: %d.", name, other_documents)
+
+
+def _unescaped(content: bytes) -> bytes:
+    if b"&" not in content and b"<" not in content:
+        return content
+    return _CHARACTER_DATA.sub(lambda part: part[1] or html.unescape(part[0]), content.decode()).encode()
+
+
+def _tags(name: str, blocks: Iterator[bytes]) -> Iterator[tuple[re.Match[bytes], bytes, int]]:
+    """The tags that matter, each with its content if it is a parse, and its line."""
+    text = last = b""
+    line, root = 1, None
+    for block in blocks:
+        root = root or _FIRST_ELEMENT.match(block)
+        text, last = text + block, (last + block[-256:].rstrip())[-256:]
+        done = text.rfind(b"<")  # this tag may be cut short
+        if done < 0 or text.find(b">", done) >= 0:
+            done = len(text)
+        found = np.empty((len(text) // 3 + 1, 2), np.int32)
+        count = _find_tags(np.frombuffer(text, np.uint8), found)
+        for at, lines_before in found[:count].tolist():
+            if tag := _TAG.match(text, at):
+                has_content = tag["parse"] and not tag[0].endswith(b"/>")
+                end = text.find(b"</parse", tag.end()) if has_content else tag.end()
+                if end < 0:
+                    done = at
+                    break
+                yield tag, text[tag.end() : end], line + lines_before
+        line, text = line + count_newlines(text) - text.count(b"\n", done), text[done:]
+        if len(text) > MAX_LINE_BYTES:
+            raise InputError(
+                f"{name}, line {line}: this element does not end within {MAX_LINE_BYTES >> 20} MB; "
+                "the file is damaged, so copy or download it again"
+            )
+    if text or (root and b"</" + root[1] not in last and not last.endswith(b"/>")):
+        raise InputError(f"{name}, line {line}: the XML is truncated; copy or download it again")
+
+
+@lean
+def _find_tags(data: Array, found: Array) -> int:
+    """Fill `found` with the offset of each `<pa`, `<se` and `<DO`, and the newlines before it."""
+    count = lines = 0
+    for begin in range(0, len(data) - 2, _STRIDE):
+        first, second, third = data[begin : begin + _STRIDE], data[begin + 1 :], data[begin + 2 :]
+        size = min(len(first), len(third))
+        hits = newlines = np.uint8(0)
+        for at in range(size):  # without branches, so that it is vectorised
+            hits = np.uint8(hits | _starts_tag(first[at], second[at], third[at]))
+            newlines = np.uint8(newlines + (first[at] == ord("\n")))
+        if hits:
+            before = lines
+            for at in range(size):
+                before += first[at] == ord("\n")
+                if _starts_tag(first[at], second[at], third[at]):
+                    found[count, 0], found[count, 1] = begin + at, before
+                    count += 1
+        lines += newlines
+    return count
+
+
+@inline
+def _starts_tag(first: int, second: int, third: int) -> bool:
+    return (first == ord("<")) & (
+        ((second == ord("p")) & (third == ord("a")))
+        | ((second == ord("s")) & (third == ord("e")))
+        | ((second == ord("D")) & (third == ord("O")))
+    )
