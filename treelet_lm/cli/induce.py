@@ -1,0 +1,75 @@
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treelet_lm.cli.options import Encoding, Exclude, Inputs, Jobs, Quiet, Seed
+from treelet_lm.files import check_writable
+
+
+class SamplerName(StrEnum):
+    hastings = "hastings"
+    gibbs = "gibbs"
+
+
+def run(
+    grammar: Annotated[
+        str, typer.Argument(metavar="GRAMMAR", help="Rules in Johnson's form (S --> NP VP) or NLTK's.")
+    ],
+    inputs: Inputs = None,
+    sampler: Annotated[
+        SamplerName, typer.Option(help="hastings integrates the probabilities out; gibbs samples them.")
+    ] = SamplerName.hastings,
+    alpha: Annotated[float, typer.Option(help="The Dirichlet prior. Smaller favours fewer rules.")] = 0.1,
+    iterations: Annotated[int, typer.Option(min=0, help="Sweeps over the sentences.")] = 1000,
+    anneal: Annotated[
+        float | None,
+        typer.Option(help="The first temperature; 1 is no annealing.", show_default="5; 1 if weights differ"),
+    ] = None,
+    anneal_sweeps: Annotated[
+        int | None, typer.Option(min=0, help="Sweeps to cool to 1.", show_default="half of them")
+    ] = None,
+    save_grammar: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the rules with their learnt probabilities.")
+    ] = None,
+    seed: Seed = 0,
+    chart_memory: Annotated[
+        int, typer.Option(min=0, metavar="MEGABYTES", help="Charts beyond this are rebuilt at each sweep.")
+    ] = 1024,
+    tokenized: Annotated[bool, typer.Option("--tokenized", help="Changes nothing: it is implied.")] = False,
+    encoding: Encoding = "utf-8",
+    exclude: Exclude = None,
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Infer trees and rule probabilities from sentences and a context-free grammar."""
+    from treelet_lm.induction import induce
+
+    inputs = inputs or ["-"]
+    if grammar == "-" and "-" in inputs:
+        raise typer.BadParameter("the grammar and the sentences cannot both come from standard input")
+    if save_grammar:
+        check_writable(save_grammar)
+        if save_grammar.exists() and any(
+            Path(name).exists() and save_grammar.samefile(name) for name in inputs
+        ):
+            raise typer.BadParameter(f"--save-grammar would overwrite the input {save_grammar}")
+    induced = induce(
+        grammar,
+        inputs,
+        sampler=sampler,
+        alpha=alpha,
+        iterations=iterations,
+        seed=seed,
+        anneal=anneal,
+        anneal_sweeps=anneal_sweeps,
+        encoding=encoding,
+        exclude=exclude,
+        jobs=jobs,
+        chart_memory=chart_memory,
+    )
+    if save_grammar:
+        induced.grammar.save(save_grammar)
+    sys.stdout.writelines(f"{tree}\n" for tree in induced.trees)
