@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from treelet_lm.corpus.normalise import BRACKETS
+from treelet_lm.corpus.cleaning import escaped
 from treelet_lm.errors import InputError
 from treelet_lm.parsing.benepar_network import Network
 from treelet_lm.parsing.span_chart import Phrase, best_bracketings
@@ -10,7 +10,6 @@ from treelet_lm.parsing.span_chart import Phrase, best_bracketings
 PUBLISHED = {"revised": "benepar_en3", "classic": "benepar_en3_wsj"}
 
 _CHAIN = "::"  # joins the labels of a unary chain
-_ROUND_BRACKETS = str.maketrans({bracket: BRACKETS[bracket] for bracket in "()"})
 
 
 class BeneparParser:
@@ -42,7 +41,7 @@ class BeneparParser:
         parses: list[list[tuple[float, str]]] = [[] for _ in sentences]
         for index, scores, tags in self._network.charts(sentences):
             leaves = [
-                f"({tag.translate(_ROUND_BRACKETS)} {token.translate(_ROUND_BRACKETS)})"
+                f"({escaped(tag)} {escaped(token)})"
                 for tag, token in zip(tags, sentences[index], strict=True)
             ]
             ranked = best_bracketings(scores, self._network.rooted, k)
