@@ -9,11 +9,13 @@ closed-class too, so the verb `like` and the noun `being` stay open. The rules a
 
 import numpy as np
 
+from treelet_lm.arrays import Array
+from treelet_lm.compiled import lean
 from treelet_lm.labels import with_head
 from treelet_lm.transforms.head_rules import head_words
 from treelet_lm.transforms.nodes import PUNCTUATION, bare_categories, tags
 from treelet_lm.transforms.word_lists import WordLists, places_in
-from treelet_lm.trees import PHRASE, Trees
+from treelet_lm.trees import Trees
 
 CLOSED_TAGS = "IN WDT PDT WP WP$ TO WRB RP DT SYM EX POS PRP AUX AUXG CC"
 VERB_TAGS = "VB VBD VBG VBN VBP VBZ"
@@ -22,12 +24,23 @@ BE_DO_HAVE = "be am is are was were been being 'm 're 's ai do does did done doi
 
 def apply(trees: Trees, lists: WordLists) -> Trees:
     listed = lists.closed_class
-    place = np.append(places_in(listed, trees.words), np.int32(-1)).take(trees.word)
-    is_be_do_have = np.isin([*listed, ""], BE_DO_HAVE.split()).take(place) & tags(trees, *VERB_TAGS.split())
-    is_closed = is_be_do_have | ((place >= 0) & tags(trees, *PUNCTUATION, *CLOSED_TAGS.split()))
+    closed = np.flatnonzero(tags(trees, *PUNCTUATION, *CLOSED_TAGS.split()))
+    verbs = np.flatnonzero(tags(trees, *VERB_TAGS.split()))
+    place = places_in(listed, trees.words)
+    is_be_do_have = np.isin([*listed, ""], BE_DO_HAVE.split()).take(place)
+    closed = np.append(closed, verbs[is_be_do_have.take(trees.word.take(verbs))])
 
     tag_names, tag_of_label = bare_categories(trees)
-    mark = np.where(is_closed, place, (len(listed) + tag_of_label).take(trees.label)).take(head_words(trees))
-    mark[(trees.word != PHRASE) & ~is_closed] = -1
+    mark = np.full(len(trees.label), -1, np.int32)  # an index into the listed words followed by the tags
+    mark[closed] = place.take(trees.word.take(closed))
+    _mark_phrases(head_words(trees), trees.label, len(listed) + tag_of_label, mark)
     mark[trees.roots[:-1]] = -1
     return trees.relabelled(mark, [*listed, *tag_names], with_head)
+
+
+@lean
+def _mark_phrases(head: Array, label: Array, mark_of_tag: Array, mark: Array) -> None:
+    for node in range(len(head)):
+        preterminal = np.uint32(head[node])
+        by_word, by_tag = mark[preterminal], mark_of_tag[np.uint32(label[preterminal])]
+        mark[node] = by_word if (by_word >= 0) | (preterminal == node) else by_tag

@@ -6,7 +6,6 @@ import json
 import pkgutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from treelet_lm.errors import InputError
@@ -53,9 +52,8 @@ class Pipeline:
 
 def known_transforms() -> list[str]:
     """The names of the files in this folder that define `apply`."""
-    return [
-        module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if _find(module.name)
-    ]
+    folders = importlib.import_module(__package__).__path__
+    return sorted(module.name for module in pkgutil.iter_modules(folders) if _find(module.name))
 
 
 def _find(name: str) -> Transform | None:

@@ -1,7 +1,7 @@
 """The two lists of words that the transforms consult. A model stores both."""
 
 import functools
-import unicodedata
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from treelet_lm.arrays import Array
+from treelet_lm.corpus.normalise import normalise
 from treelet_lm.errors import InputError
 from treelet_lm.files import PathLike
 from treelet_lm.reporting import log
@@ -18,6 +19,8 @@ from treelet_lm.transforms.nodes import NOUNS, phrases, tags
 from treelet_lm.trees import Trees
 
 LEARN = "learn"
+
+_ONE_WORD = re.compile(r'[,;]|[^\x00- ,;"]+')
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def _lexicon(listed: tuple[str, ...]) -> Lexicon:
 
 
 def _tidied(words: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted({unicodedata.normalize("NFC", word).lower() for word in words}))
+    return tuple(sorted(set(normalise("\n".join(words)).lower().split("\n"))))
 
 
 def _learn_temporal_nouns(treebank: Iterator[Trees]) -> tuple[str, ...]:
@@ -82,8 +85,10 @@ def _read(path: Path) -> tuple[str, ...]:
     words = []
     for number, line in enumerate(lines, start=1):
         if line and not line.startswith("#"):
-            if len(line.split()) > 1:
-                raise InputError(f"{path}:{number}: {line[:40]!r} is not one word; give one word a line")
+            if not _ONE_WORD.fullmatch(line):
+                raise InputError(
+                    f"{path}, line {number}: {line[:40]!r} is not one word; give one word a line"
+                )
             words.append(line)
     if not words:
         raise InputError(f"{path}: has no words; give one word a line")

@@ -25,6 +25,7 @@ def head_mark(label: str, is_tag: bool) -> str:
     return head if not is_tag or (head and head == head.lower()) else category(label)
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def with_head(label: str, head: str) -> str:
     """The label with this head, in place of any that it had: `VP-VBG^S` of `VP^S` and `VBG`."""
     parts = _PARTS.match(label)

@@ -1,0 +1,60 @@
+"""A treebank's transformed trees as text, for people to read."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from treelet_lm.corpus.sources import Inputs, find_sources
+from treelet_lm.corpus.treebank import Chunk, parse_chunk, parse_chunks, read_chunks
+from treelet_lm.corpus.writing import bracketed_lines, format_trees
+from treelet_lm.errors import InputError
+from treelet_lm.files import PathLike
+from treelet_lm.parallel import ordered_map
+from treelet_lm.reporting import progress
+from treelet_lm.transforms.pipeline import Pipeline
+from treelet_lm.transforms.word_lists import LEARN, word_lists
+from treelet_lm.trees import Trees
+
+
+def transform_treebank(
+    inputs: Inputs,
+    names: Iterable[str],
+    *,
+    steps: bool = False,
+    temporal_nouns: PathLike | None = None,
+    encoding: str = "utf-8",
+    exclude: Iterable[str] | None = (),
+    strict: bool = False,
+    jobs: int | None = None,
+) -> Iterator[bytes]:
+    """Blocks of UTF-8 with a tree a line, or with `steps` a paragraph of `name<TAB>tree` lines for each."""
+    sources = find_sources(inputs, exclude, encoding)
+    can_reread = all(source.member or (source.path and source.path.is_file()) for source in sources)
+    held = list(read_chunks(sources)) if temporal_nouns == LEARN and not can_reread else None
+
+    def chunks() -> Iterator[Chunk]:
+        return map(_untransformed, read_chunks(sources) if held is None else held)
+
+    def treebank() -> Iterator[Trees]:  # skips in silence, since the pass below reports
+        return ordered_map(lambda chunk: parse_chunk(chunk, strict).trees, chunks(), jobs)
+
+    pipeline = Pipeline(tuple(names), word_lists(temporal_nouns, treebank))
+    batches = (parsed.trees for parsed in parse_chunks(chunks(), strict=strict, jobs=jobs))
+    with progress("Transforming", "trees") as advance:
+        for count, text in ordered_map(partial(_listed, pipeline, steps), batches, jobs):
+            advance(count)
+            yield text
+
+
+def _untransformed(chunk: Chunk) -> Chunk:
+    if chunk.transforms is not None:
+        raise InputError(f"{chunk.source}: these trees are already transformed; give the original trees")
+    return chunk
+
+
+def _listed(pipeline: Pipeline, steps: bool, trees: Trees) -> tuple[int, bytes]:
+    if not steps:
+        return len(trees), bracketed_lines(pipeline.apply(trees))
+    stages = [("input", trees), *pipeline.steps(trees)]
+    width = max(len(name) for name, _ in stages)
+    columns = [[f"{name:{width}}\t{line}\n" for line in format_trees(stage)] for name, stage in stages]
+    return len(trees), "".join("".join(lines) + "\n" for lines in zip(*columns, strict=True)).encode()

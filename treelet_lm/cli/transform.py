@@ -1,0 +1,43 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from treelet_lm.cli.options import ConfigName, Encoding, Exclude, Inputs, Jobs, Quiet, Strict
+
+
+def run(
+    inputs: Inputs = None,
+    config: ConfigName = "default",
+    steps: Annotated[bool, typer.Option("--steps", help="Show each tree after each transform.")] = False,
+    temporal_nouns: Annotated[
+        str | None,
+        typer.Option(
+            metavar="learn|FILE",
+            help="Learn the nouns of time from the trees' NP-TMP, or read them, one a line.",
+            show_default="the shipped list",
+        ),
+    ] = None,
+    encoding: Encoding = "utf-8",
+    exclude: Exclude = None,
+    strict: Strict = False,
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Print trees as a model sees them, after its transforms."""
+    from treelet_lm.config import load_config
+    from treelet_lm.transforms.listing import transform_treebank
+
+    blocks = transform_treebank(
+        inputs,
+        load_config(config).transforms,
+        steps=steps,
+        temporal_nouns=temporal_nouns,
+        encoding=encoding,
+        exclude=exclude,
+        strict=strict,
+        jobs=jobs,
+    )
+    for block in blocks:
+        sys.stdout.buffer.write(block)
+        sys.stdout.buffer.flush()
