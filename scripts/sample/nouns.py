@@ -123,7 +123,8 @@ def _preposition(word: str) -> str:
 
 
 def _determiner(draft: Draft, kind: Kind, many: bool) -> str:
-    if kind.name == "relative" or (kind.family == "thing" and draft.chance(0.12)):
+    can_be_owned = kind.family == "thing" and kind.name not in ("storm", "nest", "egg", "young")
+    if kind.name == "relative" or (can_be_owned and draft.chance(0.12)):
         if draft.chance(0.3):
             return node("NP", name(draft).children, "(POS 's)")
         return node("PRP$", draft.word("my your his her our their"))
