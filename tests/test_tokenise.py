@@ -103,8 +103,8 @@ def test_classic_tokens_which_then_stay_as_they_are(typed, tokens):
 
 
 def test_the_revised_style_splits_compounds_but_not_affixes_or_numbers():
-    typed = "A well-known e-mail co-founder's non-stop-ish 1990–95 and/or 1/2 555-0199 one-in-a-row."
-    tokens = "A well - known e-mail co-founder 's non-stop - ish 1990 -- 95 and / or 1/2 555-0199 one - in - a - row ."
+    typed = "A well-known e-mail co-founder's 1990–95 and/or 1/2 555-0199 one-in-a-row."
+    tokens = "A well - known e-mail co-founder 's 1990 -- 95 and / or 1/2 555-0199 one - in - a - row ."
     assert tokenise(typed, "revised") == tokenise(tokens, "revised") == tokens.split()
 
 

@@ -80,7 +80,8 @@ def _joined(trees: Trees, leaves: Array, is_mark: Array, joins_next: Array) -> T
     # The last part stands for the word, unless it lies deeper, as in (ADJP (IN in) - (NP (NN house))).
     parent = trees.parent
     head = np.where(trees.has_category("HYPH")[last], leaves[np.searchsorted(leaves, last) - 1], last)
-    kept = np.where((parent[first] != parent[head]) & (trees.end[parent[first]] > head), first, head)
+    depth = np.arange(len(parent)) - np.cumsum(np.bincount(trees.end))[:-1]
+    kept = np.where(depth[first] < depth[head], first, head)
     word, label = trees.word.copy(), trees.label.copy()
     word[kept], label[kept] = trees.words.size + np.arange(len(kept)), trees.label[head]
     survives = trees.word != PHRASE

@@ -74,14 +74,14 @@ def _wrapping_width(lines: list[str]) -> int:
     pairs = [
         (line, following) for line, following in zip(lines, lines[1:], strict=False) if line and following
     ]
-    if not pairs or not any(_is_finished(line) for line in lines):
+    unfinished = [(line, following) for line, following in pairs if not _is_finished(line)]
+    if not unfinished or not any(map(_is_finished, lines)):
         return 0
-    width = sorted(len(line) for line, _ in pairs)[len(pairs) * 9 // 10]
-    broken = [
-        following for line, following in pairs if _is_full(line, following, width) and not _is_finished(line)
-    ]
+    width = sorted(len(line) for line, _ in pairs)[(len(pairs) - 1) * 3 // 4]
+    broken = [following for line, following in unfinished if _is_full(line, following, width)]
     runs_on = width >= 60 or any(line[0].islower() for line in broken)
-    return width if width in _WIDTHS and runs_on and 2 * len(broken) >= len(pairs) else 0
+    is_usual = len(broken) >= max(0.5 * len(pairs), 0.7 * len(unfinished))
+    return width if width in _WIDTHS and runs_on and is_usual else 0
 
 
 def _is_finished(line: str) -> bool:
@@ -89,7 +89,7 @@ def _is_finished(line: str) -> bool:
 
 
 def _is_full(line: str, following: str, width: int) -> bool:
-    return len(line) + len(following.partition(" ")[0]) >= 0.8 * width
+    return len(line) + len(following.partition(" ")[0]) >= 0.85 * width
 
 
 def _continues(held: list[str], line: str, width: int) -> bool:

@@ -7,7 +7,7 @@ from itertools import chain, repeat
 from treelet_lm.corpus.paragraphs import GIGAWORD_START, gigaword_paragraphs, plain_paragraphs
 from treelet_lm.corpus.sentences import split_sentences
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank, read_lines
-from treelet_lm.corpus.treebank import read_trees
+from treelet_lm.corpus.treebank import parse_chunks, read_chunks
 from treelet_lm.errors import InputError
 
 _TREE_START = re.compile(
@@ -24,7 +24,7 @@ def read_sentences(
     exclude: Iterable[str] | None = (),
     input_format: str | None = None,
 ) -> Iterator[str | list[str]]:
-    """Each line as it came, blank ones too. A treebank gives each tree's words, and Gigaword its sentences."""
+    """Each line, blank ones too. A treebank gives each tree's words, and Gigaword its sentences."""
     sources = find_sources(inputs, exclude, encoding)
     return chain.from_iterable(_sentences_of(source, input_format) for source in sources)
 
@@ -47,8 +47,8 @@ def read_running_text(
 
 
 def treebank_sentences(source: Source) -> Iterator[list[str]]:
-    for trees in read_trees([source]):
-        yield from trees.sentences()
+    for parsed in parse_chunks(read_chunks([source]), jobs=1):
+        yield from parsed.trees.sentences()
 
 
 def _sentences_of(source: Source, input_format: str | None) -> Iterator[str | list[str]]:

@@ -37,7 +37,7 @@ class Words(NamedTuple):
 
 
 class Spool:
-    """Keeps blocks in a temporary file, so that standard input can be read again and nothing unpacked twice."""
+    """Keeps blocks in a temporary file, to read standard input again and to unpack nothing twice."""
 
     def __init__(self, folder: PathLike | None) -> None:
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115

@@ -13,7 +13,7 @@ _NO_WORD = -1
 
 
 class Counts:
-    """Blocks and pairs wait until they are a fair share of what they merge into, which keeps the work linear."""
+    """Text and pairs wait until they are a fair share of what they merge into, so the work is linear."""
 
     def __init__(self) -> None:
         self.total = 0

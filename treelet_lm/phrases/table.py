@@ -104,6 +104,6 @@ def _read_phrases(path: PathLike) -> Iterator[Phrase]:
         raise
     except (ValueError, IndexError, csv.Error):
         raise InputError(
-            f"{path}, line {max(reader.line_num, 1)}: expected the tab-separated columns {', '.join(_COLUMNS)} "
-            "under a header, with plain numbers and one word a cell; --save writes such a file"
+            f"{path}, line {max(reader.line_num, 1)}: expected tab-separated {', '.join(_COLUMNS)} "
+            "columns under a header, with plain numbers and one word a cell; --save writes such a file"
         ) from None
