@@ -15,9 +15,11 @@ _HEADER = re.compile(re.escape(TRANSFORMS_HEADER.encode()) + rb"(\S+)")
 _ROOT = re.compile(rb"\(\s*+(?:%s)\s*+\(" % "|".join(ROOT_LABELS).encode())
 _FLUSH_BRACKET = re.compile(rb"(?<=\n)\(")
 _BLANK_LINE = re.compile(rb"\)[^\n()]*+\n[ \t\r]*+\n")
+_PARTING = re.compile(rb"\n(?<=[)\r ]\n)[ \t\r]*+\n")  # starts with a rare byte, so it is quick to seek
+_NUMBER = re.compile(rb"-?[\d.]+\s")
 _REST_OF_LINE = re.compile(rb"[^\n(]*+\n(?:[ \t\r]*+\n)*+")
 _WORD = re.compile(rb"\s[^\s()]++(?=\s*+\))")
-_FIRST_LOOK_BYTES = 16 << 10
+_SAMPLE_BYTES = 16 << 10
 
 
 def transforms_of(head: bytes) -> str | None:
@@ -31,7 +33,8 @@ def passages(name: str, blocks: Iterator[bytes], size: int) -> Iterator[tuple[by
     """Pieces of a little over `size` bytes, each with the number of its first line."""
     held = [next(blocks)]
     transforms = transforms_of(held[0])
-    line, look, cut_at_blank = 1, _FIRST_LOOK_BYTES, False
+    first_look = min(size, MAX_LINE_BYTES) // 4 + 1  # how far beyond `size` to seek a place to cut
+    line, look, cut_at_blank = 1, first_look, False
     while True:
         length = sum(map(len, held))
         while length <= size + look and (block := next(blocks, b"")):
@@ -40,7 +43,7 @@ def passages(name: str, blocks: Iterator[bytes], size: int) -> Iterator[tuple[by
         text = b"".join(held)
         cut = length if length <= size + look else _cut(text, size, size + look)
         if cut is None and look < MAX_LINE_BYTES:
-            held, look = [text], 4 * look
+            held, look = [text], min(4 * look, MAX_LINE_BYTES)
             continue
         cut = cut or _last_balanced(text[: size + look])
         if not cut:
@@ -48,11 +51,12 @@ def passages(name: str, blocks: Iterator[bytes], size: int) -> Iterator[tuple[by
                 f"{name}, line {line}: no tree ends within the next {MAX_LINE_BYTES >> 20} MB; "
                 "check the brackets, and that this file is a treebank"
             )
-        passage, held, look = text[:cut], [text[cut:]], _FIRST_LOOK_BYTES
+        passage, held, look = text[:cut], [text[cut:]], first_look
         _check_headers(name, passage, line, transforms)
         if cut == length:
             # Where blank lines end the lists, the last of them may lack its own.
-            yield passage + b"\n\n" * (cut_at_blank or _has_inner_blank_line(passage)), line
+            is_parted = cut_at_blank or _PARTING.search(passage)
+            yield passage + b"\n\n" * bool(is_parted), line
             return
         yield passage, line
         line, cut_at_blank = (
@@ -61,13 +65,12 @@ def passages(name: str, blocks: Iterator[bytes], size: int) -> Iterator[tuple[by
         )
 
 
-def _has_inner_blank_line(text: bytes) -> bool:
-    return (b"\n\n" in text or b"\n\r\n" in text) and bool(_BLANK_LINE.search(text))
-
-
 def _cut(text: bytes, begin: int, end: int) -> int | None:
-    """The first place in `text[begin:end]` that is surely between two trees, and not inside a k-best list."""
-    opening = _ROOT if _ROOT.search(text, 0, _FIRST_LOOK_BYTES) else _FLUSH_BRACKET
+    """A place in `text[begin:end]` that is surely between two trees, and not inside a k-best list."""
+    opening = _ROOT if _ROOT.search(text, 0, min(end, _SAMPLE_BYTES)) else _FLUSH_BRACKET
+    parting = _PARTING.search(text, begin, end)
+    if parting and (opening.match(text, parting.end(), end) or _NUMBER.match(text, parting.end(), end)):
+        return parting.end()
     starts = (match.start() for match in opening.finditer(text, begin, end))
     previous, this = next(starts, 0), next(starts, 0)
     for following in starts:
@@ -91,8 +94,8 @@ def _last_balanced(text: bytes) -> int:
 
 def _check_headers(name: str, passage: bytes, line: int, transforms: str | None) -> None:
     """Files that were joined must agree, since a header holds for the whole file."""
-    at = passage.find(b"#")
-    for header in _HEADER.finditer(passage, at) if at >= 0 else ():
+    at = passage.find(b"=")  # far quicker than the pattern, and rare
+    for header in _HEADER.finditer(passage, max(0, at - len(TRANSFORMS_HEADER))) if at >= 0 else ():
         if header[1].decode() != transforms:
             raise InputError(
                 f"{name}, line {line + count_newlines(passage[: header.start()])}: trees under other "

@@ -25,6 +25,7 @@ from treelet_lm.corpus.bracket_tokens import (
     skip_kind,
     skip_space,
 )
+from treelet_lm.corpus.spans import Spans, span_of
 from treelet_lm.trees import PHRASE
 
 MAX_NODES = 10_000  # below the root
@@ -50,14 +51,13 @@ _ANY_INDENT = 1 << 30
 
 
 class Nodes(NamedTuple):
-    """The nodes of the sound trees, as in `Trees`. All int32. Spans are offsets into the text."""
+    """The nodes of the sound trees, as in `Trees`."""
 
-    label_begin: Array  # per node; a root's label is empty
-    label_end: Array
-    end: Array  # per node; while the node is open, its parent
-    leaf: Array  # per node: index into the next two, or PHRASE
-    word_begin: Array
-    word_end: Array
+    label: Array  # int32 per node: index into `labels`; a root's label is empty
+    word: Array  # int32 per node: index into `words`, or PHRASE
+    end: Array  # int32 per node; while the node is open, its parent
+    labels: Spans
+    words: Spans
 
 
 class Records(NamedTuple):
@@ -71,15 +71,17 @@ class Records(NamedTuple):
 
 
 def scan(data: Array, starts: Array, lines: int) -> tuple[Nodes, Records]:
-    """Scan the passages `data[starts[i] : starts[i + 1]]`. Each follows a newline and ends with one."""
-    opens = np.count_nonzero(data == ord("("))
-    nodes = Nodes(*(np.empty(2 * opens, np.int32) for _ in Nodes._fields))
-    records = Records(*(np.zeros(opens + lines, kind) for kind in (np.int64, np.int64, np.uint8, bool, bool)))
-    counts = np.zeros(3, np.int64)
+    """Scan the passages `data[starts[i] : starts[i + 1]]`, which hold `lines` newlines in all."""
+    opens = int(np.count_nonzero(data == ord("(")))
+    label, word, end = np.empty((3, 2 * opens), np.int32)
+    room = 4 * opens + 1  # a bracket may be scanned again after a broken tree, and may gain a root
+    nodes = Nodes(label, word, end, Spans.with_room(room), Spans.with_room(room))
+    records = Records(*(np.empty(opens + lines, kind) for kind in (np.int64, np.int64, np.uint8, bool, bool)))
+    counts = np.zeros(2, np.int64)
     _scan_passages(data, starts, nodes, records, counts)
-    node, leaf, record = counts
+    node, record = counts
     return (
-        Nodes(*(field[:node] for field in nodes[:4]), nodes.word_begin[:leaf], nodes.word_end[:leaf]),
+        nodes._replace(label=label[:node], word=word[:node], end=end[:node]),
         Records(*(field[:record] for field in records)),
     )
 
@@ -99,50 +101,52 @@ def _word_end(data: Array, label_end: int, word: int, stop: int) -> tuple[int, i
 
 @lean
 def _scan_tree(
-    data: Array, at: int, stop: int, root: int, indent: int, patient: bool, nodes: Nodes, node: int, leaf: int
-) -> tuple[int, int, int, int, int]:
+    data: Array, at: int, stop: int, root: int, indent: int, patient: bool, nodes: Nodes, node: int
+) -> tuple[int, int, int, int]:
     """Scan the tree that opens at `at`, whose first label has the key `root`.
 
-    Returns its cause, where to go on, how far the scan looked, and the new counts of nodes and leaves.
+    Returns its cause, where to go on, how far the scan looked, and the new number of nodes.
     A line indented no more than the tree's first may continue it, if `patient`, or start the next tree.
     """
-    first_node, first_leaf, rooted = node, leaf, is_root(root)
+    first_node, rooted = node, is_root(root)
     cause, depth, current, next_tree = SOUND, 0, -1, -1
     if not rooted:
-        nodes.leaf[node], current, node = PHRASE, node, node + 1
-    closed = laid_out_flush = False
+        nodes.word[node], current, node = PHRASE, node, node + 1
+    closed = has_words = laid_out_flush = False
     while at < stop and not closed:
         kind = kind_at(data, at)
         if kind == OPEN:
             begin = skip_space(data, at + 1, stop)
             end = skip_kind(data, begin, TEXT)
             inside = skip_space(data, end, stop)
-            has_words = leaf > first_leaf
             if depth and is_flush(data, at, indent):
                 if not patient or (node > first_node + 1 and is_root(key_of(data, begin, end))):
                     break
                 laid_out_flush |= not has_words
                 if has_words and not rooted and not laid_out_flush:
                     break
-                if next_tree < 0 and not (rooted and laid_out_flush):
+                if rooted and laid_out_flush and depth > 1:
+                    next_tree = -1
+                elif next_tree < 0:
                     next_tree = at
             close = word_end = -1
             if end > begin and (depth or not rooted):
                 word_end, close = _word_end(data, end, inside, stop)
             slot = np.uint64(node)
-            nodes.label_begin[slot], nodes.label_end[slot] = begin, end
+            nodes.label[slot] = span_of(nodes.labels, data, begin, end)
             if close >= 0:
-                nodes.word_begin[np.uint64(leaf)], nodes.word_end[np.uint64(leaf)] = inside, word_end
-                nodes.leaf[slot], nodes.end[slot] = leaf, node + 1
-                leaf, at, closed = leaf + 1, close + 1, depth == 0
+                nodes.word[slot], nodes.end[slot] = span_of(nodes.words, data, inside, word_end), node + 1
+                at, has_words, closed = close + 1, True, depth == 0
             else:
-                if rooted and root and has_words and key_of(data, begin, end) == root:
-                    break
+                if rooted and has_words and next_tree < 0 and key_of(data, begin, end) == root:
+                    next_tree = at  # on the same line
+                    if not patient:
+                        break
                 if end == begin and node > first_node + 1:
                     cause = UNLABELLED
                 if depth + (not rooted) > MAX_DEPTH:
                     cause = DEEP
-                nodes.leaf[slot], nodes.end[slot] = PHRASE, current
+                nodes.word[slot], nodes.end[slot] = PHRASE, current
                 current, depth, at = node, depth + 1, inside
             node += 1
         elif kind == CLOSE:
@@ -154,7 +158,7 @@ def _scan_tree(
         elif kind != TEXT:
             at += 1
         elif not is_flush(data, at, indent):
-            cause, at = UNTAGGED, skip_kind(data, at, TEXT)
+            cause, at, has_words = UNTAGGED, skip_kind(data, at, TEXT), True
         elif data[at] == ord("#"):
             at = line_end(data, at)
         else:
@@ -163,15 +167,15 @@ def _scan_tree(
         resume = at if next_tree < 0 else next_tree
         while BLANK <= kind_at(data, resume - 1) <= NEWLINE:  # the blank lines may end a list
             resume -= 1
-        return UNCLOSED, resume, at, first_node, first_leaf
-    if leaf == first_leaf and cause != UNTAGGED:
+        return UNCLOSED, resume, at, first_node
+    if not has_words:
         cause = NO_PARSE
     elif node - first_node - 1 > MAX_NODES and cause == SOUND:
         cause = LARGE
     if cause != SOUND:
-        return cause, at, at, first_node, first_leaf
-    nodes.label_begin[first_node], nodes.label_end[first_node], nodes.end[first_node] = 0, 0, node
-    return SOUND, at, at, node, leaf
+        return cause, at, at, first_node
+    nodes.label[first_node], nodes.end[first_node] = span_of(nodes.labels, data, 0, 0), node
+    return SOUND, at, at, node
 
 
 @inline
@@ -183,16 +187,16 @@ def _note(records: Records, record: int, offset: int, node: int, cause: int, sco
 
 @lean
 def _scan_passages(data: Array, starts: Array, nodes: Nodes, records: Records, counts: Array) -> None:
-    """Fill `nodes` and `records`, and put the numbers of nodes, leaves and records in `counts`.
+    """Fill `nodes` and `records`, and put the numbers of nodes and records in `counts`.
 
     A bracket too many closes a tree early, and its remaining phrases then look like trees. So a fault takes
     back all since the anchor, the last tree that surely was one, and `broken` drops all until the next.
     """
-    node, leaf, record = counts[0], counts[1], counts[2]
+    node, record = counts[0], counts[1]
     for passage in range(len(starts) - 1):
         at, stop = starts[passage], starts[passage + 1] - 1
         first_record, looked, line_start, indent = record, at, at, 0
-        anchor, anchor_leaf, anchor_key, anchor_indent = -1, 0, -1, _ANY_INDENT
+        anchor, anchor_key, anchor_indent = -1, -1, _ANY_INDENT
         fresh, broken, scored = True, False, False  # fresh: nothing stands on this line so far
         while at <= stop:
             kind = kind_at(data, at)
@@ -212,13 +216,13 @@ def _scan_passages(data: Array, starts: Array, nodes: Nodes, records: Records, c
                 begin = skip_space(data, at + 1, stop)
                 key = key_of(data, begin, skip_kind(data, begin, TEXT))
                 if is_root(key) or key == anchor_key or scored or (fresh and indent <= anchor_indent):
-                    anchor, anchor_leaf, anchor_key, anchor_indent, broken = record, leaf, key, indent, False
-                cause, after, reached, new_node, new_leaf = _scan_tree(
-                    data, at, stop, key, indent, at >= looked, nodes, node, leaf
+                    anchor, anchor_key, anchor_indent, broken = record, key, indent, False
+                cause, after, reached, new_node = _scan_tree(
+                    data, at, stop, key, indent, at >= looked, nodes, node
                 )
                 if not broken:
                     record = _note(records, record, at, node, cause, scored)
-                    node, leaf = new_node, new_leaf
+                    node = new_node
                 at, looked, scored = after, max(looked, reached), False
             elif data[at] == ord("#") or prefix == _BANNER:
                 at = line_end(data, at)
@@ -236,11 +240,11 @@ def _scan_passages(data: Array, starts: Array, nodes: Nodes, records: Records, c
             else:
                 fault = STRAY if kind == TEXT else OVERCLOSED
                 if anchor < 0 or (fresh and kind == TEXT):
-                    anchor, anchor_leaf, anchor_key, broken = record, leaf, -1, True
+                    anchor, anchor_key, broken = record, -1, True
                     record = _note(records, record, at, node, fault, False)
                 elif not broken:
-                    record, node, leaf, broken = anchor + 1, records.first_node[anchor], anchor_leaf, True
+                    record, node, broken = anchor + 1, records.first_node[anchor], True
                     records.cause[anchor] = fault
                 at, scored = max(end, at + 1), False
             fresh = False
-    counts[0], counts[1], counts[2] = node, leaf, record
+    counts[0], counts[1] = node, record

@@ -13,8 +13,8 @@ from treelet_lm.corpus.chunks import Chunk
 from treelet_lm.corpus.cleaning import cleaned
 from treelet_lm.corpus.kbest_lists import sentence_starts
 from treelet_lm.errors import InputError
-from treelet_lm.strings import NEWLINE, intern
-from treelet_lm.trees import PHRASE, Trees
+from treelet_lm.strings import NEWLINE
+from treelet_lm.trees import Trees
 
 
 class Skipped(NamedTuple):
@@ -93,16 +93,14 @@ def parse_chunk(chunk: Chunk, strict: bool = False, kbest: bool = False) -> Pars
 
 
 def _as_trees(data: Array, nodes: Nodes, roots: Array, line: Array) -> Trees:
-    labels, label = intern(data, nodes.label_begin, nodes.label_end)
-    words, word = intern(data, nodes.word_begin, nodes.word_end)
     return Trees(
-        labels=labels.tolist(),
-        words=words,
-        label=label,
-        word=np.append(word, np.int32(PHRASE)).take(nodes.leaf),
+        labels=nodes.labels.resolve(data, nodes.label).tolist(),
+        words=nodes.words.resolve(data, nodes.word),
+        label=nodes.label,
+        word=nodes.word,
         end=nodes.end,
-        temporal=np.zeros(len(label), np.bool_),
-        roots=np.append(roots, len(label)),
+        temporal=np.zeros(len(nodes.end), np.bool_),
+        roots=np.append(roots, len(nodes.end)),
         line=line,
         rank=np.zeros(len(roots), np.int32),
     )

@@ -12,6 +12,8 @@ from treelet_lm.reporting import log
 
 CHUNK_BYTES = 4 << 20
 
+_PADDING = b" " * 8  # lets the scanner read a short token as one number
+
 
 class Format(NamedTuple):
     """A kind of file that holds bracketed trees."""
@@ -41,7 +43,7 @@ class Passage(NamedTuple):
 class Chunk:
     """Passages of one format, joined. Small files share a chunk."""
 
-    data: bytes  # a newline, then the passages, each of which ends with one
+    data: bytes  # a newline, then the passages, each of which ends with one, then padding
     sizes: tuple[int, ...]  # per passage, as are the next two
     sources: tuple[str, ...]
     lines: tuple[int, ...]
@@ -52,7 +54,7 @@ class Chunk:
     def of(passages: list[Passage]) -> "Chunk":
         texts, sources, lines, formats, transforms = zip(*passages, strict=True)
         ended = [text if text.endswith(b"\n") else text + b"\n" for text in texts]
-        data = b"".join([b"\n", *ended])
+        data = b"".join([b"\n", *ended, _PADDING])
         return Chunk(data, tuple(map(len, ended)), sources, lines, formats[0], transforms[0])
 
     @property

@@ -35,25 +35,28 @@ class SkipReport:
                 self._broken[skip.source] += 1
                 self._first_broken.setdefault(skip.source, skip)
         for source in parsed.found:
-            broken, total = self._broken[source], self._broken[source] + self._sound[source]
-            if broken >= _ENOUGH_BROKEN and broken > _TOLERATED_SHARE * total:
-                raise InputError(
-                    f"{self._first_broken[source]}.\nWith {broken:,} of {total:,} trees broken, this is "
-                    "not a bracketed treebank; mend the file, or leave it out with --exclude."
-                )
+            broken, sound = self._broken[source], self._sound[source]
+            if broken >= _ENOUGH_BROKEN and broken > _TOLERATED_SHARE * (broken + sound):
+                raise _refusal(self._first_broken[source], broken, sound)
         for skip in parsed.skipped[: max(0, _SHOWN - self.skipped)]:
             log.warning("%s; skipped.", skip)
         self.causes.update(skip.cause for skip in parsed.skipped)
 
     def finish(self) -> None:
-        """Log the totals. Raises `InputError` if there were broken trees and no others."""
-        if self._first_broken and not self._sound.total():
-            raise InputError(
-                f"{next(iter(self._first_broken.values()))}, and no tree could be read; mend the file"
-            )
+        """Log the totals. Raises `InputError` if most trees were broken."""
+        broken, sound = self._broken.total(), self._sound.total()
+        if broken > sound:
+            raise _refusal(next(iter(self._first_broken.values())), broken, sound)
         if self.skipped:
             causes = "; ".join(f"{cause}: {count:,}" for cause, count in self.causes.most_common())
             total = self.skipped + self._sound.total()
             log.warning("Skipped %s of %s trees (%s).", f"{self.skipped:,}", f"{total:,}", causes)
         if self.further_parses:
             log.info("Took the first tree of each k-best list, leaving out %s.", f"{self.further_parses:,}")
+
+
+def _refusal(first: Skipped, broken: int, sound: int) -> InputError:
+    return InputError(
+        f"{first}.\nWith {broken:,} of {broken + sound:,} trees broken, this is not a bracketed treebank; "
+        "mend the file, or leave it out with --exclude."
+    )

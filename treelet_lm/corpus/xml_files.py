@@ -17,6 +17,7 @@ from treelet_lm.errors import InputError
 from treelet_lm.reporting import log
 
 _FIRST_ELEMENT = re.compile(rb"\s*+(?:<[?!][^>]*+>\s*+)*+<([\w:]+)")
+_OUTER_ELEMENTS = (b"FILE", b"root", b"document", b"sentences")
 # A <sentence> without attributes is a number in a coreference chain.
 _TAG = re.compile(rb"<(?:(?P<sentence>sentence\s)|(?P<document>DOC\s)|(?P<parse>parse(?=[\s>])))[^<>]*+>")
 _TYPE = re.compile(rb"""\stype\s*=\s*["']?(\w+)""")
@@ -26,9 +27,10 @@ _STRIDE = 128
 
 
 def recognises(head: bytes) -> bool:
-    """Raw Gigaword also starts with <DOC>, but holds neither sentences nor trees."""
     first = _FIRST_ELEMENT.match(head)
-    return bool(first and (first[1] != b"DOC" or re.search(rb"<sentences|\(\s*\(", head)))
+    if first and first[1] == b"DOC":  # as raw Gigaword starts, which holds neither sentences nor trees
+        return bool(re.search(rb"<sentences|\(\s*\(", head))
+    return bool(first and (first[0].lstrip().startswith(b"<?xml") or first[1] in _OUTER_ELEMENTS))
 
 
 def passages(name: str, blocks: Iterator[bytes], size: int) -> Iterator[tuple[bytes, int]]:
@@ -80,7 +82,7 @@ def _tags(name: str, blocks: Iterator[bytes]) -> Iterator[tuple[re.Match[bytes],
         for at, lines_before in found[:count].tolist():
             if tag := _TAG.match(text, at):
                 has_content = tag["parse"] and not tag[0].endswith(b"/>")
-                end = text.find(b"</parse", tag.end()) if has_content else tag.end()
+                end = text.find(b"</", tag.end()) if has_content else tag.end()
                 if end < 0:
                     done = at
                     break
@@ -91,7 +93,7 @@ def _tags(name: str, blocks: Iterator[bytes]) -> Iterator[tuple[re.Match[bytes],
                 f"{name}, line {line}: this element does not end within {MAX_LINE_BYTES >> 20} MB; "
                 "the file is damaged, so copy or download it again"
             )
-    if text or (root and b"</" + root[1] not in last and not last.endswith(b"/>")):
+    if text or (root and b"</" + root[1] not in last):
         raise InputError(f"{name}, line {line}: the XML is truncated; copy or download it again")
 
 
