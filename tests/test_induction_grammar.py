@@ -76,6 +76,7 @@ def test_nltks_form_is_read_and_written_as_nltk_reads_it():
         ("A B --> a", "line 1: 'A' stands where a weight belongs"),
         ("-1 S --> a", "line 1: '-1' stands"),
         ("S -> 'a' [nan]", "line 1: 'nan' stands"),
+        ("S --> a\nS\xa0--> b", "line 2: .* a no-break space"),
         ("1 0 S --> a", "line 1: alpha is 0"),
         ("1 S --> a\n2 S --> a", "line 2: this repeats a rule of line 1"),
         ("%start T\nS -> 'a'", "%start must name"),
@@ -92,6 +93,7 @@ def test_a_bad_grammar_is_named(text, message):
     ("text", "message"),
     [
         ("S -> 'a' | owls", "line 1: owls has no rules"),
+        ("S --> a\xa0S", "is read as one word, since a no-break space"),
         ("S --> a | b", "line 1: | is read as a word"),
         ("S --> a # the only rule", "line 1: # is read as a word"),
         ("S --> a\nS --> a", "line 2: a repeated rule counts once"),
@@ -100,3 +102,8 @@ def test_a_bad_grammar_is_named(text, message):
 def test_a_likely_slip_is_reported(caplog, text, message):
     parse_grammar(text)
     assert message in caplog.text
+
+
+def test_the_penn_tag_for_pounds_is_no_slip(caplog):
+    assert len(parse_grammar("NP --> DT # CD\nNP --> # CD").rules[0].children) == 3
+    assert not caplog.records

@@ -24,6 +24,7 @@ ALPHAS = (1e-100, 1e9)  # beyond these, logarithms overflow or counts vanish in 
 
 _ARROW = "-->"
 _FORMS = "write '[weight [alpha]] Parent --> Child ...', or NLTK's \"Parent -> Child 'word' | ...\""
+_NO_BREAK = "a no-break space does not part symbols"
 _START = re.compile(r"%\s*start\s+(\S+)|Grammar with \d+ productions \(start state = (\S+)\)")
 _NLTK_RULE = re.compile(r"(\S+?)\s*(?:(?<!-)->|→)(.*)")
 _NLTK_PART = re.compile(
@@ -128,7 +129,8 @@ def parse_grammar(lines: Iterable[str] | str, name: str = "the grammar") -> Gram
         try:
             rules += _nltk_rules(text, number) if nltk_form else [_johnson_rule(tokens, number)]
         except ValueError as error:
-            raise InputError(f"{name}, line {number}: {error}") from None
+            hint = f"; note that {_NO_BREAK}" if "\xa0" in text else ""
+            raise InputError(f"{name}, line {number}: {error}{hint}") from None
     if not rules:
         raise InputError(f"{name}: there are no rules; {_FORMS}")
     parents = {rule.parent for rule in rules}
@@ -217,13 +219,16 @@ def _without_repeats(name: str, rules: list[Rule]) -> list[Rule]:
 
 
 def _warn_of_slips(name: str, rules: list[Rule], parents: set[str], nltk_form: bool) -> None:
-    """Name the first child that is valid as it stands, but more likely the other form's notation."""
+    """Name the first child that is valid as it stands, but more likely a slip."""
+    true_words = {rule.children[0].name for rule in rules}  # neither a bar nor a comment could stand first
     for rule in rules:
         for child, is_word in rule.children:
             if not is_word and child not in parents:
                 doubt = "has no rules, so no tree can use it; quote it if it is a word"
-            elif not nltk_form and is_word and len(rule.children) > 1 and child[0] in "|#":
+            elif not nltk_form and is_word and child[0] in "|#" and child not in true_words:
                 doubt = "is read as a word; with -->, each rule and each comment has its own line"
+            elif is_word and "\xa0" in child and parents.intersection(child.split()):
+                doubt = f"is read as one word, since {_NO_BREAK}"
             else:
                 continue
             log.warning("%s, line %d: %s %s.", name, rule.line, child, doubt)

@@ -36,7 +36,7 @@ class Posterior(NamedTuple):
     """Each nonterminal's Dirichlet, given the trees counted. Counts stay apart from a tiny alpha."""
 
     alpha: Array  # float64 per rule
-    count: Array  # int64 per rule
+    rule_count: Array  # int64 per rule
     parent_alpha: Array  # the sums of those two, per nonterminal
     parent_count: Array
     mean: Weights
@@ -50,13 +50,13 @@ class Posterior(NamedTuple):
 
     def draw(self, rng: np.random.Generator) -> Weights:
         """Gamma(a) is Gamma(a + 1) U^(1/a), which in logarithms does not underflow for a small a."""
-        shape = self.alpha + self.count
+        shape = self.alpha + self.rule_count
         gammas = np.log(rng.standard_gamma(shape + 1)) - rng.standard_exponential(len(shape)) / shape
         return Weights.normalising(self.mean.parent, gammas)
 
     def log_probability(self) -> float:
         """Of the trees counted, with the rules' probabilities integrated out."""
-        return _log_rising(self.alpha, self.count) - _log_rising(self.parent_alpha, self.parent_count)
+        return _log_rising(self.alpha, self.rule_count) - _log_rising(self.parent_alpha, self.parent_count)
 
 
 @kernel
@@ -126,9 +126,9 @@ def _log_probability(weights: Weights, rule: int) -> float:
 def _count(posterior: Posterior, rules: Array, change: int) -> None:
     for rule in rules:
         parent = posterior.mean.parent[rule]
-        posterior.count[rule] += change
+        posterior.rule_count[rule] += change
         posterior.parent_count[parent] += change
-        posterior.mean.of_rule[rule] = np.log(posterior.alpha[rule] + posterior.count[rule])
+        posterior.mean.of_rule[rule] = np.log(posterior.alpha[rule] + posterior.rule_count[rule])
         posterior.mean.of_parent[parent] = np.log(
             posterior.parent_alpha[parent] + posterior.parent_count[parent]
         )
