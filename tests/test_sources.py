@@ -32,6 +32,7 @@ def any_blocks(request, monkeypatch):
         (b"", []),
         (b"\n", [""]),
         (b"a\n\nb", ["a", "", "b"]),
+        (b"a\rb\r\rc\r", ["a", "b", "", "c"]),
         (b"\xef\xbb\xbfa\r\nb\r\n", ["a", "b"]),
         ("a\u2028b\x0c\x85c\rd\né\n".encode(), ["a\u2028b\x0c\x85c\rd", "é"]),
     ],

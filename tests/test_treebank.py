@@ -277,3 +277,7 @@ def test_a_truncated_archive_is_never_a_shorter_corpus(tmp_path):
     (tmp_path / "trees.mrg.gz").write_bytes(gzip.compress(f"{OWLS}\n".encode() * 100)[:-4])
     with pytest.raises(InputError, match="truncated"):
         lines_of(tmp_path / "trees.mrg.gz")
+
+
+def test_files_joined_with_their_byte_order_marks(saved):
+    assert lines_of(saved(f"\ufeff{OWLS}\r\n\ufeff{MICE}\r\n"), strict=True) == [OWLS, MICE]

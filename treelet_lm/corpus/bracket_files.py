@@ -59,10 +59,8 @@ def passages(name: str, blocks: Iterator[bytes], size: int) -> Iterator[tuple[by
             yield passage + b"\n\n" * bool(is_parted), line
             return
         yield passage, line
-        line, cut_at_blank = (
-            line + count_newlines(passage),
-            bool(_BLANK_LINE.match(passage, passage.rfind(b")"))),
-        )
+        line += count_newlines(passage)
+        cut_at_blank = bool(_BLANK_LINE.match(passage, passage.rfind(b")")))
 
 
 def _cut(text: bytes, begin: int, end: int) -> int | None:

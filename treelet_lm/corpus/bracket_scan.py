@@ -122,13 +122,13 @@ def _scan_tree(
             if depth and is_flush(data, at, indent):
                 if not patient or (node > first_node + 1 and is_root(key_of(data, begin, end))):
                     break
-                laid_out_flush |= not has_words
+                laid_out_flush |= not has_words  # a tree on many lines that has lost its indentation
                 if has_words and not rooted and not laid_out_flush:
                     break
                 if rooted and laid_out_flush and depth > 1:
-                    next_tree = -1
+                    next_tree = -1  # its phrases are no trees, even if it proves unclosed
                 elif next_tree < 0:
-                    next_tree = at
+                    next_tree = at  # where to go back to, if this tree proves unclosed
             close = word_end = -1
             if end > begin and (depth or not rooted):
                 word_end, close = _word_end(data, end, inside, stop)
@@ -200,9 +200,8 @@ def _scan_passages(data: Array, starts: Array, nodes: Nodes, records: Records, c
         fresh, broken, scored = True, False, False  # fresh: nothing stands on this line so far
         while at <= stop:
             kind = kind_at(data, at)
-            end = skip_kind(data, at, TEXT)
-            prefix = key_of(data, at, min(end, at + 3))
-            if kind == BLANK or prefix == _BYTE_ORDER_MARK:
+            prefix = key_of(data, at, at + 3)
+            if kind == BLANK or prefix == _BYTE_ORDER_MARK:  # files that were joined keep their marks
                 at += 1 if kind == BLANK else 3
                 continue
             if kind == NEWLINE:
@@ -212,6 +211,7 @@ def _scan_passages(data: Array, starts: Array, nodes: Nodes, records: Records, c
                 continue
             if fresh:
                 indent = at - line_start
+            end = skip_kind(data, at, TEXT)
             if kind == OPEN:
                 begin = skip_space(data, at + 1, stop)
                 key = key_of(data, begin, skip_kind(data, begin, TEXT))

@@ -34,7 +34,7 @@ def _bracketed(tree: Any, place: int) -> str:
         node = pending.pop()
         if node is _CLOSE:
             parts.append(")")
-        elif isinstance(node, list):
+        elif hasattr(node, "label"):
             parts.append("(" + _escaped(node.label()))
             pending.append(_CLOSE)
             pending.extend(reversed(node))

@@ -74,13 +74,16 @@ class Source:
 
     def _decoded(self) -> Iterator[bytes]:
         decoder = codecs.getincrementaldecoder(self.encoding)()
-        line, first = 1, True
+        line, first, ends_in_cr = 1, True, False
         try:
             for raw in self._decompressed():
                 block = decoder.decode(raw).encode()
                 if first and block:
                     block, first = block.removeprefix(codecs.BOM_UTF8), False
                     self._refuse_binary(block[:512])
+                    ends_in_cr = b"\n" not in block and b"\r" in block[:-1]
+                if ends_in_cr:  # as old Macs and some spreadsheets save text
+                    block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
                 line += count_newlines(block)
                 if block:
                     yield block
@@ -154,7 +157,7 @@ def checksum_of(source: Source) -> str:
 
 
 def read_lines(source: Source) -> Iterator[str]:
-    """Each line without its LF or CRLF. No other character ends a line."""
+    """Each line without its ending. A lone CR ends one only in a file that has no LF."""
     number, rest = 1, b""
     for block in source.blocks():
         whole, newline, tail = (rest + block).rpartition(b"\n")

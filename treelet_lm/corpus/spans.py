@@ -17,7 +17,7 @@ class Spans(NamedTuple):
 
     begin: Array  # int32 per span
     end: Array
-    count: Array  # int64: the number of spans
+    used: Array  # int64: the number of spans
     cache: Array  # int64 (slots, 2): a short string as a number, and its span
 
     @staticmethod
@@ -27,7 +27,7 @@ class Spans(NamedTuple):
 
     def resolve(self, data: Array, indices: Array) -> Strings:
         """The distinct strings. Turns `indices` of spans into indices of those, leaving any that is -1."""
-        strings, ids = intern(data, self.begin[: self.count[0]], self.end[: self.count[0]])
+        strings, ids = intern(data, self.begin[: self.used[0]], self.end[: self.used[0]])
         renumber(indices, ids)
         return strings
 
@@ -44,8 +44,8 @@ def span_of(spans: Spans, data: Array, begin: int, end: int) -> int:
     is_short = end - begin <= _KEY_BYTES
     if is_short and spans.cache[slot, 0] == np.int64(key):
         return spans.cache[slot, 1]
-    span = spans.count[0]
-    spans.begin[span], spans.end[span], spans.count[0] = begin, end, span + 1
+    span = spans.used[0]
+    spans.begin[span], spans.end[span], spans.used[0] = begin, end, span + 1
     if is_short:
         spans.cache[slot, 0], spans.cache[slot, 1] = key, span
     return span

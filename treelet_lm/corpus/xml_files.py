@@ -115,7 +115,7 @@ def _find_tags(data: Array, found: Array) -> int:
                 if _starts_tag(first[at], second[at], third[at]):
                     found[count, 0], found[count, 1] = begin + at, before
                     count += 1
-        lines += newlines
+        lines += int(newlines)
     return count
 
 
