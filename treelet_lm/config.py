@@ -1,0 +1,183 @@
+"""A model's settings: its transforms, its chains of contexts and their weights. See docs/configs.md."""
+
+import math
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from treelet_lm.errors import InputError
+from treelet_lm.fields import (
+    CHILD_1,
+    CHILD_2,
+    CHILD_3,
+    CHILD_SLOTS,
+    LATER_SIBLING_SLOTS,
+    SELF,
+    STAGE,
+    STEP,
+    field_named,
+)
+from treelet_lm.files import PathLike
+
+WORDS, CHILDREN, YIELDS = "words", "children", "yields"
+DEFAULT_MIX = "perplexity"
+_LONGEST_CHAIN = 12
+
+Chain = tuple[str, ...]
+
+
+class Fitting(NamedTuple):
+    """How mixing weights are fitted."""
+
+    words: int = 100_000  # in the held-out slice
+    hidden: int = 16  # units in the network that sets the weights
+    epochs: int = 3
+
+
+@dataclass(frozen=True)
+class Config:
+    name: str
+    settings: dict[str, Any]  # as the TOML file gave them
+    transforms: tuple[str, ...]
+    depth_first: bool  # a child's subtree is generated before its right sibling is chosen
+    chains: dict[str, dict[str, Chain]]  # by distribution, then by name
+    gates: dict[str, Chain]  # by distribution: the fields that fitted weights depend on
+    mixes: dict[str, dict[str, dict[str, float]]]  # by name, distribution and chain
+    fitting: Fitting | None
+
+    @property
+    def whole_yields(self) -> bool:
+        return YIELDS in self.chains
+
+    def fields(self, distribution: str) -> Chain:
+        """Every field that a distribution reads, once."""
+        lists = [*self.chains[distribution].values(), self.gates.get(distribution, ())]
+        return tuple(dict.fromkeys(field for fields in lists for field in fields))
+
+    def uses_view(self, view: str) -> bool:
+        return any(field_named(field).view == view for name in self.chains for field in self.fields(name))
+
+
+def preset_names() -> list[str]:
+    files = resources.files("treelet_lm.configs").iterdir()
+    return sorted(file.name.removesuffix(".toml") for file in files if file.name.endswith(".toml"))
+
+
+def load_config(source: PathLike | Config) -> Config:
+    """A preset by its name, or a TOML file."""
+    if isinstance(source, Config):
+        return source
+    return parse_config(_settings_in(source), Path(source).stem, where=str(source))
+
+
+def _settings_in(source: PathLike, may_extend: bool = True) -> dict[str, Any]:
+    is_preset = source in preset_names()
+    if not is_preset and not (may_extend and Path(source).is_file()):
+        raise InputError(f"{source}: no such preset or file; the presets are {', '.join(preset_names())}")
+    file = resources.files("treelet_lm.configs") / f"{source}.toml" if is_preset else Path(source)
+    try:
+        settings = tomllib.loads(file.read_text("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{source}: not TOML in UTF-8: {error}") from None
+    if "extends" in settings:
+        return _settings_in(str(settings.pop("extends")), may_extend=False) | settings
+    return settings
+
+
+def parse_config(settings: Mapping[str, Any], name: str, where: str | None = None) -> Config:
+    try:
+        return _parsed(dict(settings), name)
+    except InputError as error:
+        raise InputError(f"{where or name}: {error}") from None
+
+
+def _parsed(settings: dict[str, Any], name: str) -> Config:
+    _table(settings, "the file", ["transforms", "order", WORDS, CHILDREN, YIELDS, "gate", "mix", "fitting"])
+    order = settings.get("order", "siblings-first")
+    if order not in ("siblings-first", "depth-first"):
+        raise InputError('order must be "siblings-first" or "depth-first"')
+    chains = {
+        kind: {
+            chain: _names(fields, f"{kind}.{chain}")
+            for chain, fields in _table(settings.get(kind, {}), f"[{kind}]").items()
+        }
+        for kind in (WORDS, CHILDREN, YIELDS)
+        if kind != YIELDS or kind in settings
+    }
+    gates = _table(settings.get("gate", {}), "[gate]", [WORDS, CHILDREN])
+    mixes = {DEFAULT_MIX: {}} | _table(settings.get("mix", {}), "[mix]")
+    config = Config(
+        name,
+        settings,
+        _names(settings.get("transforms", []), "transforms"),
+        order == "depth-first",
+        chains,
+        {kind: _names(fields, f"gate.{kind}") for kind, fields in gates.items()},
+        {mix: _weights(weights, chains, f"mix.{mix}") for mix, weights in mixes.items()},
+        _fitting(settings["fitting"]) if "fitting" in settings else None,
+    )
+    _check_chains(config)
+    return config
+
+
+def _table(value: Any, where: str, keys: list[str] | None = None) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"{where} must be a table")
+    if keys is not None and (unknown := [key for key in value if key not in keys]):
+        raise InputError(f"{where} has an unknown key, {unknown[0]}; it may have {', '.join(keys)}")
+    return value
+
+
+def _names(value: Any, where: str) -> Chain:
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise InputError(f"{where} must be a list of strings")
+    return tuple(value)
+
+
+def _weights(mix: Any, chains: dict[str, dict[str, Chain]], where: str) -> dict[str, dict[str, float]]:
+    """Weights that sum to one. A distribution that the mix leaves out weighs its chains equally."""
+    _table(mix, f"[{where}]", [WORDS, CHILDREN])
+    weights = {}
+    for kind in (WORDS, CHILDREN):
+        given = _table(mix.get(kind, dict.fromkeys(chains[kind], 1)), f"{where}.{kind}", list(chains[kind]))
+        if not given:
+            raise InputError(f"{where if kind in mix else 'the file'} needs a chain for [{kind}]")
+        if not all(isinstance(weight, int | float) and 0 < weight < math.inf for weight in given.values()):
+            raise InputError(f"the weights in {where}.{kind} must be numbers above zero")
+        weights[kind] = {chain: weight / sum(given.values()) for chain, weight in given.items()}
+    return weights
+
+
+def _fitting(table: Any) -> Fitting:
+    fitting = Fitting(**_table(table, "[fitting]", list(Fitting._fields)))
+    if not all(isinstance(number, int) and number > 0 for number in fitting) or fitting.hidden % 16:
+        raise InputError("[fitting] takes whole numbers above zero, and a multiple of 16 for hidden")
+    return fitting
+
+
+def _check_chains(config: Config) -> None:
+    """A context may hold only what was generated before its event, or the model would cheat."""
+    if config.whole_yields:
+        if config.depth_first:
+            raise InputError('[yields] chooses all children at once, so it needs order = "siblings-first"')
+        if [chain[:1] for chain in config.chains[YIELDS].values()] != [("P",)]:
+            raise InputError("[yields] must hold one chain, which starts with P")
+    for kind, chains in config.chains.items():
+        if any(len(chain) > _LONGEST_CHAIN for chain in chains.values()):
+            raise InputError(f"a chain of [{kind}] has more than {_LONGEST_CHAIN} fields")
+        for name in config.fields(kind):
+            field = field_named(name)
+            if config.depth_first and field.slot in LATER_SIBLING_SLOTS:
+                raise InputError(f'{name} is not yet generated under order = "depth-first"')
+            if kind != CHILDREN and field.slot in CHILD_SLOTS:
+                raise InputError(f"{name} describes earlier children, so only [children] can use it")
+            within_rule = field.slot in (SELF, STEP, STAGE, CHILD_1, CHILD_2, CHILD_3)
+            if kind == CHILDREN and config.whole_yields and not within_rule:
+                raise InputError(f"under [yields], [children] is counted once per rule and cannot use {name}")
+    for name in (name for names in config.gates.values() for name in names):
+        field = field_named(name)
+        if field.kind == "rule" or (field.kind == "word" and field.view in ("", "lower")):
+            raise InputError(f"[gate] cannot use {name}, which has too many values")

@@ -1,0 +1,150 @@
+"""Binds a config's fields to one alphabet and vocabulary."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from treelet_lm.arrays import Array, starts_of
+from treelet_lm.compiled import kernel
+from treelet_lm.config import CHILDREN, WORDS, YIELDS, Chain, Config
+from treelet_lm.estimation.alphabet import Alphabet
+from treelet_lm.estimation.events import NO_VIEW, NOT_A_WORD, RULE_HASHES, Expansion, Plan, expand
+from treelet_lm.estimation.forest import Forest, forest_of_trees
+from treelet_lm.estimation.rules import forest_of_rules
+from treelet_lm.estimation.vocabulary import SENTENCE_START, Vocabulary
+from treelet_lm.fields import AFTER_HEAD, HANDED_ON, INHERITED, NOUNS, VERBS, WORD_TRACK, field_named
+from treelet_lm.strings import Strings
+from treelet_lm.trees import PHRASE, Trees
+
+WORD_VIEWS = ("tag", "lower", "class", "group")
+_NO_RULES = np.empty(0, np.int32)
+
+
+@dataclass(frozen=True)
+class Contexts:
+    config: Config
+    alphabet: Alphabet
+    vocabulary: Vocabulary
+    views: Array  # int32, read-only: the views that `view_names` lists, end to end; see `view_array`
+
+    @staticmethod
+    def view_names(config: Config) -> list[str]:
+        return ["cat", "mark", "tag", *(view for view in WORD_VIEWS[1:] if config.uses_view(view))]
+
+    @staticmethod
+    def of(
+        config: Config, alphabet: Alphabet, vocabulary: Vocabulary, word_views: Mapping[str, Array]
+    ) -> "Contexts":
+        """`word_views` give each word id a value of at least 1. That of `tag` is the word's usual category."""
+        tables = {"cat": alphabet.category, "mark": alphabet.mark, **word_views}
+        views = np.concatenate([tables[name] for name in Contexts.view_names(config)]).astype(np.int32)
+        views.flags.writeable = False
+        return Contexts(config, alphabet, vocabulary, views)
+
+    def view_array(self, name: str) -> Array:
+        start = self._view_starts[name]
+        return self.views[start : start + len(self.vocabulary if name in WORD_VIEWS else self.alphabet)]
+
+    def size(self, name: str) -> int:
+        """A bound on a field's values."""
+        field = field_named(name)
+        if field.view:
+            return (
+                len(self.vocabulary) if field.view == "lower" else int(self.view_array(field.view).max()) + 1
+            )
+        return {
+            "symbol": len(self.alphabet),
+            "word": len(self.vocabulary),
+            "rule": RULE_HASHES,
+            "step": AFTER_HEAD + 1,
+            "stage": 3 * len(self.alphabet.categories) + AFTER_HEAD,
+        }[field.kind]
+
+    def columns(self, distribution: str, chain: Chain) -> Array:
+        """The rows of a distribution's events that hold these fields and, last, the outcome."""
+        fields = self.config.fields(distribution)
+        return np.array([*map(fields.index, chain), len(fields)])
+
+    def forest(self, trees: Trees, word_ids: Array | None = None) -> Forest:
+        """`word_ids` are those of `trees.words`, if they are at hand."""
+        ids = self.vocabulary.ids(trees.words) if word_ids is None else word_ids
+        words = np.append(ids, np.int32(PHRASE)).take(trees.word)
+        return forest_of_trees(self.alphabet.of_nodes(trees), words, np.require(trees.end, requirements="W"))
+
+    def expand(self, forest: Forest, rules: Array = _NO_RULES, shared: bool = False) -> Expansion:
+        return expand(forest, self._tracks(forest), rules, self._plan, shared)
+
+    def expand_rules(self, rules: Strings) -> Expansion:
+        """Under whole yields: one use for each rule, whose terms are the events of its children."""
+        forest = forest_of_rules(rules, len(self.alphabet))
+        return expand(forest, self._tracks(forest), _NO_RULES, self._rule_plan, False)
+
+    def _tracks(self, forest: Forest) -> Array:
+        return _tracks(forest.words, self.view_array("tag"), self._track_of_category)
+
+    @cached_property
+    def _track_of_category(self) -> Array:
+        tracks = {"NN": NOUNS, "VB": VERBS}
+        return np.array([tracks.get(name[:2], WORD_TRACK) for name in self.alphabet.categories])
+
+    @cached_property
+    def _view_starts(self) -> dict[str, int]:
+        names = self.view_names(self.config)
+        lengths = [len(self.vocabulary if name in WORD_VIEWS else self.alphabet) for name in names]
+        return dict(zip(names, starts_of(lengths).tolist(), strict=False))
+
+    def _described(self, distribution: str) -> Array:
+        rows = [
+            (
+                slot,
+                shift,
+                track if kind == "word" else NOT_A_WORD,
+                self._view_starts[view] if view else NO_VIEW,
+            )
+            for kind, slot, shift, track, view in map(field_named, self.config.fields(distribution))
+        ]
+        return np.array(rows, np.int64).reshape(-1, 4)
+
+    @cached_property
+    def _plan(self) -> Plan:
+        config = self.config
+        phrase_fields, word_fields = (
+            self._described(YIELDS if config.whole_yields else CHILDREN),
+            self._described(WORDS),
+        )
+        inherited = {slot for slot in phrase_fields[:, 0].tolist() if slot < INHERITED}
+        # A phrase must also keep apart what it only hands on to its children.
+        inherited |= {
+            HANDED_ON[slot] for slot in [*inherited, *word_fields[:, 0].tolist()] if slot in HANDED_ON
+        }
+        return Plan(
+            phrase_fields,
+            word_fields,
+            np.array(sorted(inherited), np.int64),
+            self.views,
+            self.alphabet.category,
+            self.alphabet.mark,
+            config.depth_first,
+            config.whole_yields,
+            with_words=True,
+        )
+
+    @cached_property
+    def _rule_plan(self) -> Plan:
+        return self._plan._replace(
+            phrase_fields=self._described(CHILDREN), whole_yields=False, with_words=False
+        )
+
+
+@kernel
+def _tracks(words: Array, usual_category: Array, track_of_category: Array) -> Array:
+    tracks = np.empty((3, len(words)), np.int32)
+    noun = verb = SENTENCE_START
+    for position, word in enumerate(words):
+        track = track_of_category[usual_category[word]]
+        noun = word if track == NOUNS or word == SENTENCE_START else noun
+        verb = word if track == VERBS or word == SENTENCE_START else verb
+        tracks[WORD_TRACK, position], tracks[NOUNS, position], tracks[VERBS, position] = word, noun, verb
+    return tracks

@@ -1,0 +1,184 @@
+"""Counting by sorting.
+
+A row is a context's fields and then an outcome, packed from the top bit down into as many 64-bit words as
+they need. The lowest bits of its last word hold its count. Equal rows stay apart where their sum would not fit.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import Array, starts_of
+from treelet_lm.compiled import inline, kernel, lean
+from treelet_lm.lanes import prefetch
+
+_LEAST_COUNT_BITS = 12
+_FEW = 20  # ties among this few rows are sorted by insertion
+U = np.uint64
+
+
+class RowLayout(NamedTuple):
+    bounds: Array  # int64: field i takes bits bounds[i] to bounds[i + 1], counted from the top
+    words: int
+    count_mask: int
+
+    @staticmethod
+    def for_sizes(sizes: list[int]) -> "RowLayout":
+        """For fields, the outcome last, whose values lie below these sizes."""
+        bounds = starts_of([max(1, (size - 1).bit_length()) for size in sizes])
+        words = -(-(int(bounds[-1]) + _LEAST_COUNT_BITS) // 64)
+        return RowLayout(bounds, words, (1 << min(62, 64 * words - int(bounds[-1]))) - 1)
+
+
+@inline
+def bits_of(rows: Array, row: int, begin: int, width: int) -> Any:
+    """`width` bits of a row from bit `begin`."""
+    word, shift = U(begin >> 6), begin & 63
+    top = rows[U(row), word] << U(shift)
+    if shift + width > 64:
+        top |= rows[U(row), word + U(1)] >> U(64 - shift)
+    return top >> U(64 - width)
+
+
+def pack(events: Array, columns: Array, layout: RowLayout) -> Array:
+    """Rows of count one from these columns of `events`, uint32 (fields, events)."""
+    return _pack(np.ascontiguousarray(events).view(np.uint32), columns, layout)
+
+
+@kernel
+def _pack(events: Array, columns: Array, layout: RowLayout) -> Array:
+    count = events.shape[1]
+    rows, word = np.empty((count, layout.words), np.uint64), np.empty(1024, np.uint64)
+    for first in range(0, count, len(word)):
+        size = min(len(word), count - first)
+        for place in range(layout.words):
+            for index in range(size):
+                word[index] = place == layout.words - 1
+            for field in range(len(columns)):
+                values = events[columns[field], first : first + size]
+                spare = 64 * (place + 1) - layout.bounds[field + 1]
+                if 0 <= spare < 64:
+                    for index in range(size):
+                        word[index] |= U(values[index]) << U(spare)
+                elif spare < 0 and layout.bounds[field] < 64 * (place + 1):
+                    for index in range(size):
+                        word[index] |= U(values[index]) >> U(-spare)
+            for index in range(size):
+                rows[U(first + index), U(place)] = word[index]
+    return rows
+
+
+@kernel
+def unpack(rows: Array, layout: RowLayout) -> tuple[Array, Array]:
+    """The rows' values, uint32 (fields, rows), and their counts."""
+    values, counts = np.empty((len(layout.bounds) - 1, len(rows)), np.uint32), np.empty(len(rows), np.int64)
+    for field in range(len(values)):
+        begin = layout.bounds[field]
+        width = layout.bounds[field + 1] - begin
+        for row in range(len(rows)):
+            values[field, row] = bits_of(rows, row, begin, width)
+    for row in range(len(rows)):
+        counts[row] = rows[row, layout.words - 1] & U(layout.count_mask)
+    return values, counts
+
+
+def counted(rows: Array, layout: RowLayout) -> Array:
+    """Sort the rows and add up equal ones. `rows` is overwritten.
+
+    NumPy sorts single words far faster than anything else, so each round sorts the next bits of the rows
+    that still tie, with the row's number below them.
+    """
+    ties = np.array([[0, len(rows)]] if len(rows) > 1 else [], np.int64).reshape(-1, 2)
+    done, key_bits = 0, int(layout.bounds[-1])
+    spare = np.empty_like(rows)
+    while len(ties) and done < key_bits:
+        size = int((ties[:, 1] - ties[:, 0]).sum())
+        index_bits = size.bit_length()
+        width = min(key_bits - done, 64 - index_bits - (len(ties) - 1).bit_length())
+        keys = np.empty(size, np.uint64)
+        _fill_keys(rows, ties, done, width, index_bits, keys, spare if done else spare[:0])
+        keys.sort()
+        if not done:
+            rows, spare = spare, rows
+        done += width
+        next_ties = np.empty((size // _FEW + 1, 2), np.int64)
+        ties = next_ties[: _place(rows, spare, ties, keys, index_bits, done < key_bits, next_ties)]
+    return rows[: _add_up(rows, layout.count_mask)]
+
+
+@inline
+def _copy_row(target: Array, to: int, source: Array, row: int) -> None:
+    # The usual widths are spelled out: a loop this short costs more than the copy.
+    target[U(to), 0] = source[U(row), 0]
+    if source.shape[1] > 1:
+        target[U(to), 1] = source[U(row), 1]
+        word = 2
+        while word < source.shape[1]:
+            target[U(to), U(word)] = source[U(row), U(word)]
+            word += 1
+
+
+@lean
+def _fill_keys(
+    rows: Array, ties: Array, done: int, width: int, index_bits: int, keys: Array, copies: Array
+) -> None:
+    index = 0
+    for tie in range(len(ties)):
+        for row in range(ties[tie, 0], ties[tie, 1]):
+            keys[U(index)] = ((U(tie) << U(width) | bits_of(rows, row, done, width)) << U(index_bits)) | U(
+                index
+            )
+            if len(copies):
+                _copy_row(copies, index, rows, row)
+            index += 1
+
+
+@inline
+def is_before(rows: Array, row: int, others: Array, other: int) -> bool:
+    word = U(0)
+    while word + U(1) < rows.shape[1] and rows[U(row), word] == others[U(other), word]:
+        word += U(1)
+    return rows[U(row), word] < others[U(other), word]
+
+
+@lean
+def _place(
+    rows: Array, copies: Array, ties: Array, keys: Array, index_bits: int, bits_remain: bool, next_ties: Array
+) -> int:
+    """Put the copies back in the order of the sorted keys, and list the large groups that still tie."""
+    mask, shift = (U(1) << U(index_bits)) - U(1), U(index_bits)
+    index = found = 0
+    for tie in range(len(ties)):
+        begin = ties[tie, 0]
+        for row in range(ties[tie, 0], ties[tie, 1]):
+            prefetch(copies, (keys[U(min(index + 24, len(keys) - 1))] & mask) * U(rows.shape[1]))
+            source, to = np.int64(keys[U(index)] & mask), row
+            if bits_remain and row - begin <= _FEW:
+                while to > begin and is_before(copies, source, rows, to - 1):
+                    _copy_row(rows, to, rows, to - 1)
+                    to -= 1
+            _copy_row(rows, to, copies, source)
+            index += 1
+            if index == len(keys) or keys[U(index)] >> shift != keys[U(index - 1)] >> shift:
+                if row - begin > _FEW:
+                    next_ties[found, 0], next_ties[found, 1] = begin, row + 1
+                    found += 1
+                begin = row + 1
+    return found
+
+
+@lean
+def _add_up(rows: Array, count_mask: int) -> int:
+    mask, last = U(count_mask), U(rows.shape[1] - 1)
+    kept = 0
+    for row in range(1, len(rows)):
+        ours, theirs = rows[U(row), last], rows[U(kept), last]
+        differ = ((ours ^ theirs) & ~mask) | (((ours & mask) + (theirs & mask)) & ~mask)
+        word = U(0)
+        while word < last:
+            differ |= rows[U(row), word] ^ rows[U(kept), word]
+            word += U(1)
+        kept += differ != 0
+        _copy_row(rows, kept, rows, row)
+        rows[U(kept), last] = ours if differ else theirs + (ours & mask)
+    return min(kept + 1, len(rows))

@@ -1,0 +1,86 @@
+"""Whole rules, for models that choose all of a phrase's children at once.
+
+A rule is a string of symbols, the parent first, so that rules are numbered and looked up as words are.
+"""
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.compiled import inline, kernel
+from treelet_lm.estimation.forest import Forest, padded
+from treelet_lm.strings import Strings, intern
+
+UNSEEN_RULE, FIRST_RULE = 1, 2  # outcomes of the yield distribution
+_WIDTH = 3  # bytes a symbol, of seven bits each; the top bit keeps them from being newlines
+
+
+def rules_in(forest: Forest) -> tuple[Strings, Array]:
+    """The forest's distinct rules, and each edge's index among them."""
+    data, starts = _spell(forest)
+    return intern(data, starts[:-1], starts[1:])
+
+
+def forest_of_rules(rules: Strings, symbols: int) -> Forest:
+    """Each rule as a tree of one edge, whose children are bare symbols."""
+    parents, first_child, children = _read(rules)
+    count = len(parents)
+    return Forest(
+        np.concatenate((parents, np.arange(symbols, dtype=np.int32))),
+        np.zeros(count + symbols, np.int32),
+        np.zeros(count + symbols, np.int32),
+        np.minimum(np.arange(count + symbols + 1, dtype=np.int32), count),
+        first_child,
+        children + count,
+        np.arange(count, dtype=np.int32),
+        padded(np.empty(0, np.int32)),
+    )
+
+
+@inline
+def _put(data: Array, at: int, symbol: int) -> int:
+    for place in range(_WIDTH):
+        data[np.uint64(at + place)] = symbol >> 7 * place | 128
+    return at + _WIDTH
+
+
+@inline
+def _get(data: Array, at: int) -> int:
+    symbol = 0
+    for place in range(_WIDTH):
+        symbol |= (data[at + place] & 127) << 7 * place
+    return symbol
+
+
+@kernel
+def _spell(forest: Forest) -> tuple[Array, Array]:
+    edges = len(forest.first_child) - 1
+    data, starts = np.empty(_WIDTH * (edges + len(forest.children)), np.uint8), np.zeros(edges + 1, np.int64)
+    symbol, first_edge, first_child, children = (
+        forest.symbol,
+        forest.first_edge,
+        forest.first_child,
+        forest.children,
+    )
+    at = 0
+    for node in range(len(symbol)):
+        for edge in range(first_edge[node], first_edge[node + 1]):
+            at = _put(data, at, symbol[node])
+            for listed in range(first_child[edge], first_child[edge + 1]):
+                at = _put(data, at, symbol[children[listed]])
+            starts[edge + 1] = at
+    return data, starts
+
+
+@kernel
+def _read(rules: Strings) -> tuple[Array, Array, Array]:
+    count = len(rules.starts) - 1
+    parents, first_child = np.empty(count, np.int32), np.zeros(count + 1, np.int32)
+    children = np.empty(len(rules.data) // _WIDTH, np.int32)
+    listed = 0
+    for rule in range(count):
+        parents[rule] = _get(rules.data, rules.starts[rule])
+        for at in range(rules.starts[rule] + _WIDTH, rules.starts[rule + 1] - 1, _WIDTH):
+            children[listed] = _get(rules.data, at)
+            listed += 1
+        first_child[rule + 1] = listed
+    return parents, first_child, children[:listed]

@@ -1,0 +1,74 @@
+"""The fields that a context may be made of, as a config spells them: `P`, `cat(c-1)`, `lower(w-2)`.
+
+A field reads one slot of an event's situation, through an optional view. P is the symbol being expanded: a
+phrase when its children are generated, and a tag when its word is.
+"""
+
+import re
+from typing import NamedTuple
+
+from treelet_lm.errors import InputError
+
+# The slots that P inherits from the rule above it.
+PARENT, GRANDPARENT, LEFT, PARENT_LEFT, RIGHT, RULE, ROLE, PARENT_START, LEFT_START, GOVERNOR = range(10)
+INHERITED = 10
+# The slots of P itself and its earlier children.
+SELF, START, NOW, STEP, STAGE, CHILD_1, CHILD_2, CHILD_3, CHILD_START, HEAD = range(INHERITED, 20)
+SLOTS = 20
+
+FIRST, BEFORE_HEAD, AFTER_HEAD = 1, 2, 3  # the values of STEP and ROLE
+WORD_TRACK, NOUNS, VERBS = range(3)  # by position: the word, and the latest noun and verb up to it
+HISTORY = 4  # how far back a field may look
+
+
+class Field(NamedTuple):
+    kind: str  # "symbol", "word", or what else it holds
+    slot: int
+    shift: int = 0  # for a word: added to the position in the slot
+    track: int = WORD_TRACK
+    view: str = ""
+
+
+FIELDS = {
+    "P": Field("symbol", SELF),
+    "P'": Field("symbol", PARENT),
+    "P''": Field("symbol", GRANDPARENT),
+    "L": Field("symbol", LEFT),
+    "L'": Field("symbol", PARENT_LEFT),
+    "R": Field("symbol", RIGHT),
+    "r'": Field("rule", RULE),
+    "role": Field("step", ROLE),
+    "step": Field("step", STEP),
+    "H": Field("stage", STAGE),
+    "c-1": Field("symbol", CHILD_1),
+    "c-2": Field("symbol", CHILD_2),
+    "c-3": Field("symbol", CHILD_3),
+    **{f"w-{back}": Field("word", NOW, -back) for back in range(1, HISTORY + 1)},
+    "noun": Field("word", NOW, -1, NOUNS),
+    "verb": Field("word", NOW, -1, VERBS),
+    "head": Field("word", HEAD),
+    "governor": Field("word", GOVERNOR),
+    "first[P]": Field("word", START),
+    "first[P']": Field("word", PARENT_START),
+    "first[L]": Field("word", LEFT_START),
+    "first[c-1]": Field("word", CHILD_START),
+    "before[P]": Field("word", START, -1),
+    "before[P']": Field("word", PARENT_START, -1),
+}
+VIEWS = {"cat": "symbol", "mark": "symbol", "lower": "word", "tag": "word", "class": "word", "group": "word"}
+
+CHILD_SLOTS = {STEP, STAGE, CHILD_1, CHILD_2, CHILD_3, CHILD_START, HEAD}
+LATER_SIBLING_SLOTS = {RIGHT, RULE}
+# A child's slot, and the inherited slot of its parent that it may be copied from.
+HANDED_ON = {GRANDPARENT: PARENT, PARENT_LEFT: LEFT, GOVERNOR: GOVERNOR}
+
+
+def field_named(name: str) -> Field:
+    viewed = re.fullmatch(r"(\w+)\((.+)\)", name)
+    view, base = viewed.groups() if viewed else ("", name)
+    if base not in FIELDS:
+        raise InputError(f"there is no context field {base}; the fields are {', '.join(FIELDS)}")
+    if view and VIEWS.get(view) != FIELDS[base].kind:
+        fitting = [other for other, kind in VIEWS.items() if kind == FIELDS[base].kind]
+        raise InputError(f"{view}() does not apply to {base}, which takes {', '.join(fitting) or 'no view'}")
+    return FIELDS[base]._replace(view=view)

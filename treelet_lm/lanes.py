@@ -1,0 +1,154 @@
+"""Sixteen floats as one value in compiled code, held in the processor's vector registers.
+
+Numba does not vectorise loops this short by itself. `load(array, at)` reads the sixteen elements from flat
+index `at` of a contiguous array. `+` and `*` work between lanes, and `*` with a number on the right.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+_INT = ir.IntType(32)
+_FUSE = ("contract",)
+
+
+class _Lanes(types.Type):
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(f"Lanes({element})")
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Lanes) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.element).get_value_type(), LANES))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Of element `values[1]` of the array `values[0]`."""
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.gep(data, [context.cast(builder, values[1], signature.args[1], types.intp)])
+
+
+def _shuffle(builder: Any, vector: Any, picks: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(picks)), picks))
+
+
+@intrinsic
+def load(_: Any, array: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = context.get_value_type(signature.return_type).as_pointer()
+        return builder.load(builder.bitcast(_address(context, builder, signature, values), pointer), align=4)
+
+    return _Lanes(array.dtype)(array, at), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer = builder.bitcast(_address(context, builder, signature, values), values[2].type.as_pointer())
+        builder.store(values[2], pointer, align=4)
+
+    return (types.void(array, at, lanes), emit) if lanes == _Lanes(array.dtype) else None
+
+
+@intrinsic
+def zeros(_: Any, like: Any) -> Any:
+    """Sixteen zeros of the element type of the array `like`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return ir.Constant(context.get_value_type(signature.return_type), None)
+
+    return _Lanes(like.dtype)(like), emit
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = values[0]
+        while (half := vector.type.count // 2) > 0:
+            low, high = (_shuffle(builder, vector, list(range(at, at + half))) for at in (0, half))
+            vector = builder.fadd(low, high)
+        return builder.extract_element(vector, _INT(0))
+
+    return lanes.element(lanes), emit
+
+
+def _spread(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """The second operand as lanes."""
+    kind, other = signature.args
+    if isinstance(other, _Lanes):
+        return values[1]
+    number = context.cast(builder, values[1], other, kind.element)
+    first = builder.insert_element(ir.Constant(values[0].type, None), number, _INT(0))
+    return _shuffle(builder, first, [0] * LANES)
+
+
+@intrinsic
+def above(_: Any, lanes: Any, floor: Any) -> Any:
+    """An integer whose bit i says that lane i exceeds `floor`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.fcmp_ordered(">", values[0], _spread(context, builder, signature, values))
+        return builder.zext(builder.bitcast(bits, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(lanes, floor), emit
+
+
+@intrinsic
+def flushed(_: Any, lanes: Any, floor: Any) -> Any:
+    """The lanes, with zero for those that do not exceed `floor`. Denormal numbers are very slow."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kept = builder.fcmp_ordered(">", values[0], _spread(context, builder, signature, values))
+        return builder.select(kept, values[0], ir.Constant(values[0].type, None))
+
+    return lanes(lanes, floor), emit
+
+
+@intrinsic
+def capped(_: Any, lanes: Any, ceiling: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        limit = _spread(context, builder, signature, values)
+        return builder.select(builder.fcmp_ordered("<", values[0], limit), values[0], limit)
+
+    return lanes(lanes, ceiling), emit
+
+
+def _define(operation: Any, instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            other = _spread(context, builder, signature, values)
+            return getattr(builder, instruction)(values[0], other, flags=_FUSE)
+
+        return left(left, right), emit
+
+    @overload(operation, jit_options={"forceinline": True})
+    def on_lanes(left: Any, right: Any) -> Any:
+        def run(left: Any, right: Any) -> Any:
+            return apply(left, right)
+
+        return run if isinstance(left, _Lanes) else None
+
+
+for _operation, _instruction in ((operator.add, "fadd"), (operator.iadd, "fadd"), (operator.mul, "fmul")):
+    _define(_operation, _instruction)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start fetching an element from memory. Any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+
+    return types.void(array, at), emit
