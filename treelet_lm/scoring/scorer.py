@@ -1,0 +1,132 @@
+"""The one scorer: gives a forest's edges their probabilities under the full model."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.compiled import kernel
+from treelet_lm.config import CHILDREN, WORDS, YIELDS
+from treelet_lm.estimation.contexts import Contexts
+from treelet_lm.estimation.events import INSTANCE, PHRASE_EVENT, Expansion
+from treelet_lm.estimation.forest import Forest
+from treelet_lm.estimation.gate import Gate
+from treelet_lm.estimation.kneser_ney import Table
+from treelet_lm.estimation.mixture import Mixture, in_blocks
+from treelet_lm.estimation.rules import FIRST_RULE, rules_in
+from treelet_lm.parsing.hypergraph import NONE, Hypergraph, inside
+from treelet_lm.strings import Lexicon, Strings
+
+Tables = Mapping[str, Mapping[str, Table]]  # by distribution, then by chain
+NO_EDGE = -1
+
+
+class Scored(NamedTuple):
+    """A forest under the full model. Logarithms are natural, and leave out the spelling of unknown words."""
+
+    expansion: Expansion
+    phrase_logs: Array  # per phrase event
+    word_logs: Array  # per word event
+    graph: Hypergraph  # its derivations are the forest's trees
+    edge: Array  # int32 per arc: the forest's edge, or NO_EDGE for an arc that only holds more children
+    roots: Array  # int32: the item of each of the forest's roots
+
+    def sums(self) -> Array:
+        """For each root, the log of the sum over its trees."""
+        return inside(self.graph, False)[self.roots]
+
+
+class Scorer:
+    """A model's distributions under one of its named mixes."""
+
+    def __init__(
+        self, contexts: Contexts, tables: Tables, rules: Lexicon | None, mix: str, gates: Mapping[str, Gate]
+    ) -> None:
+        self.contexts, self.rules = contexts, rules
+        weights = contexts.config.mixes[mix]
+        self.words, self.children = (
+            Mixture.of(contexts, kind, weights[kind], tables[kind], gates.get(kind))
+            for kind in (WORDS, CHILDREN)
+        )
+        if rules:
+            [(name, fields)] = contexts.config.chains[YIELDS].items()
+            self.yields, self.yield_columns = tables[YIELDS][name], contexts.columns(YIELDS, fields)
+
+    def score(self, forest: Forest, shared: bool) -> Scored:
+        """With `shared`, an event that several edges have in common is looked up once."""
+        if self.rules:
+            rules, of_edge = rules_in(forest)
+            expansion = self.contexts.expand(forest, of_edge, shared)
+            phrase_logs = self._yield_logs(expansion.phrase_events, rules, self.rules)
+        else:
+            expansion = self.contexts.expand(forest, shared=shared)
+            phrase_logs = self.children.log_probabilities(expansion.phrase_events)
+        word_logs = self.words.log_probabilities(expansion.word_events)
+        structure = expansion.first_use, expansion.edge, expansion.first_term, expansion.terms
+        graph, edge, items = _binarised(*structure, phrase_logs, word_logs)
+        return Scored(expansion, phrase_logs, word_logs, graph, edge, items[expansion.roots])
+
+    def child_products(self, rules: Strings) -> Array:
+        """What a whole yield backs off to: for each rule, the log of the mixed products over its children."""
+        expansion = self.contexts.expand_rules(rules)
+        events, outcomes = np.ascontiguousarray(expansion.phrase_events), self.children.outcomes
+        products = [
+            np.log(weight)
+            + np.add.reduceat(
+                np.log(in_blocks(table.probabilities, events, columns, outcomes), dtype=np.float64),
+                expansion.first_term[:-1],
+            )
+            for table, columns, weight in self.children.chains
+        ]
+        return np.logaddexp.reduce(products)
+
+    def _yield_logs(self, events: Array, rules: Strings, known: Lexicon) -> Array:
+        """`events` come with an index into `rules` for their outcome, and leave with the model's id."""
+        backoff = self.child_products(rules)[events[-1]]
+        events[-1] = (known.find(rules) + FIRST_RULE)[events[-1]]
+        seen, left = in_blocks(self.yields.interpolated, events, self.yield_columns, 1).astype(np.float64)
+        backoff += np.log(left)
+        # The product over a very long yield underflows, but then its logarithm stands alone.
+        return np.log(seen + np.exp(backoff), out=backoff, where=seen > 0)
+
+
+@kernel
+def _binarised(
+    first_use: Array, edge: Array, first_term: Array, terms: Array, phrase_logs: Array, word_logs: Array
+) -> tuple[Hypergraph, Array, Array]:
+    """An item for each instance, followed by one for each child of its uses past the second that is a phrase."""
+    instances = len(first_use) - 1
+    item_of = np.zeros(instances + 1, np.int32)
+    for instance in range(instances):
+        item_of[instance + 1] = item_of[instance] + 1
+        for use in range(first_use[instance], first_use[instance + 1]):
+            tails = 0
+            for term in terms[first_term[use] : first_term[use + 1]]:
+                tails += term & 3 == INSTANCE
+            item_of[instance + 1] += max(tails - 2, 0)
+    arcs = len(edge) + item_of[instances] - instances
+    first_arc, weight = np.empty(item_of[instances] + 1, np.int64), np.zeros(arcs)
+    left, right = np.full(arcs, NONE, np.int32), np.full(arcs, NONE, np.int32)
+    arc_edge = np.full(arcs, NO_EDGE, np.int32)
+    free_arc = 0
+    for instance in range(instances):
+        own_arc = first_arc[item_of[instance]] = free_arc
+        free_arc, free_item = free_arc + first_use[instance + 1] - first_use[instance], item_of[instance] + 1
+        for use in range(first_use[instance], first_use[instance + 1]):
+            arc, total = own_arc, 0.0
+            for term in terms[first_term[use] : first_term[use + 1]]:
+                index = np.uint32(term >> 2)
+                if term & 3 != INSTANCE:
+                    total += phrase_logs[index] if term & 3 == PHRASE_EVENT else word_logs[index]
+                elif left[arc] == NONE:
+                    left[arc] = item_of[index]
+                else:
+                    if right[arc] != NONE:
+                        first_arc[free_item], left[free_arc], right[arc] = free_arc, right[arc], free_item
+                        arc, free_arc, free_item = free_arc, free_arc + 1, free_item + 1
+                    right[arc] = item_of[index]
+            weight[own_arc], arc_edge[own_arc] = total, edge[use]
+            own_arc += 1
+    first_arc[-1] = arcs
+    return Hypergraph(first_arc, left, right, weight), arc_edge, item_of
