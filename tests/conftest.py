@@ -1,11 +1,16 @@
+import functools
 import io
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
+import treelet_lm
 from treelet_lm import cli
+
+SAMPLE = Path(treelet_lm.__file__).parent / "sample" / "treebank.mrg"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -28,3 +33,15 @@ def command(capfd, monkeypatch):
         return Ran(status, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """`trained(preset)` is that preset's model of the sample treebank."""
+    folder = tmp_path_factory.mktemp("models")
+    return functools.cache(lambda preset: treelet_lm.train(SAMPLE, preset, output=folder / f"{preset}.tlm"))
+
+
+@pytest.fixture(scope="session")
+def sample_model(trained):
+    return trained("default")
