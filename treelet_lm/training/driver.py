@@ -22,7 +22,7 @@ def train(
     *,
     output: PathLike | None = None,
     min_count: int = 2,
-    vocab: Iterable[str] | None = None,
+    vocab: PathLike | Iterable[str] | None = None,
     lowercase: bool = False,
     dev: PathLike | None = None,
     temporal_nouns: PathLike | None = None,
@@ -30,11 +30,23 @@ def train(
     encoding: str = "utf-8",
     strict: bool = False,
     jobs: int | None = None,
+    exclude: Iterable[str] | None = (),
+    parser: PathLike | None = None,
+    input_format: str | None = None,
+    tokenized: bool = False,
+    dedup: bool = False,
+    memory: str | int | None = None,
+    temp_dir: PathLike | None = None,
+    cluster: str | None = None,
 ) -> Model:
+    if parser or dedup or cluster:
+        raise NotImplementedError("--parser, --dedup and --cluster")
+    if isinstance(vocab, str | os.PathLike):
+        vocab = Path(vocab).read_text(encoding).split()
     items = iter([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
     first = next(items)
     if isinstance(first, str | os.PathLike):
-        sources = find_sources([first, *items], (), encoding)
+        sources = find_sources([first, *items], exclude, encoding)
         chunks = read_chunks(sources)
     else:
         sources, chunks = [], chunks_of_nltk(chain([first], items))

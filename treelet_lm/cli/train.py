@@ -1,0 +1,118 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treelet_lm.cli.options import ConfigName, Encoding, Exclude, Inputs, Jobs, Quiet, Strict, Tokenized
+
+_TEXT, _SCALE = "Training from text", "Large corpora"
+
+
+def run(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")],
+    inputs: Inputs = None,
+    config: ConfigName = "default",
+    min_count: Annotated[int, typer.Option(min=1, help="Rarer words count as unknown.")] = 2,
+    vocab: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Know only these words. Every other is <unk>.")
+    ] = None,
+    lowercase: Annotated[bool, typer.Option("--lowercase", help="Ignore the case of words.")] = False,
+    dev: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TREES",
+            help="Fit the mixing weights to these trees.",
+            show_default="a slice of the input",
+        ),
+    ] = None,
+    temporal_nouns: Annotated[
+        str | None,
+        typer.Option(
+            metavar="learn|FILE",
+            help="Learn the nouns of time from the trees' NP-TMP, or read them, one a line.",
+            show_default="the shipped list",
+        ),
+    ] = None,
+    exclude: Exclude = None,
+    encoding: Encoding = "utf-8",
+    strict: Strict = False,
+    parser: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SOURCE",
+            help="Parse the inputs that are text, with a model file, benepar or benepar:NAME.",
+            rich_help_panel=_TEXT,
+        ),
+    ] = None,
+    input_format: Annotated[
+        str | None,
+        typer.Option(
+            metavar="trees|text",
+            help="With --parser: what the inputs hold.",
+            show_default="by extension",
+            rich_help_panel=_TEXT,
+        ),
+    ] = None,
+    tokenized: Tokenized = False,
+    dedup: Annotated[
+        bool, typer.Option("--dedup", help="Count a repeated sentence once.", rich_help_panel=_SCALE)
+    ] = False,
+    prune: Annotated[
+        int,
+        typer.Option(
+            min=0,
+            metavar="N",
+            help="Drop events seen at most N times from the longer contexts.",
+            rich_help_panel=_SCALE,
+        ),
+    ] = 0,
+    memory: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SIZE",
+            help="The most memory to use, such as 400M or 8G.",
+            show_default="half of what there is",
+            rich_help_panel=_SCALE,
+        ),
+    ] = None,
+    temp_dir: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Where to keep working files.",
+            show_default="beside MODEL",
+            rich_help_panel=_SCALE,
+        ),
+    ] = None,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.", rich_help_panel=_SCALE),
+    ] = None,
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Train a model on treebanks, or on text with --parser."""
+    from treelet_lm.training.driver import train
+
+    train(
+        inputs or ["-"],
+        config,
+        output=output,
+        min_count=min_count,
+        vocab=vocab,
+        lowercase=lowercase,
+        dev=dev,
+        temporal_nouns=temporal_nouns,
+        exclude=exclude,
+        encoding=encoding,
+        strict=strict,
+        parser=parser,
+        input_format=input_format,
+        tokenized=tokenized,
+        dedup=dedup,
+        prune=prune,
+        memory=memory,
+        temp_dir=temp_dir,
+        cluster=cluster,
+        jobs=jobs,
+    )
