@@ -204,7 +204,7 @@ def _use(
     here[STEP], here[NOW], here[CHILD_START], here[HEAD] = FIRST, here[START], NOWHERE, NOWHERE
     below[PARENT], below[GRANDPARENT], below[PARENT_LEFT] = symbol, here[PARENT], here[LEFT]
     below[PARENT_START] = here[START]
-    rule = U(symbol)
+    rule = mix(0, symbol)  # hashed first, or the next step would see only its XOR with the first child
     for child in children[: 0 if plan.depth_first else len(children)]:
         rule = mix(rule, forest.symbol[U(child)])
 
