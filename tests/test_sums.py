@@ -1,0 +1,116 @@
+"""Sums over trees: each equals what it claims to add up, and none can exceed the truth."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+from toys import (
+    ORDERS,
+    allowed_fields,
+    config_with,
+    ids_of,
+    one_by_one,
+    random_tree,
+    toy_model,
+    trees_in,
+)
+
+from treelet_lm.config import load_config, preset_names
+from treelet_lm.corpus.treebank import parse_trees
+from treelet_lm.parsing.packing import packed_forest
+from treelet_lm.parsing.parser import Pruning
+from treelet_lm.scoring.given import score_given
+from treelet_lm.scoring.methods import best_parses, forest_for, forest_sum, kbest_sum, sampled_sum
+
+TREES = [random_tree(random.Random(seed)) for seed in range(150)]
+
+
+def unpruned_sum(scorer, parser, words):
+    forest = packed_forest(parser.lattice(words, Pruning(0.0, 0.0, 0.0)), words, 0.0, 1.0)
+    return scorer.score(forest, shared=True).sums()[0]
+
+
+@pytest.fixture(scope="module")
+def forests(tmp_path_factory):
+    """Over the ids of any model of TREES. Nodes have several parents, and phrases several rules."""
+    model = toy_model(tmp_path_factory.mktemp("forests"), TREES, "pcfg", ["heads"])
+    found = []
+    for sentence in ("saw owl of saw", "Owl ran saw of owl"):
+        beams = 0.1 * 0.8 ** np.arange(40)
+        for forest in (forest_for(model.contents.parser, ids_of(model, sentence.split()), b) for b in beams):
+            if len(trees := trees_in(forest, 0)) > 250:
+                found.append((forest, trees))
+                break
+    assert len(found) == 2
+    return found
+
+
+def lone_fields(order):
+    """A field alone, since another could keep apart the instances that it needs apart."""
+    words, phrases = allowed_fields(order)
+    inherited = ["P'", "P''", "L", "L'", "R", "r'", "role", "governor", "first[P']", "first[L]", "before[P']"]
+    yield words, phrases[:10]
+    yield from (([name], ["P"]) for name in inherited if name in words)
+    yield from ((["P"], [name]) for name in inherited if name in phrases)
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_a_forests_sum_equals_that_of_its_trees_scored_one_by_one(tmp_path, forests, order):
+    for words, phrases in lone_fields(order):
+        scorer = toy_model(tmp_path, TREES, config_with(order, words, phrases)).contents.scorer("perplexity")
+        for forest, trees in forests:
+            assert len(set(trees)) == len(trees)
+            expected = np.logaddexp.reduce(one_by_one(scorer, trees))
+            assert scorer.score(forest, shared=True).sums()[0] == pytest.approx(expected), (words, phrases)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_the_best_parses_are_the_forests_best_trees(trained, preset):
+    model = trained(preset)
+    scorer, parser = model.contents.scorer("perplexity"), model.contents.parser
+    words = ids_of(model, ["owls", "blorf", "with", "seeds"])
+    logs = np.sort(one_by_one(scorer, trees_in(forest_for(parser, words, 1e-3), 0)))[::-1]
+    k = min(len(logs), 30)
+    assert k > 5 and best_parses(scorer, parser, words, k, 1e-3).log_probability == pytest.approx(logs[:k])
+
+
+TWO_WORDS = [
+    *["(ROOT (NP (NN a) (NN b)))", "(ROOT (NN a))", "(ROOT (NP (NN b)) (VB b))", "(ROOT (VB b))"] * 30,
+    "(ROOT (NP (NN a) (NN a)) (VP (VB b) (NN a)))",
+]
+
+
+@pytest.mark.parametrize("preset", preset_names())
+def test_all_the_strings_of_a_toy_language_have_at_most_all_the_probability(tmp_path, preset):
+    # Enough words that weights are fitted, where the preset asks for that.
+    model = toy_model(tmp_path, TWO_WORDS * 70, preset, vocab=["a", "b"])
+    for mix in load_config(preset).mixes:
+        task = model.contents.scorer(mix), model.contents.parser
+        strings = [words for size in (1, 2, 3) for words in itertools.product(["a", "b", "c"], repeat=size)]
+        total = sum(np.exp(unpruned_sum(*task, ids_of(model, words))) for words in strings)
+        assert 0.7 < total <= 1
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_pruned_sums_stay_below_the_whole_and_sampling_finds_it(tmp_path, preset):
+    model = toy_model(tmp_path, TREES, preset, ["delete_unaries"])
+    for sentence in ("saw", "saw owl of", "Owl ran saw zzz"):
+        task = model.contents.scorer("perplexity"), model.contents.parser, ids_of(model, sentence.split())
+        whole = unpruned_sum(*task)
+        lists = [kbest_sum(*task, k).log_probability for k in (1, 10, 1000)]
+        assert lists == sorted(lists) and lists[-1] <= whole + 1e-6
+        assert whole - 0.1 < forest_sum(*task, 1e-6).log_probability <= whole + 1e-6
+        logs, errors = np.array([sampled_sum(*task, 200, seed) for seed in range(12)]).T
+        assert np.log(np.exp(logs).mean()) == pytest.approx(whole, abs=4 * errors.mean() / 12**0.5 + 1e-6)
+        assert np.median(abs(logs - whole) / errors) < 2
+
+
+def test_a_given_list_counts_each_tree_once(sample_model):
+    one, other = "(ROOT (NP (NN owl) (NN barn)))", "(ROOT (NN owl) (NN barn))"
+    unknown = [f"(ROOT ({label} (NN owl) (NN barn)))" for label in ("ODD", "ODDER")]
+    trees = parse_trees("".join(f"-1\t{tree}\n" for tree in [one, other, one, *unknown]), transformed=True)
+    scores = score_given(sample_model.contents.scorer("perplexity"), trees)
+    assert trees.rank.tolist() == [0, 1, 2, 3, 4]
+    assert scores.sentence_logs == pytest.approx([np.logaddexp.reduce(scores.tree_logs[scores.is_distinct])])
+    assert scores.is_distinct[[0, 1, 2, 4]].tolist() == [True, True, False, False]
