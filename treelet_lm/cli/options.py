@@ -1,12 +1,27 @@
 """The arguments and flags that several commands share."""
 
 import logging
+from collections.abc import Iterable
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from treelet_lm.files import PathLike, check_writable
 from treelet_lm.reporting import log
+
+
+class MethodName(StrEnum):
+    forest = "forest"
+    kbest = "kbest"
+    sample = "sample"
+    given = "given"
+
+
+class InputFormatName(StrEnum):
+    text = "text"
+    trees = "trees"
 
 
 def _silence(quiet: bool) -> bool:
@@ -43,3 +58,81 @@ Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use.", show_defa
 Quiet = Annotated[bool, typer.Option("--quiet", callback=_silence, help="Show no progress.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same output.")]
+InputFormat = Annotated[
+    InputFormatName | None, typer.Option(help="What the input holds.", show_default="by its extension")
+]
+
+# The flags of the commands that score. Each is None unless it is given: see `scoring_settings`.
+Method = Annotated[
+    MethodName | None,
+    typer.Option(
+        help="Sum over a packed forest, the k best parses, k sampled trees, or the input's own trees.",
+        show_default="forest; kbest with -k or --parser",
+    ),
+]
+K = Annotated[
+    int | None,
+    typer.Option("-k", min=1, metavar="N", help="Trees, for kbest and sample.", show_default="1000"),
+]
+Beam = Annotated[
+    float | None,
+    typer.Option(help="For forest: drop rules less probable than this. Lower is slower, and covers more."),
+]
+ParserSource = Annotated[
+    str | None,
+    typer.Option(
+        "--parser",
+        metavar="SOURCE",
+        help="Parse with a model file, benepar or benepar:NAME_OR_FOLDER.",
+        show_default="the model's own",
+    ),
+]
+Mix = Annotated[
+    str | None,
+    typer.Option(metavar="perplexity|judging", help="Which of the model's sets of weights to use."),
+]
+Kenlm = Annotated[
+    Path | None,
+    typer.Option(
+        "--kenlm", metavar="FILE", help="Also score the same tokens with this ARPA or binary KenLM model."
+    ),
+]
+
+
+def scoring_settings(
+    method: str | None = None,
+    k: int | None = None,
+    beam: float | None = None,
+    parser: str | None = None,
+    mix: str | None = None,
+    tokenized: bool = False,
+    seed: int | None = None,
+) -> dict[str, Any]:
+    """The keywords of `Model` and its methods, for the flags that were given."""
+    if beam is not None and not 0 < beam < 1:
+        raise typer.BadParameter("--beam is a probability, and must lie between 0 and 1")
+    if parser and method not in (None, "kbest"):
+        raise typer.BadParameter(f"--parser gives k-best lists, so it cannot go with --method {method}")
+    if k and method in ("forest", "given"):
+        log.warning("-k plays no part in --method %s.", method)
+    if beam and (method or ("kbest" if k or parser else "forest")) != "forest":
+        log.warning("--beam plays a part only in --method forest.")
+    flags = {
+        "method": method and str(method),
+        "k": k,
+        "beam": beam,
+        "parser": parser,
+        "mix": mix,
+        "seed": seed,
+    }
+    return {
+        name: value for name, value in {**flags, "tokenized": tokenized or None}.items() if value is not None
+    }
+
+
+def check_output(output: Path, inputs: Iterable[PathLike | None]) -> None:
+    """Refuse, before any work, a file that cannot be written or that the command is to read."""
+    if not output.exists() or output.is_dir() or output.is_file():  # else a pipe or a device
+        check_writable(output)
+    if output.is_file() and any(name and Path(name).exists() and output.samefile(name) for name in inputs):
+        raise typer.BadParameter(f"{output} is an input, and would be overwritten; name another file")

@@ -39,6 +39,11 @@ def to_classic(trees: Trees) -> Trees:
     is_mark, joins_next = _joints(trees, leaves)
     if joins_next.any():
         trees = _joined(trees, leaves, is_mark, joins_next)
+    return with_classic_labels(trees)
+
+
+def with_classic_labels(trees: Trees) -> Trees:
+    """The same words, without `HYPH` and `NML`."""
     trees = _retagged(trees, trees.has_category("HYPH"), ":")
     return trees.without(trees.has_category("NML") & (trees.word == PHRASE))
 

@@ -1,7 +1,7 @@
 """Trees that a Python caller already holds."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from treelet_lm.corpus.chunks import CHUNK_BYTES, Chunk, Passage, chunks_of
@@ -13,12 +13,21 @@ _SYNTAX = re.compile(r"[()\s]", re.ASCII)
 _CLOSE = object()
 
 
-def chunks_of_nltk(trees: Iterable[Any], chunk_bytes: int = CHUNK_BYTES) -> Iterator[Chunk]:
-    """Chunks of `nltk.Tree`s or bracketed strings. A tree's "line" is its place among them, from 1."""
+def chunks_of_nltk(
+    trees: Iterable[Any],
+    chunk_bytes: int = CHUNK_BYTES,
+    transforms_of: Callable[[str], str | None] = lambda _: None,
+) -> Iterator[Chunk]:
+    """Chunks of `nltk.Tree`s or bracketed strings. A tree's "line" is its place among them, from 1.
+
+    `transforms_of` a bracketed tree stands for the header of a file.
+    """
     if isinstance(trees, str) or hasattr(trees, "label"):
         trees = [trees]
+    texts = ((_bracketed(tree, place), place) for place, tree in enumerate(trees, 1))
     passages = (
-        Passage(_bracketed(tree, place).encode(), _SOURCE, place) for place, tree in enumerate(trees, 1)
+        Passage(text.encode(errors="replace"), _SOURCE, place, transforms=transforms_of(text))
+        for text, place in texts
     )
     return chunks_of(passages, chunk_bytes)
 

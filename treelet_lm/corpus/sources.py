@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
@@ -158,6 +159,11 @@ def checksum_of(source: Source) -> str:
 
 def read_lines(source: Source) -> Iterator[str]:
     """Each line without its ending. A lone CR ends one only in a file that has no LF."""
+    return chain.from_iterable(read_bursts(source))
+
+
+def read_bursts(source: Source) -> Iterator[list[str]]:
+    """The lines, as many at a time as have arrived."""
     number, rest = 1, b""
     for block in source.blocks():
         whole, newline, tail = (rest + block).rpartition(b"\n")
@@ -168,9 +174,9 @@ def read_lines(source: Source) -> Iterator[str]:
             )
         lines = (whole + newline).decode().replace("\r\n", "\n").split("\n")[:-1]
         number, rest = number + len(lines), tail
-        yield from lines
+        yield lines
     if rest:
-        yield rest.decode().removesuffix("\r")
+        yield [rest.decode().removesuffix("\r")]
 
 
 def is_treebank(source: Source, input_format: str | None = None) -> bool:

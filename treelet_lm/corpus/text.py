@@ -6,7 +6,7 @@ from itertools import chain, repeat
 
 from treelet_lm.corpus.paragraphs import GIGAWORD_START, gigaword_paragraphs, plain_paragraphs
 from treelet_lm.corpus.sentences import split_sentences
-from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank, read_lines
+from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank, read_bursts
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
 from treelet_lm.errors import InputError
 
@@ -26,7 +26,7 @@ def read_sentences(
 ) -> Iterator[str | list[str]]:
     """Each line, blank ones too. A treebank gives each tree's words, and Gigaword its sentences."""
     sources = find_sources(inputs, exclude, encoding)
-    return chain.from_iterable(_sentences_of(source, input_format) for source in sources)
+    return chain.from_iterable(burst for source in sources for burst in sentence_bursts(source, input_format))
 
 
 def read_running_text(
@@ -37,7 +37,8 @@ def read_running_text(
         if is_treebank(source, input_format):
             yield from map(" ".join, treebank_sentences(source))
             continue
-        lines, is_gigaword = _opened(source, input_format)
+        bursts, is_gigaword = _opened(source, input_format)
+        lines = chain.from_iterable(bursts)
         if is_gigaword:
             yield from _split(gigaword_paragraphs(lines, source.name))
         elif tokenized:
@@ -51,29 +52,34 @@ def treebank_sentences(source: Source) -> Iterator[list[str]]:
         yield from parsed.trees.sentences()
 
 
-def _sentences_of(source: Source, input_format: str | None) -> Iterator[str | list[str]]:
+def sentence_bursts(source: Source, input_format: str | None) -> Iterator[Iterable[str | list[str]]]:
+    """As `read_sentences`, in groups. To finish a group of lines, one never waits for a slow pipe."""
     if is_treebank(source, input_format):
-        return treebank_sentences(source)
-    lines, is_gigaword = _opened(source, input_format)
-    return _split(gigaword_paragraphs(lines, source.name)) if is_gigaword else lines
-
-
-def _opened(source: Source, input_format: str | None) -> tuple[Iterator[str], bool]:
-    """The lines of a source, and whether they are raw Gigaword, as the first that is not blank shows."""
-    lines = read_lines(source)
-    blanks = 0
-    for first in lines:
-        if first.strip():
-            break
-        blanks += 1
+        yield treebank_sentences(source)
+        return
+    bursts, is_gigaword = _opened(source, input_format)
+    if is_gigaword:
+        yield _split(gigaword_paragraphs(chain.from_iterable(bursts), source.name))
     else:
-        return repeat("", blanks), False
+        yield from bursts
+
+
+def _opened(source: Source, input_format: str | None) -> tuple[Iterator[Iterable[str]], bool]:
+    """The lines of a source, and whether they are raw Gigaword, as the first that is not blank shows."""
+    bursts = read_bursts(source)
+    blanks = 0
+    for burst in bursts:
+        if first := next(filter(str.strip, burst), ""):
+            break
+        blanks += len(burst)
+    else:
+        return iter([repeat("", blanks)]), False
     if input_format != "text" and _TREE_START.match(first):
         raise InputError(
-            f"{source.name}, line {blanks + 1}: this looks like a treebank; "
+            f"{source.name}, line {blanks + burst.index(first) + 1}: this looks like a treebank; "
             "give --input-format trees to take its words, or --input-format text to take it as it is"
         )
-    return chain(repeat("", blanks), [first], lines), GIGAWORD_START.match(first) is not None
+    return chain([repeat("", blanks), burst], bursts), GIGAWORD_START.match(first) is not None
 
 
 def _split(paragraphs: Iterable[str]) -> Iterator[str]:

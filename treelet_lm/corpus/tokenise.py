@@ -82,7 +82,7 @@ def tokenise(line: str, style: Style = "classic") -> list[str]:
     if dotted:
         tokens = _with_stops_split(tokens, dotted, revised, cased=has_capitals(line))
     if '"' in tokens:
-        _direct_double_quotes(tokens)
+        direct_double_quotes(tokens)
     if "&apos;" in line:
         _direct_single_quotes(tokens)
     return tokens
@@ -198,7 +198,7 @@ def _with_stops_split(tokens: list[str], dotted: list[int], revised: bool, cased
     return result + tokens[done:]
 
 
-def _direct_double_quotes(tokens: list[str]) -> None:
+def direct_double_quotes(tokens: list[str]) -> None:
     """Spell each `"` that had a space on both sides. The line may start or end inside a quotation."""
     is_open = False
     left = tokens.count('"')

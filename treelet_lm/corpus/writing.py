@@ -50,7 +50,7 @@ def to_nltk(trees: Trees) -> list["nltk.Tree"]:
 
 
 @inline
-def _put(text: Array, at: int, before: int, strings: Strings, index: int) -> int:
+def put_string(text: Array, at: int, before: int, strings: Strings, index: int) -> int:
     text[np.uint64(at)] = before
     for place in range(strings.starts[index], strings.starts[index + 1] - 1):
         at += 1
@@ -63,9 +63,9 @@ def _write(labels: Strings, words: Strings, label: Array, word: Array, closing: 
     """`closing[node]` counts the nodes that end just before `node`."""
     at = depth = 0
     for node in range(len(label)):
-        at = _put(text, at, ord("("), labels, label[node])
+        at = put_string(text, at, ord("("), labels, label[node])
         if word[node] != PHRASE:
-            at = _put(text, at, ord(" "), words, word[node])
+            at = put_string(text, at, ord(" "), words, word[node])
         for _ in range(closing[node + 1]):
             text[np.uint64(at)] = ord(")")
             at += 1

@@ -1,151 +1,151 @@
 """The public `Model`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
-from functools import partial
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treelet_lm.arrays import starts_of
-from treelet_lm.corpus.tokenise import split_tokens, tokenise
+from treelet_lm.corpus.writing import to_nltk
 from treelet_lm.errors import InputError
-from treelet_lm.estimation.vocabulary import Encoded
 from treelet_lm.files import PathLike, replacing
-from treelet_lm.model.contents import open_contents
-from treelet_lm.model.records import EMPTY, LOG10_OF_E, OK, TOO_LONG, Record
+from treelet_lm.model.case import CaseCheck
+from treelet_lm.model.core import ModelCore
+from treelet_lm.model.given import check_transforms, given_records, outside_records, tree_chunks
+from treelet_lm.model.parsers import SentenceParser, open_parser
+from treelet_lm.model.records import EMPTY, Record, Totals, checked
+from treelet_lm.model.sentences import Sentence, many
 from treelet_lm.model.settings import PARSING_BEAM, Settings
 from treelet_lm.parallel import batched, ordered_map
-from treelet_lm.parsing.parser import MAX_WORDS
-from treelet_lm.scoring.given import WordTotals, word_totals
-from treelet_lm.scoring.methods import best_parses, forest_sum, kbest_sum, sampled_sum
-from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.strings import Strings
-from treelet_lm.trees import PHRASE, Trees
+from treelet_lm.version import VERSION
 
 if TYPE_CHECKING:
-    pass
-
-Sentence = str | Sequence[str]  # a line of text, or its tokens
+    import nltk
 
 _SENTENCES_A_TASK = 8
+_OUTSIDE_TREES_A_TASK = 16_000
 
 
-class Model:
+class Model(ModelCore):
     """A trained model, mapped from its file. It is safe across threads, and pickles as its path.
 
     Keywords here set the defaults for scoring, and each method takes the same ones: see `Settings`.
     """
 
     def __init__(self, path: PathLike, **settings: Any) -> None:
-        self.contents = open_contents(path)
-        self.path, self.settings = self.contents.file.path, Settings(**settings)
-        self.vocabulary = self.contents.contexts.vocabulary
-        self._scorers: dict[str, Scorer] = {}
+        super().__init__(path)
+        self.settings = Settings().updated(**settings)
+        self.case_check = CaseCheck(self.vocabulary)
+        self._parsers: dict[str, SentenceParser] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Model, **asdict(self.settings)), (self.path,)
 
+    def __repr__(self) -> str:
+        return f"Model({self.path!r})"
+
     def __contains__(self, word: str) -> bool:
-        return bool(self.vocabulary.ids(Strings.of([word]))[0] >= self.vocabulary.first_word)
+        """Whether the model knows this token, which it then need not spell out or take as `<unk>`."""
+        tokens = self.tokens([word], self.settings.tokenized)
+        return bool(tokens and self.vocabulary.ids(Strings.of(tokens))[0] >= self.vocabulary.first_word)
 
     def save(self, path: PathLike) -> None:
         with replacing(path) as file:
             file.write(self.contents.file.mapping)
 
-    def scorer(self, mix: str) -> Scorer:
-        if mix not in self._scorers:
-            if mix not in (mixes := self.contents.contexts.config.mixes):
-                raise InputError(f"{self.path}: has no mix {mix!r}; it has {', '.join(mixes)}")
-            self._scorers[mix] = self.contents.scorer(mix)
-        return self._scorers[mix]
-
-    def tokens(self, sentence: Sentence, tokenized: bool = False) -> list[str]:
-        if not isinstance(sentence, str):
-            return list(sentence)
-        return (
-            split_tokens(sentence)
-            if tokenized
-            else tokenise(sentence, self.contents.training["tokenisation"])
-        )
-
     def score(self, sentence: Sentence, **settings: Any) -> float:
         """The log10 probability."""
-        return _checked(self.record(sentence, replace(self.settings, **settings))).log10_prob
+        return self._one(sentence, settings).log10_prob
 
     def slor(self, sentence: Sentence, **settings: Any) -> float:
-        return _checked(self.record(sentence, replace(self.settings, **settings))).slor
+        """The log10 probability, less that under the unigram model, for each word and the sentence's end."""
+        return self._one(sentence, settings).slor
+
+    def score_tree(self, tree: "nltk.Tree | str", **settings: Any) -> float:
+        """The log10 probability of a tree and its words together. It may be one that `parse` returned."""
+        return self.score(tree, **settings | {"method": "given"})
+
+    def perplexity(self, sentences: Iterable[Sentence], *, jobs: int | None = None, **settings: Any) -> float:
+        """Per word and sentence end. Blank lines are passed over; any other sentence must have a score."""
+        totals = Totals()
+        for record in self.score_batch(sentences, jobs=jobs, **settings):
+            totals.add(checked(record) if record.status != EMPTY else record)
+        return totals.perplexity
 
     def score_batch(
         self, sentences: Iterable[Sentence], *, jobs: int | None = None, **settings: Any
     ) -> Iterator[Record]:
         """One record for each sentence, in order, computed on all cores as they are asked for."""
-        chosen = replace(self.settings, **settings)
+        return self.case_check.watch(self.records(many(sentences), self.settings.updated(**settings), jobs))
 
-        def score_some(numbered: list[tuple[int, Sentence]]) -> list[Record]:
-            return [self.record(sentence, chosen, line) for line, sentence in numbered]
-
-        return chain.from_iterable(
-            ordered_map(score_some, batched(enumerate(sentences, 1), _SENTENCES_A_TASK), jobs)
-        )
-
-    def record(self, sentence: Sentence, settings: Settings, line: int = 1) -> Record:
-        tokens = self.tokens(sentence, settings.tokenized)
-        text = sentence if isinstance(sentence, str) else " ".join(tokens)
-        if not tokens:
-            return Record.unscored(line, text, EMPTY)
-        encoded, totals = self._encoded(Strings.of(tokens))
-        words, oovs = len(tokens), int(totals.oovs[0])
-        if words > MAX_WORDS:
-            return Record.unscored(line, text, TOO_LONG, words, oovs)
-        task = self.scorer(settings.mix), self.contents.parser, encoded.ids
-        if settings.method == "sample":
-            log, error = sampled_sum(*task, settings.k, settings.seed)
+    def records(
+        self, sentences: Iterable[Sentence], settings: Settings, jobs: int | None = None, first: int = 1
+    ) -> Iterator[Record]:
+        """As `score_batch`, numbered from `first`. Under the method given, the sentences are trees."""
+        self.scorer(settings.mix)
+        if settings.method == "given":
+            return given_records(self, tree_chunks(self, sentences), settings.mix, True, jobs)
+        if settings.parser:
+            parser = self.outside_parser(settings.parser)
+            work = partial(outside_records, self, parser, settings)
+            size = max(1, min(parser.batch_size, _OUTSIDE_TREES_A_TASK // settings.k))
         else:
-            log, error = (
-                kbest_sum(*task, settings.k)
-                if settings.method == "kbest"
-                else forest_sum(*task, settings.beam)
-            )
-        return Record.scored(line, text, words, oovs, log + totals.spelling[0], totals.unigram[0], error)
+            work, size = partial(self._own_records, settings), _SENTENCES_A_TASK
+        return chain.from_iterable(ordered_map(work, batched(enumerate(sentences, first), size), jobs))
 
-    def _encoded(self, words: Strings) -> tuple[Encoded, WordTotals]:
-        encoded = self.vocabulary.encode(words)
-        return encoded, word_totals(self.vocabulary, encoded, np.arange(words.size), starts_of([words.size]))
+    def parse(self, sentence: Sentence, k: int = 1, **settings: Any) -> list[tuple["nltk.Tree", float]]:
+        """Up to k distinct trees in the model's symbols, best first, each with its log10 probability."""
+        chosen = self.settings.updated(**settings)
+        tokens = self.tokens(sentence, chosen.tokenized)
+        trees, scores = self.parses(tokens, k, chosen.mix, settings.get("beam") or PARSING_BEAM)
+        return list(zip(to_nltk(trees), scores, strict=True))
 
-    def parses(
-        self, tokens: list[str], k: int, mix: str, beam: float = PARSING_BEAM
-    ) -> tuple[Trees, list[float]]:
-        """Up to k trees in the model's symbols, best first, and their log10 probabilities."""
-        words, token_ids = Strings.of(tokens).distinct()
-        encoded, totals = self._encoded(Strings.of(tokens))
-        logs, symbol, end = best_parses(self.scorer(mix), self.contents.parser, encoded.ids, k, beam)
-        alphabet = self.contents.contexts.alphabet
-        word = np.full(len(symbol), PHRASE, np.int32)
-        word[alphabet.is_tag[symbol]] = np.tile(token_ids, len(logs))
-        used, index = np.unique(symbol, return_inverse=True)
-        labels: dict[str, int] = {}
-        label = np.array(
-            [labels.setdefault(alphabet.labels[one], len(labels)) for one in used.tolist()], np.int32
-        )[index]
-        roots = np.append(np.flatnonzero(symbol == symbol[0]), len(symbol))
-        rank = np.arange(len(logs), dtype=np.int32)
-        trees = Trees(
-            list(labels),
-            words,
-            label,
-            word,
-            end,
-            np.zeros(len(word), np.bool_),
-            roots,
-            np.ones(len(logs), np.int64),
-            rank,
-        )
-        return trees, ((logs + totals.spelling[0]) * LOG10_OF_E).tolist()
+    def signature(self, **settings: Any) -> str:
+        """All that two figures must share, or differ in knowingly, to be compared."""
+        chosen = self.settings.updated(**settings)
+        parser = self.outside_parser(chosen.parser).identity if chosen.parser else "built-in"
+        of_method: dict[str, dict[str, Any]] = {
+            "forest": {"beam": chosen.beam},
+            "kbest": {"k": chosen.k},
+            "sample": {"k": chosen.k, "seed": chosen.seed},
+            "given": {},
+        }
+        parts = {
+            "model": self.digest,
+            "vocab": self._vocabulary_digest,
+            "unknown": "spelled" if self.vocabulary.spelling else "unk",
+            "parser": "none" if chosen.method == "given" else parser,
+            "method": chosen.method,
+            **of_method[chosen.method],
+            "mix": chosen.mix,
+            "tok": "none" if chosen.tokenized else self.tokenisation,
+            "case": "lower" if self.vocabulary.lowercase else "mixed",
+            "version": VERSION,
+        }
+        return "|".join(f"{name}:{value}" for name, value in parts.items())
 
+    def outside_parser(self, source: str) -> SentenceParser:
+        """Opened once, since benepar takes seconds."""
+        if source not in self._parsers:
+            parser = open_parser(source, self.tokenisation)
+            check_transforms(self, parser)
+            self._parsers[source] = parser
+        return self._parsers[source]
 
-def _checked(record: Record) -> Any:
-    if record.status != OK:
-        raise InputError(f"the sentence has no score: its status is {record.status}")
-    return record
+    @cached_property
+    def _vocabulary_digest(self) -> str:
+        """The same for the same words, whatever their counts."""
+        return f"{zlib.crc32(np.sort(self.vocabulary.words().hashes()).data):08x}"
+
+    def _own_records(self, settings: Settings, numbered: list[tuple[int, Sentence]]) -> list[Record]:
+        return [self.record(sentence, settings, line) for line, sentence in numbered]
+
+    def _one(self, sentence: Sentence, settings: dict[str, Any]) -> Any:
+        records = list(self.records([sentence], self.settings.updated(**settings), jobs=1))
+        if len(records) != 1:
+            raise InputError(f"this holds {len(records)} trees where one was expected; use score_batch")
+        return checked(records[0])

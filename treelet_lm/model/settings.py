@@ -1,6 +1,8 @@
 """How a sentence is to be scored."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
+from typing import Any
 
 from treelet_lm.config import DEFAULT_MIX
 from treelet_lm.errors import InputError
@@ -17,6 +19,7 @@ class Settings:
     mix: str = DEFAULT_MIX
     tokenized: bool = False  # split text on spaces and change nothing
     seed: int = 0  # for sample
+    parser: str | None = None  # an outside parser, for kbest: a model file, benepar or benepar:NAME_OR_FOLDER
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -25,3 +28,18 @@ class Settings:
             raise InputError("k must be at least 1")
         if not 0 < self.beam < 1:
             raise InputError("the beam is a probability, and must lie between 0 and 1")
+        if self.parser and self.method != "kbest":
+            raise InputError(f"an outside parser gives k-best lists, so the method cannot be {self.method}")
+
+    def updated(self, **changes: Any) -> "Settings":
+        """With these keywords changed. A `k` or a `parser` asks for kbest, unless a method is named."""
+        if not changes:
+            return self
+        changes = {name: value for name, value in changes.items() if value is not None or name == "parser"}
+        if parser := changes.get("parser"):
+            changes["parser"] = os.path.abspath(parser) if os.path.isfile(parser) else os.fspath(parser)
+        if parser or ("k" in changes and self.method == "forest"):
+            changes.setdefault("method", "kbest")
+        elif changes.get("method", "kbest") != "kbest":
+            changes["parser"] = None
+        return replace(self, **changes)

@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treelet_lm.cli.options import (
+    Encoding,
+    Exclude,
+    InputFormat,
+    Inputs,
+    Jobs,
+    Quiet,
+    Tokenized,
+    check_output,
+)
+from treelet_lm.reporting import log
+
+
+def run(
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE.arpa", help="May end in .gz, .bz2 or .xz.")
+    ],
+    inputs: Inputs = None,
+    order: Annotated[int, typer.Option(min=1, metavar="N", help="The longest n-gram.")] = 5,
+    vocab: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The words to know. Any other is counted as <unk>.")
+    ] = None,
+    lowercase: Annotated[bool, typer.Option("--lowercase", help="Put all words in lower case.")] = False,
+    tokenized: Tokenized = False,
+    input_format: InputFormat = None,
+    encoding: Encoding = "utf-8",
+    exclude: Exclude = None,
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Write a Kneser-Ney n-gram model as an ARPA file, from text or a treebank's words."""
+    from treelet_lm.training.arpa import write_arpa
+    from treelet_lm.training.ngram import train_ngram
+
+    check_output(output, [*(inputs or ()), vocab])
+    model = train_ngram(
+        inputs,
+        order,
+        vocab=vocab,
+        lowercase=lowercase,
+        tokenized=tokenized,
+        input_format=input_format,
+        encoding=encoding,
+        exclude=exclude,
+        jobs=jobs,
+    )
+    sizes = write_arpa(model, output, jobs)
+    log.info("Wrote %s: %s n-grams of order 1 to %d.", output, f"{sum(sizes):,}", order)

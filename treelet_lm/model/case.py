@@ -1,0 +1,59 @@
+"""Noticing that a model and its text differ in case, which makes many words unknown or unlikely."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from treelet_lm.corpus.tokenise import has_capitals
+from treelet_lm.estimation.vocabulary import Vocabulary
+from treelet_lm.model.records import Record
+from treelet_lm.reporting import log
+
+_ESCAPES = ("-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-")
+_FREQUENT_WORDS = 1000
+_LEAST_SENTENCES, _ENOUGH_SENTENCES = 3, 50
+
+
+def is_cased(text: str) -> bool:
+    """Whether it has capitals, other than those of an escaped bracket."""
+    for escape in _ESCAPES:
+        text = text.replace(escape, "")
+    return has_capitals(text)
+
+
+class CaseCheck:
+    """Warns at most once."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self._is_done = vocabulary, vocabulary.lowercase
+
+    @cached_property
+    def model_is_cased(self) -> bool:
+        vocabulary = self._vocabulary
+        frequent = np.arange(vocabulary.first_word, len(vocabulary))[:_FREQUENT_WORDS]
+        return is_cased(" ".join(vocabulary.lexicon.strings.take(frequent).tolist()))
+
+    def watch(self, records: Iterator[Record]) -> Iterator[Record]:
+        """Passes records on, and judges by the first ones."""
+        texts = []
+        for record in records:
+            yield record
+            texts += [record.sentence] if record.words else []
+            if self._is_done or len(texts) == _ENOUGH_SENTENCES:
+                break
+        if texts and not self._is_done:
+            self._judge(" ".join(texts), len(texts))
+        yield from records
+
+    def _judge(self, text: str, sentences: int) -> None:
+        if is_cased(text) == self.model_is_cased or text.upper() == text.lower():
+            return
+        if not self.model_is_cased:
+            difference = "The text has capitals, and the model was trained on lower-case words only"
+        elif sentences >= _LEAST_SENTENCES:
+            difference = "The text is all in lower case, and the model was trained with capitals"
+        else:
+            return
+        self._is_done = True
+        log.warning("%s, so its scores will be too low. Train with --lowercase to ignore case.", difference)

@@ -1,0 +1,178 @@
+"""Records for trees that came from elsewhere: a treebank, a parser's k-best lists, or an outside parser."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import count, repeat
+from typing import Any
+
+import numpy as np
+
+from treelet_lm.arrays import starts_of
+from treelet_lm.corpus.bracket_scan import CAUSES, NO_WORDS
+from treelet_lm.corpus.cleaning import stripped
+from treelet_lm.corpus.hyphens import to_classic, tokenisation_of, with_classic_labels
+from treelet_lm.corpus.treebank import (
+    Chunk,
+    ParsedChunk,
+    SkipReport,
+    chunks_of_nltk,
+    parse_chunk,
+    parse_trees,
+)
+from treelet_lm.errors import InputError
+from treelet_lm.model.core import ModelCore
+from treelet_lm.model.parsers import ModelParser, SentenceParser
+from treelet_lm.model.records import EMPTY, LOG10_OF_E, NO_PARSE, OK, TOO_LONG, Record, slor_of
+from treelet_lm.model.sentences import Sentence, text_of
+from treelet_lm.model.settings import Settings
+from treelet_lm.parallel import ordered_map
+from treelet_lm.parsing.parser import MAX_WORDS
+from treelet_lm.reporting import log
+from treelet_lm.scoring.given import score_given
+from treelet_lm.strings import Strings
+from treelet_lm.trees import PHRASE, Trees
+
+_LABEL = re.compile(r"\(([^\s()]+)")
+
+
+def given_records(
+    model: ModelCore, chunks: Iterable[Chunk], mix: str, strict: bool = False, jobs: int | None = None
+) -> Iterator[Record]:
+    """One record for each tree, k-best list or failure, numbered from 1."""
+    report, first, styles = SkipReport(), 1, {None, model.tokenisation}
+    for parsed, style, rows in ordered_map(partial(_score_chunk, model, mix, strict), chunks, jobs):
+        report.add(parsed)
+        if style not in styles:
+            styles.add(style)
+            _name_other_tokenisation(style)
+        yield from map(Record._make, zip(count(first), *rows, strict=False))
+        first += len(rows[0])
+    report.finish()
+
+
+def tree_chunks(model: ModelCore, trees: Iterable[Any]) -> Iterator[Chunk]:
+    """Chunks of `nltk.Tree`s or bracketed strings, which have no header to say if they are transformed."""
+    return chunks_of_nltk(trees, transforms_of=partial(_transforms_of, model))
+
+
+def _transforms_of(model: ModelCore, tree: str) -> str | None:
+    """A tree is transformed if more of its labels bear the model's marks than are strange to the model."""
+    symbols, evidence = model.contents.contexts.alphabet.ids, 0
+    for label in set(_LABEL.findall(tree)):
+        is_known = (label, False) in symbols or (label, True) in symbols
+        evidence += stripped(label) != label if is_known else -1
+    return model.transforms if evidence > 0 else None
+
+
+def in_model_symbols(model: ModelCore, trees: Trees, chunk: Chunk) -> tuple[Trees, str | None]:
+    """A chunk's trees after the model's transforms, and the tokenisation that they came in."""
+    if chunk.transforms is not None:
+        if chunk.transforms != model.transforms:
+            raise InputError(
+                f"{chunk.source}: these trees went through other transforms than the model's; "
+                "parse the text again with this model, or give untransformed trees"
+            )
+        return trees, None
+    style = tokenisation_of(trees)
+    if (style, model.tokenisation) == ("revised", "classic"):
+        trees = to_classic(trees)
+    return model.contents.pipeline.apply(trees), style
+
+
+def check_transforms(model: ModelCore, parser: SentenceParser) -> None:
+    if not _is_untransformed(parser) and parser.transforms != model.transforms:
+        raise InputError(
+            f"{parser.name}: its trees go through other transforms than those of {model.path}; "
+            "as the parser, give a model with the same transforms or none"
+        )
+
+
+def outside_records(
+    model: ModelCore, parser: SentenceParser, settings: Settings, numbered: list[tuple[int, Sentence]]
+) -> list[Record]:
+    """Sum over a parser's k best trees. It gets the model's tokens, so the sum is for the same string."""
+    sentences = [model.tokens(sentence, settings.tokenized) for _, sentence in numbered]
+    lists = parser.ranked(sentences, settings.k)
+    rows: Iterator[tuple] = iter(())
+    if any(lists):
+        is_raw = _is_untransformed(parser)
+        trees = parse_trees("\n".join(tree for ranked in lists for _, tree in ranked), transformed=not is_raw)
+        trees = _over_tokens(trees, sentences, [len(ranked) for ranked in lists])
+        if is_raw:
+            trees = with_classic_labels(trees) if model.tokenisation == "classic" else trees
+            trees = model.contents.pipeline.apply(trees)
+        rows = zip(*_columns(model, settings.mix, trees), strict=True)
+    return [
+        Record(line, *next(rows))._replace(sentence=text_of(sentence, tokens))
+        if ranked
+        else model.unscored(
+            line, text_of(sentence, tokens), tokens, TOO_LONG if len(tokens) > MAX_WORDS else NO_PARSE
+        )
+        for (line, sentence), tokens, ranked in zip(numbered, sentences, lists, strict=True)
+    ]
+
+
+def _is_untransformed(parser: SentenceParser) -> bool:
+    return not (isinstance(parser, ModelParser) and parser.model.contents.pipeline.names)
+
+
+def _over_tokens(trees: Trees, sentences: list[list[str]], sizes: list[int]) -> Trees:
+    """Rank the trees in lists of these sizes, and put back the words that writing and reading respelled."""
+    words, ids = Strings.of(token for tokens in sentences for token in tokens).distinct()
+    of_sentence = np.split(ids, starts_of([len(tokens) for tokens in sentences])[1:-1])
+    word = trees.word.copy()
+    word[word != PHRASE] = np.concatenate(list(map(np.tile, of_sentence, sizes)))
+    rank = np.arange(len(trees)) - np.repeat(starts_of(sizes)[:-1], sizes)
+    return replace(trees, words=words, word=word, rank=rank.astype(np.int32))
+
+
+def _score_chunk(
+    model: ModelCore, mix: str, strict: bool, chunk: Chunk
+) -> tuple[ParsedChunk, str | None, list[list]]:
+    parsed = parse_chunk(chunk, strict, kbest=True)
+    trees, style = in_model_symbols(model, parsed.trees, chunk) if len(parsed.trees) else (parsed.trees, None)
+    columns = _columns(model, mix, trees) if len(trees) else [[] for _ in Record._fields[1:]]
+    sentences_before = starts_of(trees.rank == 0)
+    for trees_before, skip in reversed(parsed.lost):
+        lost = Record.unscored(0, "", EMPTY if skip.cause == CAUSES[NO_WORDS] else NO_PARSE)
+        for column, value in zip(columns, lost[1:], strict=True):
+            column.insert(sentences_before[trees_before], value)
+    return parsed, style, columns
+
+
+def _columns(model: ModelCore, mix: str, trees: Trees) -> list[list]:
+    """The fields of each sentence's `Record` but `line`, from transformed trees."""
+    scores = score_given(model.scorer(mix), trees)
+    totals = scores.totals
+    prob, unigram = scores.sentence_logs * LOG10_OF_E, totals.unigram * LOG10_OF_E
+    numbers = totals.words, totals.oovs, prob, unigram, slor_of(prob, unigram, totals.words + 1)
+    distinct = np.add.reduceat(scores.is_distinct, np.flatnonzero(trees.rank == 0), dtype=np.int64)
+    return [
+        list(repeat(OK, len(prob))),
+        *(column.tolist() for column in numbers),
+        sentence_texts(trees.select(trees.rank == 0)),
+        list(repeat(None, len(prob))),
+        distinct.tolist(),
+    ]
+
+
+def sentence_texts(trees: Trees) -> list[str]:
+    """Each tree's words, with spaces between them."""
+    leaves, starts = trees.leaves()
+    spelled = trees.words.take(leaves)
+    text, ends = spelled.data.copy(), spelled.starts[1:] - 1
+    text[ends] = ord(" ")
+    text[ends[starts[1:] - 1]] = ord("\n")
+    return text.tobytes().decode().split("\n")[:-1]
+
+
+def _name_other_tokenisation(style: str | None) -> None:
+    if style == "revised":
+        log.info("These trees split words at hyphens and the model does not, so the words were joined.")
+    else:
+        log.warning(
+            "These trees keep hyphenated words whole and the model splits them, so such words are unknown "
+            "to it. Score the sentences as text, or train on trees of this kind."
+        )

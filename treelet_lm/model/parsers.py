@@ -1,0 +1,123 @@
+"""The parsers that a SOURCE can name, behind one face."""
+
+import os
+from abc import ABC, abstractmethod
+from typing import Any
+
+from treelet_lm.corpus.tokenise import Style
+from treelet_lm.corpus.writing import format_trees
+from treelet_lm.errors import InputError
+from treelet_lm.files import PathLike
+from treelet_lm.model.core import ModelCore
+from treelet_lm.model.sentences import Sentence, tokens_of
+from treelet_lm.parsing.parser import MAX_WORDS
+from treelet_lm.reporting import log
+
+FAILURE = "(())"  # as the Berkeley Parser writes it
+
+Ranked = list[tuple[float, str]]  # scores and bracketed trees, best first
+
+
+class SentenceParser(ABC):
+    """Safe across threads, and picklable by name."""
+
+    name: str
+    identity: str  # for signatures: the same wherever the parser is stored
+    tokenisation: Style
+    transforms: str | None = None  # the hash of the transforms that its trees have been through
+    batch_size: int  # sentences that are worth handing over at once
+
+    def tokens(self, sentence: Sentence, tokenized: bool = False) -> list[str]:
+        return tokens_of(sentence, self.tokenisation, tokenized)
+
+    @abstractmethod
+    def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
+        """Up to k distinct trees for each sentence. An empty or too long one has none."""
+
+    def parse_lines(self, sentences: list[list[str]], k: int = 1) -> list[str]:
+        """One item a sentence, to be followed by a newline. Count failures with `is_failure`.
+
+        With k = 1 it is a tree. Otherwise it is `score<TAB>tree` lines, each with its newline.
+        """
+        lists = self.ranked(sentences, k)
+        if k == 1:
+            return [ranked[0][1] if ranked else FAILURE for ranked in lists]
+        return [
+            "".join(f"{score:.4f}\t{tree}\n" for score, tree in ranked) or f"{FAILURE}\n" for ranked in lists
+        ]
+
+
+class ModelParser(SentenceParser):
+    """A model's own parser: its first pass, reranked by the full model. Scores are log10 probabilities."""
+
+    batch_size = 32
+
+    def __init__(self, model: ModelCore) -> None:
+        self.model, self.name, self.identity = model, model.path, model.digest
+        self.tokenisation, self.transforms = model.tokenisation, model.transforms
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return open_parser, (self.name,)
+
+    def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
+        return [self._ranked(tokens, k) if 0 < len(tokens) <= MAX_WORDS else [] for tokens in sentences]
+
+    def _ranked(self, tokens: list[str], k: int) -> Ranked:
+        trees, scores = self.model.parses(tokens, k)
+        return list(zip(scores, format_trees(trees), strict=True))
+
+
+class NeuralParser(SentenceParser):
+    """benepar. Scores are sums of span margins."""
+
+    batch_size = 128
+
+    def __init__(self, name_or_folder: str | None, tokenisation: str | None = None) -> None:
+        from treelet_lm.parsing.benepar import BeneparParser
+
+        if name_or_folder and os.path.isdir(name_or_folder):
+            name_or_folder = os.path.abspath(name_or_folder)
+        self._benepar = BeneparParser(name_or_folder, tokenisation)
+        self.name = f"benepar:{self._benepar.name}"
+        self.identity = os.path.basename(self._benepar.name)
+        self.tokenisation = "revised" if self._benepar.tokenisation == "revised" else "classic"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return open_parser, (self.name,)
+
+    def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
+        return self._benepar.parse([tokens if len(tokens) <= MAX_WORDS else [] for tokens in sentences], k)
+
+
+def open_parser(
+    source: PathLike | ModelCore | SentenceParser, tokenisation: str | None = None
+) -> SentenceParser:
+    """A model or its file, `benepar:NAME_OR_FOLDER`, or `benepar`: the published one for `tokenisation`."""
+    if isinstance(source, SentenceParser):
+        return source
+    if isinstance(source, ModelCore):
+        return ModelParser(source)
+    name = os.path.expanduser(source)
+    kind, _, which = name.partition(":")
+    if kind == "benepar":
+        return NeuralParser(which or None, tokenisation)
+    if not os.path.isfile(name):
+        raise InputError(
+            f"{name}: no such model file; a parser is a model file, benepar or benepar:NAME_OR_FOLDER"
+        )
+    return ModelParser(ModelCore(name))
+
+
+def is_failure(item: str) -> bool:
+    """Of an item that `parse_lines` gave."""
+    return item.startswith(FAILURE)
+
+
+def report_failures(failures: int, sentences: int) -> None:
+    if failures:
+        log.warning(
+            "%s of %s sentences have no parse, being empty or too long; each stands as %s.",
+            f"{failures:,}",
+            f"{sentences:,}",
+            FAILURE,
+        )

@@ -1,0 +1,123 @@
+"""Writing an n-gram model as an ARPA file, which KenLM, SRILM and speech decoders read.
+
+An n-gram's probability is the interpolated one, and its back-off is the mass that it leaves as a context.
+"""
+
+import bz2
+import gzip
+import lzma
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.compiled import inline, lean
+from treelet_lm.corpus.writing import put_string
+from treelet_lm.estimation.rows import RowLayout, counted, pack, unpack
+from treelet_lm.estimation.trie import ABSENT
+from treelet_lm.estimation.vocabulary import SENTENCE_START, UNKNOWN
+from treelet_lm.files import PathLike, replacing
+from treelet_lm.parallel import ordered_map
+from treelet_lm.reporting import progress
+from treelet_lm.strings import NEWLINE, Strings
+from treelet_lm.training.ngram import END_WORD, START_WORD, NgramModel
+
+_COMPRESSORS: dict[str, Any] = {
+    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
+    ".bz2": lambda file: bz2.open(file, "wb"),
+    ".xz": lambda file: lzma.open(file, "wb"),
+}
+_NEVER = -99.0  # the customary log10 probability of <s>
+_DECIMALS = 6
+_NUMBER_BYTES = _DECIMALS + 5  # with a sign, two digits, a point and a separator
+_LINES_AT_ONCE = 1 << 16
+
+
+def write_arpa(model: NgramModel, path: PathLike, jobs: int | None = None) -> list[int]:
+    """Returns the number of n-grams of each order. The name's extension may ask for gz, bz2 or xz."""
+    words = model.vocabulary.lexicon.strings
+    words = Strings.joined(
+        [Strings.of(["", START_WORD, END_WORD]), words.take(np.arange(UNKNOWN, words.size))]
+    )
+    orders = list(ordered_map(partial(_distinct, model), range(1, model.order + 1), jobs))
+    sizes = [len(rows) for rows, _ in orders]
+    compressed = _COMPRESSORS.get(Path(path).suffix.lower(), nullcontext)
+    with (
+        replacing(path) as raw,
+        compressed(raw) as file,
+        progress("Writing", "n-grams", sum(sizes)) as advance,
+    ):
+        file.write(b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % size for size in enumerate(sizes, 1)))
+        for length, (rows, layout) in enumerate(orders, 1):
+            file.write(b"\n\\%d-grams:\n" % length)
+            blocks = [rows[first : first + _LINES_AT_ONCE] for first in range(0, len(rows), _LINES_AT_ONCE)]
+            texts = ordered_map(partial(_lines, model, words, layout), blocks, jobs)
+            for block, text in zip(blocks, texts, strict=True):
+                file.write(text.data)
+                advance(len(block))
+        file.write(b"\n\\end\\\n")
+    return sizes
+
+
+def _distinct(model: NgramModel, length: int) -> tuple[Array, RowLayout]:
+    """The n-grams of one length as sorted rows, with their words in reading order."""
+    layout = RowLayout.for_sizes([len(model.vocabulary)] * length)
+    if length == 1:
+        ids = np.arange(SENTENCE_START, len(model.vocabulary), dtype=np.uint32)
+        return pack(ids[None], np.arange(1), layout), layout
+    rows = pack(model.events, np.array([*range(length - 2, -1, -1), model.order - 1]), layout)
+    rows[:, -1] &= ~np.uint64(layout.count_mask)  # or an n-gram too frequent for its bits would take two rows
+    return counted(rows[model.events[length - 2] != ABSENT], layout), layout
+
+
+def _lines(model: NgramModel, words: Strings, layout: RowLayout, rows: Array) -> Array:
+    grams = unpack(rows, layout)[0]
+    length, columns = len(grams), np.arange(model.order)
+    events = np.full((model.order, len(rows)), ABSENT, np.uint32)
+    events[: length - 1], events[-1] = grams[-2::-1], grams[-1]
+    logs = np.where(
+        grams[-1] == SENTENCE_START, _NEVER, np.log10(model.probabilities(events), dtype=np.float64)
+    )
+    backoffs = np.empty(0)
+    if length < model.order:
+        events[:length] = grams[::-1]
+        backoffs = np.log10(model.table.interpolated(events, columns, length)[1], dtype=np.float64)
+    text = np.empty(int(np.diff(words.starts).take(grams).sum()) + 2 * _NUMBER_BYTES * len(rows), np.uint8)
+    return text[: _write(words, grams, logs, backoffs, text)]
+
+
+@inline
+def _put_logarithm(text: Array, at: int, logarithm: float) -> int:
+    """For one between -99 and 0."""
+    digits = np.uint64(min(max(-logarithm, 0.0), 99.0) * 10**_DECIMALS + 0.5)
+    if not digits:
+        text[at] = ord("0")
+        return at + 1
+    text[at] = ord("-")
+    end = at + _DECIMALS + 3 + (digits >= 10 ** (_DECIMALS + 1))
+    for place in range(end - 1, at, -1):
+        if place == end - 1 - _DECIMALS:
+            text[np.uint64(place)] = ord(".")
+        else:
+            text[np.uint64(place)] = np.uint64(ord("0")) + digits % np.uint64(10)
+            digits //= np.uint64(10)
+    return end
+
+
+@lean
+def _write(words: Strings, grams: Array, logs: Array, backoffs: Array, text: Array) -> int:
+    at = 0
+    for line in range(len(logs)):
+        at = _put_logarithm(text, at, logs[line])
+        for place in range(len(grams)):
+            word = grams[place, line]
+            at = put_string(text, at, ord(" ") if place else ord("\t"), words, word)
+        if len(backoffs):
+            text[at] = ord("\t")
+            at = _put_logarithm(text, at + 1, backoffs[line])
+        text[at] = NEWLINE
+        at += 1
+    return at

@@ -1,0 +1,156 @@
+"""A Kneser-Ney n-gram model from the one estimator, as KenLM's `lmplz` defines it. It is built in memory."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from treelet_lm.arrays import Array, starts_of
+from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank, read_lines
+from treelet_lm.corpus.text import sentence_bursts
+from treelet_lm.corpus.tokenise import split_tokens
+from treelet_lm.corpus.treebank import parse_chunks, read_chunks
+from treelet_lm.errors import InputError
+from treelet_lm.estimation.kneser_ney import Table, discounts_of
+from treelet_lm.estimation.trie import ABSENT
+from treelet_lm.estimation.vocabulary import SENTENCE_END, SENTENCE_START, Vocabulary
+from treelet_lm.files import PathLike
+from treelet_lm.model.sentences import Sentence, tokens_of
+from treelet_lm.parallel import batched
+from treelet_lm.reporting import log, progress
+from treelet_lm.strings import Strings
+
+START_WORD, END_WORD = "<s>", "</s>"
+MAX_ORDER = 12
+
+_SENTENCES_AT_ONCE = 20_000
+
+Batch = tuple[Strings, Array, Array]  # distinct words; each token's index among them; each sentence's length
+
+
+@dataclass(frozen=True)
+class NgramModel:
+    """An event is the previous word, the one before it and so on, and lastly the outcome.
+
+    History ends at one SENTENCE_START, after which come ABSENTs. The outcomes are the ids from SENTENCE_END on.
+    """
+
+    order: int
+    vocabulary: Vocabulary  # closed: any other word is <unk>
+    table: Table
+    events: Array  # uint32 (order, tokens): those of the training text
+
+    @property
+    def outcomes(self) -> int:
+        return len(self.vocabulary) - SENTENCE_END
+
+    def probabilities(self, events: Array) -> Array:
+        return self.table.probabilities(events, np.arange(self.order), self.outcomes)
+
+    def score(self, tokens: list[str]) -> float:
+        """The log10 probability of a sentence, with its end."""
+        events = _events(self.vocabulary.ids(Strings.of(tokens)), np.array([len(tokens)]), self.order)
+        return float(np.log10(self.probabilities(events), dtype=np.float64).sum())
+
+
+def train_ngram(
+    inputs: Inputs,
+    order: int = 5,
+    *,
+    vocab: PathLike | Iterable[str] | None = None,
+    lowercase: bool = False,
+    tokenized: bool = False,
+    input_format: str | None = None,
+    encoding: str = "utf-8",
+    exclude: Iterable[str] | None = (),
+    jobs: int | None = None,
+) -> NgramModel:
+    """From files of text, one sentence a line, or from the words of treebanks."""
+    sources = find_sources(inputs, exclude, encoding)
+    if isinstance(vocab, str | os.PathLike):
+        lines = chain.from_iterable(map(read_lines, find_sources(vocab, (), encoding)))
+        vocab = tokens_of([word for line in lines for word in split_tokens(line)], "classic", tokenized)
+    return _estimated(_read(sources, tokenized, input_format, jobs), order, vocab, lowercase)
+
+
+def ngram_of(sentences: Iterable[Sentence], order: int = 5, *, tokenized: bool = False) -> NgramModel:
+    """From lines or lists of tokens."""
+    return _estimated(_batches(sentences, tokenized), order, None, False)
+
+
+def _read(
+    sources: list[Source], tokenized: bool, input_format: str | None, jobs: int | None
+) -> Iterator[Batch]:
+    banks = [source for source in sources if is_treebank(source, input_format)]
+    for parsed in parse_chunks(read_chunks(banks), jobs=jobs):
+        leaves, starts = parsed.trees.leaves()
+        yield parsed.trees.words, leaves, np.diff(starts)
+    texts = (source for source in sources if not is_treebank(source, input_format))
+    bursts = (burst for source in texts for burst in sentence_bursts(source, input_format))
+    yield from _batches(chain.from_iterable(bursts), tokenized)
+
+
+def _batches(sentences: Iterable[Sentence], tokenized: bool) -> Iterator[Batch]:
+    blanks = 0
+    for some in batched(sentences, _SENTENCES_AT_ONCE):
+        lists = [_unmarked(tokens_of(sentence, "classic", tokenized)) for sentence in some]
+        lengths = np.array([len(tokens) for tokens in lists if tokens], np.int64)
+        blanks += len(lists) - len(lengths)
+        yield *Strings.of(chain.from_iterable(lists)).distinct(), lengths
+    if blanks:
+        log.info("Left out the blank lines: %s.", f"{blanks:,}")
+
+
+def _unmarked(tokens: list[str]) -> list[str]:
+    """Text for other n-gram tools may spell out where its sentences start and end."""
+    return tokens[tokens[:1] == [START_WORD] : -1 if tokens[-1:] == [END_WORD] else None]
+
+
+def _estimated(
+    batches: Iterable[Batch], order: int, vocab: Iterable[str] | None, lowercase: bool
+) -> NgramModel:
+    if not 1 <= order <= MAX_ORDER:
+        raise InputError(f"the order must lie between 1 and {MAX_ORDER}")
+    words, tokens, lengths = _joined(batches, lowercase)
+    counts = np.bincount(tokens, minlength=words.size)
+    listed = words.take(np.flatnonzero(counts)).tolist() if vocab is None else vocab
+    fixed = Strings.of(word for word in listed if word not in (START_WORD, END_WORD))
+    if not fixed.size:
+        raise InputError("the vocabulary holds no words; give one a line")
+    fixed = fixed.rewritten(str.lower) if lowercase else fixed
+    vocabulary = Vocabulary.learn(words, counts, len(lengths), 1, fixed, lowercase)
+    events = _events(vocabulary.ids(words).take(tokens), lengths, order)
+    table = Table.estimate(events, np.arange(order), [len(vocabulary)] * order)
+    if fallbacks := discounts_of(table.tallies)[1]:
+        orders = ", ".join(str(level + 1) for level in fallbacks)
+        log.info("The counts give no discounts for order %s, which took 0.5, 1 and 1.5.", orders)
+    return NgramModel(order, vocabulary, table, events)
+
+
+def _joined(batches: Iterable[Batch], lowercase: bool) -> Batch:
+    parts = []
+    with progress("Reading", "words") as advance:
+        for batch in batches:
+            parts.append(batch)
+            advance(len(batch[1]))
+    if not any(len(tokens) for _, tokens, _ in parts):
+        raise InputError("the input holds no words")
+    lists, indices, lengths = zip(*parts, strict=True)
+    listed = Strings.joined(lists)
+    words, ids = (listed.rewritten(str.lower) if lowercase else listed).distinct()
+    starts = starts_of([part.size for part in lists])
+    tokens = [ids[start:].take(index) for start, index in zip(starts, indices, strict=False)]
+    return words, np.concatenate(tokens), np.concatenate(lengths)
+
+
+def _events(ids: Array, lengths: Array, order: int) -> Array:
+    outcome = np.insert(ids.astype(np.uint32), np.cumsum(lengths), SENTENCE_END)
+    firsts = starts_of(lengths + 1)[:-1]
+    events = np.empty((order, len(outcome)), np.uint32)
+    events[-1] = outcome
+    for back in range(order - 1):
+        events[back, 1:] = events[back - 1, :-1]
+        events[back, firsts] = ABSENT if back else SENTENCE_START
+    return events
