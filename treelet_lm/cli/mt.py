@@ -1,0 +1,83 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treelet_lm.cli.judging import report_text, write_rows
+from treelet_lm.cli.options import (
+    Beam,
+    Encoding,
+    Jobs,
+    Json,
+    K,
+    Kenlm,
+    Method,
+    Mix,
+    ModelPath,
+    ParserSource,
+    Quiet,
+    Seed,
+    Tokenized,
+    check_output,
+    scoring_settings,
+)
+from treelet_lm.files import replacing
+
+
+def run(
+    model: ModelPath,
+    reference: Annotated[str, typer.Argument(metavar="REFERENCE", help="The reference, one segment a line.")],
+    more: Annotated[list[str] | None, typer.Argument(metavar="-i HYPOTHESES", hidden=True)] = None,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "-i",
+            "--input",
+            metavar="HYPOTHESES...",
+            help="A file for each system.",
+            show_default="standard input",
+        ),
+    ] = None,
+    kenlm: Kenlm = None,
+    as_json: Json = False,
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write a page with a plot and the least fluent segments."),
+    ] = None,
+    scores: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write each segment's scores as TSV.")
+    ] = None,
+    method: Method = None,
+    k: K = None,
+    beam: Beam = None,
+    parser: ParserSource = None,
+    mix: Mix = None,
+    seed: Seed = 0,
+    tokenized: Tokenized = False,
+    encoding: Encoding = "utf-8",
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Count how often the reference outscores MT output. This measures fluency, not adequacy."""
+    from treelet_lm.evaluation.mt import CAVEAT, evaluate_mt
+    from treelet_lm.evaluation.mt_page import mt_page
+    from treelet_lm.evaluation.tables import comparison_table, system_table
+
+    settings = scoring_settings(method, k, beam, parser, mix, tokenized, seed)
+    hypotheses = [
+        *(inputs or ()),
+        *(more or ()),
+    ]  # an option takes one value, and the others arrive as arguments
+    for output in filter(None, (html, scores)):
+        check_output(output, [model, kenlm, reference, *hypotheses])
+    if html and scores and html.resolve() == scores.resolve():
+        raise typer.BadParameter("--html and --scores name the same file")
+    result = evaluate_mt(model, reference, hypotheses, kenlm=kenlm, encoding=encoding, jobs=jobs, **settings)
+    if scores:
+        write_rows(scores, result.segments())
+    if html:
+        with replacing(html) as file:
+            file.write(mt_page(result).encode(errors="replace"))
+    report = result.report
+    tables = [table.text() for table in (system_table(report), comparison_table(report)) if table.rows]
+    print(report_text(report, as_json, result.summary, *tables, CAVEAT))

@@ -1,0 +1,71 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treelet_lm.cli.judging import MeasureName, report_text, write_rows
+from treelet_lm.cli.options import (
+    Beam,
+    Encoding,
+    Exclude,
+    Jobs,
+    Json,
+    K,
+    Kenlm,
+    Method,
+    Mix,
+    ModelPath,
+    ParserSource,
+    Quiet,
+    Seed,
+    Tokenized,
+    check_output,
+    scoring_settings,
+)
+
+
+def run(
+    model: ModelPath,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FILE]...",
+            help="BLiMP's JSON lines, or TSV or CSV with a good and a bad column; or folders of them.",
+        ),
+    ] = None,
+    by: Annotated[MeasureName, typer.Option(help="What to compare.")] = MeasureName.log_prob,
+    kenlm: Kenlm = None,
+    as_json: Json = False,
+    scores: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write each pair's scores as TSV.")
+    ] = None,
+    exclude: Exclude = None,
+    method: Method = None,
+    k: K = None,
+    beam: Beam = None,
+    parser: ParserSource = None,
+    mix: Mix = None,
+    seed: Seed = 0,
+    tokenized: Tokenized = False,
+    encoding: Encoding = "utf-8",
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Count how often the good sentence of a minimal pair outscores the bad one."""
+    from treelet_lm.evaluation.pairs import evaluate_pairs
+    from treelet_lm.evaluation.tables import group_table
+
+    settings = scoring_settings(method, k, beam, parser, mix, tokenized, seed)
+    if scores:
+        check_output(scores, [model, kenlm, *(inputs or ())])
+    result = evaluate_pairs(
+        model, inputs, by=by, kenlm=kenlm, encoding=encoding, exclude=exclude, jobs=jobs, **settings
+    )
+    if scores:
+        write_rows(scores, result.rows())
+    report = result.report
+    tables = [group_table(report, "groups", "group")]
+    if len(report["categories"]) > 1:
+        tables.append(group_table(report, "categories", "category"))
+    summary = f"Compared by {by}; a tie counts half. Skipped pairs: {report['skipped']:,}."
+    print(report_text(report, as_json, *(table.text() for table in tables), summary))

@@ -1,0 +1,156 @@
+"""How often a reference translation outscores each system's output. This measures fluency, not adequacy."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.corpus.sources import Inputs
+from treelet_lm.errors import InputError
+from treelet_lm.evaluation.judges import (
+    OURS,
+    Panel,
+    Report,
+    Scores,
+    cells_of,
+    columns_of,
+    is_lower_cased,
+    usable,
+)
+from treelet_lm.evaluation.segment_files import Text, aligned, read_segments
+from treelet_lm.evaluation.statistics import TIE, WIN, interval, outcomes, p_value, resampled_means
+from treelet_lm.files import PathLike
+from treelet_lm.model.model import Model
+from treelet_lm.model.records import EMPTY, OK
+from treelet_lm.reporting import log
+
+CAVEAT = (
+    "This measures fluency, not adequacy: a fluent mistranslation scores well, "
+    "and neural output often outscores its reference."
+)
+
+
+class MtResult(NamedTuple):
+    report: Report
+    texts: list[Text]  # the reference, then the systems
+    scores: dict[str, list[Scores]]  # by judge, for each text
+    judged: Array  # bool per segment
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"Judged {int(self.judged.sum()):,} of the {len(self.judged):,} segments of {self.texts[0].name}."
+        )
+
+    def segments(self) -> Iterator[dict[str, Any]]:
+        """A row for each line of each text, the reference's too. KenLM's columns have its name in front."""
+        tables = [self._columns(at) for at in range(len(self.texts))]
+        for line in range(len(self.judged)):
+            for text, columns in zip(self.texts, tables, strict=True):
+                cells = {name: column[line] for name, column in columns.items()}
+                yield {"line": line + 1, "name": text.name, **cells, "segment": text.lines[line]}
+
+    def _columns(self, at: int) -> dict[str, list[Any]]:
+        ours = self.scores[OURS][at]
+        columns = {"status": ours.status, "words": ours.words}
+        for judge, scores in self.scores.items():
+            wins = np.where(self.judged & (at > 0), reference_wins(scores[0], scores[at]), np.nan)
+            own = {"oovs": scores[at].oovs, "log10_prob": scores[at].log10_prob, "slor": scores[at].slor}
+            columns |= columns_of(judge, **own, reference_wins=wins)
+        return {name: cells_of(column) for name, column in columns.items()}
+
+
+def evaluate_mt(
+    model: Model | PathLike,
+    reference: PathLike,
+    hypotheses: Inputs,
+    *,
+    encoding: str = "utf-8",
+    **options: Any,
+) -> MtResult:
+    """`compare_systems` on files, one for each system."""
+    references = read_segments(reference, encoding)
+    if len(references) > 1:
+        raise InputError(f"{reference}: is a folder; give one file as the reference")
+    return compare_systems(model, references[0], read_segments(hypotheses, encoding), **options)
+
+
+def compare_systems(
+    model: Model | PathLike, reference: Text, systems: Sequence[Text], *, seed: int = 0, **options: Any
+) -> MtResult:
+    """Judge all systems by SLOR on the same segments. `options` are those of `Panel`."""
+    texts = aligned(reference, systems)
+    panel = Panel(model, seed=seed, **options)
+    if not panel.model.vocabulary.lowercase:
+        _check_case(texts)
+    scores = panel.scores([text.lines for text in texts], split=True)
+    first, *rest = (one.status for one in scores[OURS])
+    statuses = [first, *(np.where(status == EMPTY, OK, status) for status in rest)]  # blank output loses
+    judged = usable(statuses, "segments", lambda at: _place(texts, statuses, at))
+    names = [text.name for text in texts]
+    results = {
+        judge: {**_summary(names, [one.take(judged) for one in found], seed), "skipped": int((~judged).sum())}
+        for judge, found in scores.items()
+    }
+    return MtResult(panel.report(results), texts, scores, judged)
+
+
+def reference_wins(reference: Scores, output: Scores) -> Array:
+    return np.where(output.status == EMPTY, WIN, outcomes(reference.slor, output.slor))
+
+
+def _check_case(texts: list[Text]) -> None:
+    """The model warns if all the text differs from it in case. Here only some of it does."""
+    lower = [text.name for text in texts if is_lower_cased(" ".join(text.lines))]
+    if 0 < len(lower) < len(texts):
+        log.warning(
+            "Only %s is in lower case, so the comparison is unfair. Use a model trained with --lowercase.",
+            ", ".join(lower),
+        )
+
+
+def _place(texts: list[Text], statuses: list[Array], at: int) -> str:
+    name = next(text.name for text, status in zip(texts, statuses, strict=True) if status[at] != OK)
+    return f"{name}, line {at + 1}"
+
+
+def _summary(names: list[str], scores: list[Scores], seed: int) -> Report:
+    (reference_name, *names), (reference, *outputs) = names, scores
+    wins = np.array([reference_wins(reference, output) for output in outputs])
+    resampled = resampled_means(wins, seed)
+    systems = [
+        {
+            "name": name,
+            "segments": len(won),
+            "ties": int((won == TIE).sum()),
+            "blank": int((output.status == EMPTY).sum()),
+            "accuracy": float(won.mean()),
+            "interval": interval(means),
+            **_fluency(output),
+        }
+        for name, output, won, means in zip(names, outputs, wins, resampled, strict=True)
+    ]
+    comparisons = []
+    for first, second in combinations(range(len(names)), 2):
+        difference, spread = float((wins[first] - wins[second]).mean()), resampled[first] - resampled[second]
+        comparisons.append(
+            {
+                "first": names[first],
+                "second": names[second],
+                "difference": difference,
+                "interval": interval(spread),
+                "p_value": p_value(difference, spread),
+            }
+        )
+    return {
+        "systems": systems,
+        "comparisons": comparisons,
+        "reference": {"name": reference_name, **_fluency(reference)},
+    }
+
+
+def _fluency(scores: Scores) -> Report:
+    slors = scores.slor[scores.status == OK]
+    return {"mean_slor": float(slors.mean()) if len(slors) else None, "oovs": int(scores.oovs.sum())}

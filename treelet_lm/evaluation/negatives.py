@@ -1,0 +1,71 @@
+"""False sentences to set against real ones, as in the paper's classification experiments."""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+
+from treelet_lm.corpus.sources import Inputs
+from treelet_lm.corpus.text import read_sentences
+from treelet_lm.errors import InputError
+from treelet_lm.evaluation.ngram_samples import NgramSampler
+from treelet_lm.evaluation.noise import Noise
+from treelet_lm.model.sentences import Sentence, many, tokens_of
+from treelet_lm.parsing.parser import MAX_WORDS
+from treelet_lm.reporting import log
+from treelet_lm.training.ngram import ngram_of
+
+
+class Kind(StrEnum):
+    TRIGRAM = "trigram"
+    NOISY = "noisy"
+
+
+def negatives(
+    inputs: Inputs,
+    kind: str,
+    *,
+    train: Inputs = None,
+    seed: int = 0,
+    tokenized: bool = False,
+    input_format: str | None = None,
+    encoding: str = "utf-8",
+    exclude: Iterable[str] | None = (),
+) -> list[list[str]]:
+    """`negatives_of` on files of text or treebanks."""
+    sentences = list(read_sentences(inputs, encoding=encoding, exclude=exclude, input_format=input_format))
+    corpus = read_sentences(train, encoding=encoding) if train else None
+    return negatives_of(sentences, kind, train=corpus, seed=seed, tokenized=tokenized)
+
+
+def negatives_of(
+    sentences: Iterable[Sentence],
+    kind: str,
+    *,
+    train: Iterable[Sentence] | None = None,
+    seed: int = 0,
+    tokenized: bool = False,
+) -> list[list[str]]:
+    """The tokens of one false sentence for each real one, and none for a blank line.
+
+    The trigram model, or the words of the noise, come from `train`, or else from the sentences themselves.
+    """
+    kind = Kind(kind)
+    real = [tokens_of(sentence, "classic", tokenized) for sentence in many(sentences)]
+    if not any(real):
+        raise InputError("the input holds no sentences")
+    corpus = real if train is None else (tokens_of(sentence, "classic", tokenized) for sentence in train)
+    if kind == Kind.NOISY:
+        noise = Noise(corpus, seed)
+        return [noise.spoil(tokens) if tokens else [] for tokens in real]
+    return _trigram_samples(real, corpus, seed)
+
+
+def _trigram_samples(real: list[list[str]], corpus: Iterable[Sequence[str]], seed: int) -> list[list[str]]:
+    """Each as long as its real sentence, so that length tells nothing."""
+    if too_long := sum(len(tokens) > MAX_WORDS for tokens in real):
+        log.warning(
+            "Lines of over %d words, which cannot be scored and get a blank line: %d.", MAX_WORDS, too_long
+        )
+    lengths = [len(tokens) if len(tokens) <= MAX_WORDS else 0 for tokens in real]
+    sampler = NgramSampler(ngram_of(filter(None, corpus), 3, tokenized=True), seed)
+    samples = iter(sampler.sentences(list(filter(None, lengths)), set(map(tuple, real))))
+    return [next(samples) if length else [] for length in lengths]

@@ -1,0 +1,169 @@
+"""Reranking Moses n-best lists with the model's score as one more feature."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.corpus.sources import Inputs, find_sources
+from treelet_lm.errors import InputError
+from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Panel, Report, is_lower_cased
+from treelet_lm.evaluation.nbest_files import Hypothesis, read_nbest
+from treelet_lm.evaluation.segment_files import aligned, read_segments
+from treelet_lm.evaluation.tuning import Bleu, Envelope, best_weight, bleu_at, cross_validated_bleu, winners
+from treelet_lm.files import PathLike
+from treelet_lm.model.model import Model
+from treelet_lm.model.records import OK
+from treelet_lm.reporting import log
+
+DEFAULT_WEIGHT = 1.0
+
+_HYPOTHESES_A_BATCH = 20_000
+
+
+class ScoredList(NamedTuple):
+    """The hypotheses of one segment."""
+
+    hypotheses: list[Hypothesis]
+    features: dict[str, Array]  # by judge
+
+    @property
+    def id(self) -> int:
+        return self.hypotheses[0].id
+
+    def totals(self, weight: float = 0.0) -> Array:
+        return np.array([hypothesis.total for hypothesis in self.hypotheses]) + weight * self.features[OURS]
+
+    def best(self, weight: float = DEFAULT_WEIGHT) -> Hypothesis:
+        return self.hypotheses[int(np.argmax(self.totals(weight)))]
+
+    def lines(self, weight: float | None = None) -> list[str]:
+        """With the new features. Given a weight, ours joins the totals and the list is sorted again."""
+        listed = self.hypotheses
+        for judge, values in self.features.items():
+            listed = [
+                one.with_feature(TITLES[judge], value)
+                for one, value in zip(listed, values.tolist(), strict=True)
+            ]
+        if weight is not None:
+            totals = self.totals(weight)
+            listed = [listed[at].with_total(totals[at]) for at in np.argsort(-totals, kind="stable")]
+        return [hypothesis.line for hypothesis in listed]
+
+
+class Tuned(NamedTuple):
+    report: Report
+    lists: list[ScoredList]
+
+
+def rerank(
+    model: Model | PathLike,
+    nbest: PathLike,
+    *,
+    by: str = Measure.SLOR,
+    encoding: str = "utf-8",
+    **options: Any,
+) -> Iterator[ScoredList]:
+    """Each segment's list with its scores, as it is asked for. `options` are those of `Panel`."""
+    return _scored(Panel(model, **options), _opened(nbest, encoding)[1], Measure(by))
+
+
+def best_lines(lists: Iterable[ScoredList], weight: float = DEFAULT_WEIGHT) -> Iterator[str]:
+    """The best text for each id from the first to the last. An id with no list gets a blank line."""
+    last, missing = None, 0
+    for scored in lists:
+        gap = 0 if last is None else scored.id - last - 1
+        last, missing = scored.id, missing + gap
+        yield from [""] * gap
+        yield scored.best(weight).text
+    if missing:
+        log.warning("Ids with no hypotheses, which get blank lines: %s.", f"{missing:,}")
+
+
+def tune_weight(
+    model: Model | PathLike,
+    nbest: PathLike,
+    references: Inputs,
+    *,
+    by: str = Measure.SLOR,
+    encoding: str = "utf-8",
+    **options: Any,
+) -> Tuned:
+    """The weight with the best BLEU against one or more reference files, and BLEU before and after."""
+    name, unscored = _opened(nbest, encoding)
+    read = list(unscored)
+    first, *others = read_segments(references, encoding)
+    segments = list(zip(*(text.lines for text in aligned(first, others)), strict=True))
+    offset, size = read[0][0].id, read[-1][0].id - read[0][0].id + 1
+    if len(segments) < size or any("".join(rest).strip() for rest in segments[size:]):
+        raise InputError(
+            f"{first.name}: has {len(segments):,} lines, but {name} has the {size:,} ids from {offset} to "
+            f"{offset + size - 1}; give one reference line for each id"
+        )
+    panel = Panel(model, **options)
+    lists = list(_scored(panel, read, Measure(by)))
+    bleu = Bleu(lowercase=is_lower_cased(" ".join(one.text for listed in read for one in listed[:20])))
+    by_id = {scored.id: scored for scored in lists}
+    results = {}
+    for judge in panel.judges:
+        envelopes = [_envelope(by_id.get(offset + at), judge, segments[at], bleu) for at in range(size)]
+        weight = best_weight(envelopes, bleu)
+        results[judge] = {
+            "weight": weight,
+            "bleu_before": bleu_at(envelopes, 0.0, bleu),
+            "bleu_tuned": bleu_at(envelopes, weight, bleu),
+            "bleu_cross_validated": cross_validated_bleu(envelopes, bleu),
+            "segments": size,
+            "by": Measure(by).value,
+            "bleu_signature": bleu.signature,
+        }
+    return Tuned(panel.report(results), lists)
+
+
+def _opened(nbest: PathLike, encoding: str) -> tuple[str, Iterator[list[Hypothesis]]]:
+    source, *others = find_sources(nbest, (), encoding)
+    if others:
+        raise InputError(f"{nbest}: is a folder; give one n-best file")
+    return source.name, read_nbest(source)
+
+
+def _envelope(scored: ScoredList | None, judge: str, references: Sequence[str], bleu: Bleu) -> Envelope:
+    if scored is None:
+        return Envelope(np.zeros(1), np.array([bleu.statistics("", references)]))
+    weights, best = winners(scored.totals(), scored.features[judge])
+    return Envelope(
+        np.array(weights), np.array([bleu.statistics(scored.hypotheses[at].text, references) for at in best])
+    )
+
+
+def _scored(panel: Panel, lists: Iterable[list[Hypothesis]], by: Measure) -> Iterator[ScoredList]:
+    unscored = 0
+    for batch in _batches(lists):
+        texts = [[hypothesis.text for hypothesis in listed] for listed in batch]
+        scores = panel.scores(texts, split=True)
+        for at, listed in enumerate(batch):
+            unscored += int((scores[OURS][at].status != OK).sum())
+            yield ScoredList(listed, {judge: _filled(found[at].by(by)) for judge, found in scores.items()})
+    if unscored:
+        log.warning(
+            "Hypotheses that are blank or have no score, and take the lowest of their list: %d.", unscored
+        )
+
+
+def _filled(features: Array) -> Array:
+    known = features[~np.isnan(features)]
+    return np.nan_to_num(features, nan=known.min() if len(known) else 0.0)
+
+
+def _batches(lists: Iterable[list[Hypothesis]]) -> Iterator[list[list[Hypothesis]]]:
+    """Whole lists, so that what a list repeats is scored once, and enough of them to keep all cores busy."""
+    batch, size = [], 0
+    for listed in lists:
+        batch.append(listed)
+        size += len(listed)
+        if size >= _HYPOTHESES_A_BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
