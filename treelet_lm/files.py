@@ -1,8 +1,11 @@
 """Writing a file so that it is either whole or as it was."""
 
+import bz2
+import gzip
+import lzma
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -10,6 +13,17 @@ from typing import BinaryIO
 from treelet_lm.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": lambda data: gzip.compress(data, 6, mtime=0),
+    ".bz2": bz2.compress,
+    ".xz": lzma.compress,
+}
+
+
+def compressed_for(path: PathLike, data: bytes) -> bytes:
+    """Compressed if the name's extension asks for it. Pieces compressed apart may be written end to end."""
+    return _COMPRESSORS.get(Path(path).suffix.lower(), bytes)(data)
 
 
 def check_writable(path: PathLike) -> None:

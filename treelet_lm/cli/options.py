@@ -136,3 +136,9 @@ def check_output(output: Path, inputs: Iterable[PathLike | None]) -> None:
         check_writable(output)
     if output.is_file() and any(name and Path(name).exists() and output.samefile(name) for name in inputs):
         raise typer.BadParameter(f"{output} is an input, and would be overwritten; name another file")
+
+
+def aligned(rows: list[tuple[str, str]]) -> str:
+    """Names and their values, in two columns."""
+    width = max(len(name) for name, _ in rows)
+    return "\n".join(f"{name:{width}}  {value}" for name, value in rows)

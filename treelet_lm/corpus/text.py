@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 
 from treelet_lm.corpus.paragraphs import GIGAWORD_START, gigaword_paragraphs, plain_paragraphs
 from treelet_lm.corpus.sentences import split_sentences
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank, read_bursts
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
 from treelet_lm.errors import InputError
+from treelet_lm.reporting import log
 
 _TREE_START = re.compile(
     r"""\s*+ (?: \( (?:ROOT|TOP|S1|\ ?\(S[-\w]*) \s*$      # the first line of an indented tree
+               | \#\ treelet-lm\ transforms=               # the header of what parse writes
                | (?: \( [-A-Z0-9=]*+ \s*+ ){3} )             # three brackets that open in a row""",
     re.VERBOSE,
 )
+_LINES_JUDGED = 1000
+_LEAST_IN_WHOLE_LINES = 0.75  # of the characters, in a file that has one sentence a line
 
 
 def read_sentences(
@@ -45,6 +49,29 @@ def read_running_text(
             yield from filter(str.strip, lines)
         else:
             yield from _split(plain_paragraphs(lines))
+
+
+def sentences_to_parse(source: Source, split: str = "auto", input_format: str | None = None) -> Iterator[str]:
+    """With `split` "lines" each line, blank ones too; with "sentences", those of running text.
+
+    "auto" takes lines, unless the first ones show paragraphs or wrapping.
+    """
+    if split not in ("auto", "lines", "sentences"):
+        raise InputError(f"--split is auto, lines or sentences, not {split!r}")
+    bursts, is_gigaword = _opened(source, input_format)
+    lines = chain.from_iterable(bursts)
+    if is_gigaword:
+        return _split(gigaword_paragraphs(lines, source.name))
+    if split == "auto":
+        head = list(islice(lines, _LINES_JUDGED))
+        lines, sentences = chain(head, lines), set(_split(plain_paragraphs(head)))
+        whole = sum(len(line) for line in head if not line.strip() or line.strip() in sentences)
+        if whole < _LEAST_IN_WHOLE_LINES * sum(map(len, head)):
+            log.info(
+                "%s: splitting running text into sentences; --split lines keeps each line whole.", source.name
+            )
+            split = "sentences"
+    return _split(plain_paragraphs(lines)) if split == "sentences" else lines
 
 
 def treebank_sentences(source: Source) -> Iterator[list[str]]:

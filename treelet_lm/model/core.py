@@ -1,6 +1,7 @@
 """An open model at work on one sentence, with its own parser. `Model` builds the public face on this."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -16,10 +17,11 @@ from treelet_lm.model.sentences import Sentence, text_of, tokens_of
 from treelet_lm.model.settings import DEFAULT_MIX, PARSING_BEAM, Settings
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.scoring.given import WordTotals, word_totals
+from treelet_lm.scoring.labelling import labelled_trees
 from treelet_lm.scoring.methods import best_parses, forest_sum, kbest_sum, sampled_sum
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.strings import Strings
-from treelet_lm.trees import PHRASE, Trees
+from treelet_lm.trees import Trees
 
 
 class ModelCore:
@@ -93,26 +95,9 @@ class ModelCore:
         spelled = Strings.of(tokens)
         encoded, totals = self.encoded(spelled)
         logs, symbol, end = best_parses(self.scorer(mix), self.contents.parser, encoded.ids, k, beam)
-        alphabet = self.contents.contexts.alphabet
         words, token_ids = spelled.distinct()
-        word = np.full(len(symbol), PHRASE, np.int32)
-        word[alphabet.is_tag[symbol]] = np.tile(token_ids, len(logs))
-        used = np.flatnonzero(np.bincount(symbol))
-        labels: dict[str, int] = {}
-        label_of = np.empty(used[-1] + 1, np.int32)
-        label_of[used] = [labels.setdefault(alphabet.labels[one], len(labels)) for one in used.tolist()]
-        roots = [0]
-        for _ in logs:
-            roots.append(int(end[roots[-1]]))
-        trees = Trees(
-            labels=list(labels),
-            words=words,
-            label=label_of[symbol],
-            word=word,
-            end=end,
-            temporal=np.zeros(len(word), np.bool_),
-            roots=np.array(roots),
-            line=np.ones(len(logs), np.int64),
-            rank=np.arange(len(logs), dtype=np.int32),
+        trees = labelled_trees(
+            self.contents.contexts.alphabet, symbol, end, words, np.tile(token_ids, len(logs))
         )
+        trees = replace(trees, rank=np.arange(len(logs), dtype=np.int32))
         return trees, ((logs + totals.spelling[0]) * LOG10_OF_E).tolist()

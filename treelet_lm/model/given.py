@@ -38,11 +38,15 @@ _LABEL = re.compile(r"\(([^\s()]+)")
 
 
 def given_records(
-    model: ModelCore, chunks: Iterable[Chunk], mix: str, strict: bool = False, jobs: int | None = None
+    model: ModelCore,
+    chunks: Iterable[Chunk],
+    settings: Settings,
+    strict: bool = False,
+    jobs: int | None = None,
 ) -> Iterator[Record]:
     """One record for each tree, k-best list or failure, numbered from 1."""
     report, first, styles = SkipReport(), 1, {None, model.tokenisation}
-    for parsed, style, rows in ordered_map(partial(_score_chunk, model, mix, strict), chunks, jobs):
+    for parsed, style, rows in ordered_map(partial(_score_chunk, model, settings, strict), chunks, jobs):
         report.add(parsed)
         if style not in styles:
             styles.add(style)
@@ -66,7 +70,9 @@ def _transforms_of(model: ModelCore, tree: str) -> str | None:
     return model.transforms if evidence > 0 else None
 
 
-def in_model_symbols(model: ModelCore, trees: Trees, chunk: Chunk) -> tuple[Trees, str | None]:
+def _in_model_symbols(
+    model: ModelCore, trees: Trees, chunk: Chunk, tokenized: bool
+) -> tuple[Trees, str | None]:
     """A chunk's trees after the model's transforms, and the tokenisation that they came in."""
     if chunk.transforms is not None:
         if chunk.transforms != model.transforms:
@@ -75,10 +81,10 @@ def in_model_symbols(model: ModelCore, trees: Trees, chunk: Chunk) -> tuple[Tree
                 "parse the text again with this model, or give untransformed trees"
             )
         return trees, None
-    style = tokenisation_of(trees)
+    style = None if tokenized else tokenisation_of(trees)
     if (style, model.tokenisation) == ("revised", "classic"):
         trees = to_classic(trees)
-    return model.contents.pipeline.apply(trees), style
+    return model.contents.pipeline.apply(trees) if len(trees) else trees, style
 
 
 def check_transforms(model: ModelCore, parser: SentenceParser) -> None:
@@ -129,11 +135,11 @@ def _over_tokens(trees: Trees, sentences: list[list[str]], sizes: list[int]) -> 
 
 
 def _score_chunk(
-    model: ModelCore, mix: str, strict: bool, chunk: Chunk
+    model: ModelCore, settings: Settings, strict: bool, chunk: Chunk
 ) -> tuple[ParsedChunk, str | None, list[list]]:
     parsed = parse_chunk(chunk, strict, kbest=True)
-    trees, style = in_model_symbols(model, parsed.trees, chunk) if len(parsed.trees) else (parsed.trees, None)
-    columns = _columns(model, mix, trees) if len(trees) else [[] for _ in Record._fields[1:]]
+    trees, style = _in_model_symbols(model, parsed.trees, chunk, settings.tokenized)
+    columns = _columns(model, settings.mix, trees) if len(trees) else [[] for _ in Record._fields[1:]]
     sentences_before = starts_of(trees.rank == 0)
     for trees_before, skip in reversed(parsed.lost):
         lost = Record.unscored(0, "", EMPTY if skip.cause == CAUSES[NO_WORDS] else NO_PARSE)

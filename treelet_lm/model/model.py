@@ -14,12 +14,21 @@ from treelet_lm.errors import InputError
 from treelet_lm.files import PathLike, replacing
 from treelet_lm.model.case import CaseCheck
 from treelet_lm.model.core import ModelCore
-from treelet_lm.model.given import check_transforms, given_records, outside_records, tree_chunks
+from treelet_lm.model.explaining import Explanation, best_given
+from treelet_lm.model.given import (
+    check_transforms,
+    given_records,
+    outside_records,
+    sentence_texts,
+    tree_chunks,
+)
 from treelet_lm.model.parsers import SentenceParser, open_parser
 from treelet_lm.model.records import EMPTY, Record, Totals, checked
 from treelet_lm.model.sentences import Sentence, many
 from treelet_lm.model.settings import PARSING_BEAM, Settings
 from treelet_lm.parallel import batched, ordered_map
+from treelet_lm.scoring.explanation import Analysis, steps_of
+from treelet_lm.scoring.generation import TreeSampler
 from treelet_lm.strings import Strings
 from treelet_lm.version import VERSION
 
@@ -86,9 +95,9 @@ class Model(ModelCore):
         self, sentences: Iterable[Sentence], settings: Settings, jobs: int | None = None, first: int = 1
     ) -> Iterator[Record]:
         """As `score_batch`, numbered from `first`. Under the method given, the sentences are trees."""
-        self.scorer(settings.mix)
+        self.prepare(settings)
         if settings.method == "given":
-            return given_records(self, tree_chunks(self, sentences), settings.mix, True, jobs)
+            return given_records(self, tree_chunks(self, sentences), settings, True, jobs)
         if settings.parser:
             parser = self.outside_parser(settings.parser)
             work = partial(outside_records, self, parser, settings)
@@ -103,6 +112,27 @@ class Model(ModelCore):
         tokens = self.tokens(sentence, chosen.tokenized)
         trees, scores = self.parses(tokens, k, chosen.mix, settings.get("beam") or PARSING_BEAM)
         return list(zip(to_nltk(trees), scores, strict=True))
+
+    def explain(self, sentence: Sentence, other: Sentence | None = None, **settings: Any) -> Explanation:
+        """The best tree with the cost of each production and word. With `other`, where the two scores part."""
+        sentences = [sentence] if other is None else [sentence, other]
+        return Explanation(
+            tuple(self._analysis(one, settings) for one in sentences), self.signature(**settings)
+        )
+
+    def generate(
+        self,
+        n: int = 10,
+        *,
+        seed: int | None = None,
+        min_words: int = 1,
+        max_words: int | None = None,
+        trees: bool = False,
+        mix: str | None = None,
+    ) -> list[Any]:
+        """Samples from the model: tokens joined by spaces or, with `trees`, `nltk.Tree`s in its symbols."""
+        sampler = TreeSampler(self.scorer(mix or self.settings.mix), seed, min_words, max_words)
+        return [one for batch in sampler.batches(n) for one in (to_nltk if trees else sentence_texts)(batch)]
 
     def signature(self, **settings: Any) -> str:
         """All that two figures must share, or differ in knowingly, to be compared."""
@@ -128,6 +158,12 @@ class Model(ModelCore):
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items())
 
+    def prepare(self, settings: Settings) -> None:
+        """Open what these settings need, so that a wrong one fails before any input is read."""
+        self.scorer(settings.mix)
+        if settings.parser:
+            self.outside_parser(settings.parser)
+
     def outside_parser(self, source: str) -> SentenceParser:
         """Opened once, since benepar takes seconds."""
         if source not in self._parsers:
@@ -140,6 +176,21 @@ class Model(ModelCore):
     def _vocabulary_digest(self) -> str:
         """The same for the same words, whatever their counts."""
         return f"{zlib.crc32(np.sort(self.vocabulary.words().hashes()).data):08x}"
+
+    def _analysis(self, sentence: Sentence, settings: dict[str, Any]) -> Analysis:
+        record, chosen = self._one(sentence, settings), self.settings.updated(**settings)
+        if chosen.method == "given":
+            tree = best_given(self, [sentence], chosen.mix)
+        elif chosen.parser:
+            [ranked] = self.outside_parser(chosen.parser).ranked(
+                [self.tokens(sentence, chosen.tokenized)], chosen.k
+            )
+            tree = best_given(self, [bracketed for _, bracketed in ranked], chosen.mix)
+        else:
+            tree = self.parses(self.tokens(sentence, chosen.tokenized), 1, chosen.mix, chosen.beam)[0]
+        return Analysis(
+            record.sentence, record.log10_prob, record.slor, steps_of(self.scorer(chosen.mix), tree)
+        )
 
     def _own_records(self, settings: Settings, numbered: list[tuple[int, Sentence]]) -> list[Record]:
         return [self.record(sentence, settings, line) for line, sentence in numbered]

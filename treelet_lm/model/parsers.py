@@ -34,13 +34,13 @@ class SentenceParser(ABC):
     def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
         """Up to k distinct trees for each sentence. An empty or too long one has none."""
 
-    def parse_lines(self, sentences: list[list[str]], k: int = 1) -> list[str]:
+    def parse_lines(self, sentences: list[list[str]], k: int = 1, scored: bool = False) -> list[str]:
         """One item a sentence, to be followed by a newline. Count failures with `is_failure`.
 
-        With k = 1 it is a tree. Otherwise it is `score<TAB>tree` lines, each with its newline.
+        With k = 1 it is a tree, unless `scored`. Else it is `score<TAB>tree` lines, with their newlines.
         """
         lists = self.ranked(sentences, k)
-        if k == 1:
+        if k == 1 and not scored:
             return [ranked[0][1] if ranked else FAILURE for ranked in lists]
         return [
             "".join(f"{score:.4f}\t{tree}\n" for score, tree in ranked) or f"{FAILURE}\n" for ranked in lists

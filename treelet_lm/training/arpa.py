@@ -3,13 +3,7 @@
 An n-gram's probability is the interpolated one, and its back-off is the mass that it leaves as a context.
 """
 
-import bz2
-import gzip
-import lzma
-from contextlib import nullcontext
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -19,17 +13,12 @@ from treelet_lm.corpus.writing import put_string
 from treelet_lm.estimation.rows import RowLayout, counted, pack, unpack
 from treelet_lm.estimation.trie import ABSENT
 from treelet_lm.estimation.vocabulary import SENTENCE_START, UNKNOWN
-from treelet_lm.files import PathLike, replacing
+from treelet_lm.files import PathLike, compressed_for, replacing
 from treelet_lm.parallel import ordered_map
 from treelet_lm.reporting import progress
 from treelet_lm.strings import NEWLINE, Strings
 from treelet_lm.training.ngram import END_WORD, START_WORD, NgramModel
 
-_COMPRESSORS: dict[str, Any] = {
-    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
-    ".bz2": lambda file: bz2.open(file, "wb"),
-    ".xz": lambda file: lzma.open(file, "wb"),
-}
 _NEVER = -99.0  # the customary log10 probability of <s>
 _DECIMALS = 6
 _NUMBER_BYTES = _DECIMALS + 5  # with a sign, two digits, a point and a separator
@@ -44,21 +33,19 @@ def write_arpa(model: NgramModel, path: PathLike, jobs: int | None = None) -> li
     )
     orders = list(ordered_map(partial(_distinct, model), range(1, model.order + 1), jobs))
     sizes = [len(rows) for rows, _ in orders]
-    compressed = _COMPRESSORS.get(Path(path).suffix.lower(), nullcontext)
-    with (
-        replacing(path) as raw,
-        compressed(raw) as file,
-        progress("Writing", "n-grams", sum(sizes)) as advance,
-    ):
-        file.write(b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % size for size in enumerate(sizes, 1)))
+    pack_text = partial(compressed_for, path)
+    with replacing(path) as file, progress("Writing", "n-grams", sum(sizes)) as advance:
+        file.write(
+            pack_text(b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % size for size in enumerate(sizes, 1)))
+        )
         for length, (rows, layout) in enumerate(orders, 1):
-            file.write(b"\n\\%d-grams:\n" % length)
+            file.write(pack_text(b"\n\\%d-grams:\n" % length))
             blocks = [rows[first : first + _LINES_AT_ONCE] for first in range(0, len(rows), _LINES_AT_ONCE)]
-            texts = ordered_map(partial(_lines, model, words, layout), blocks, jobs)
+            texts = ordered_map(partial(_lines, model, words, layout, path), blocks, jobs)
             for block, text in zip(blocks, texts, strict=True):
-                file.write(text.data)
+                file.write(text)
                 advance(len(block))
-        file.write(b"\n\\end\\\n")
+        file.write(pack_text(b"\n\\end\\\n"))
     return sizes
 
 
@@ -73,7 +60,7 @@ def _distinct(model: NgramModel, length: int) -> tuple[Array, RowLayout]:
     return counted(rows[model.events[length - 2] != ABSENT], layout), layout
 
 
-def _lines(model: NgramModel, words: Strings, layout: RowLayout, rows: Array) -> Array:
+def _lines(model: NgramModel, words: Strings, layout: RowLayout, path: PathLike, rows: Array) -> bytes:
     grams = unpack(rows, layout)[0]
     length, columns = len(grams), np.arange(model.order)
     events = np.full((model.order, len(rows)), ABSENT, np.uint32)
@@ -86,7 +73,7 @@ def _lines(model: NgramModel, words: Strings, layout: RowLayout, rows: Array) ->
         events[:length] = grams[::-1]
         backoffs = np.log10(model.table.interpolated(events, columns, length)[1], dtype=np.float64)
     text = np.empty(int(np.diff(words.starts).take(grams).sum()) + 2 * _NUMBER_BYTES * len(rows), np.uint8)
-    return text[: _write(words, grams, logs, backoffs, text)]
+    return compressed_for(path, text[: _write(words, grams, logs, backoffs, text)].tobytes())
 
 
 @inline

@@ -34,7 +34,7 @@ Batch = tuple[Strings, Array, Array]  # distinct words; each token's index among
 class NgramModel:
     """An event is the previous word, the one before it and so on, and lastly the outcome.
 
-    History ends at one SENTENCE_START, after which come ABSENTs. The outcomes are the ids from SENTENCE_END on.
+    History ends at one SENTENCE_START, and then is ABSENT. The outcomes are the ids from SENTENCE_END on.
     """
 
     order: int

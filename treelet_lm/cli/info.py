@@ -1,0 +1,75 @@
+import json
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from treelet_lm.cli.options import Json, ModelPath, aligned
+
+_INPUTS_SHOWN = 10
+
+
+def run(
+    model: ModelPath,
+    as_json: Json = False,
+    verify: Annotated[bool, typer.Option("--verify", help="Check every byte against its checksum.")] = False,
+    vocab: Annotated[
+        bool, typer.Option("--vocab", help="Print only the words, from frequent to rare.")
+    ] = False,
+) -> None:
+    """Describe a model: its inputs, settings, sizes and discounts."""
+    from treelet_lm.model.description import describe
+    from treelet_lm.model.model import Model
+
+    opened = Model(model)
+    described = describe(opened, verify)
+    if vocab and as_json:
+        print(json.dumps(opened.vocabulary.words().tolist()))
+    elif vocab:
+        sys.stdout.buffer.write(opened.vocabulary.words().data.tobytes())
+    elif as_json:
+        print(json.dumps(described, indent=2))
+    else:
+        print(aligned(_summary(described)), *map(_chain, described["chains"]), sep="\n\n")
+
+
+def _summary(described: dict[str, Any]) -> list[tuple[str, str]]:
+    training = dict(described["training"])
+    inputs = [f"{one['name']} ({one['checksum']})" for one in training.pop("inputs")] or ["trees from Python"]
+    if len(inputs) > _INPUTS_SHOWN:
+        inputs[_INPUTS_SHOWN:] = [f"and {len(inputs) - _INPUTS_SHOWN:,} more, which --json lists"]
+    return [
+        ("model", f"{described['path']} ({_size(described['bytes'])})"),
+        ("written by", f"treelet-lm {described['written_by']}, format {described['format']}"),
+        *[("verified", "every checksum holds")] * described["verified"],
+        *(("" if index else "inputs", name) for index, name in enumerate(inputs)),
+        *((name.replace("_", " "), _shown(value)) for name, value in training.items()),
+        ("config", described["config"]),
+        ("transforms", f"{', '.join(described['transforms']) or 'none'} ({described['transforms_hash']})"),
+        ("mixes", ", ".join(f"{mix} ({weights} weights)" for mix, weights in described["mixes"].items())),
+        ("vocabulary", f"{described['vocabulary']:,} words; others are {described['unknown_words']}"),
+        ("lowercase", _shown(described["lowercase"])),
+        ("symbols", _shown(described["symbols"])),
+        ("signature", described["signature"]),
+    ]
+
+
+def _chain(chain: dict[str, Any]) -> str:
+    rows = [("  context", f"{'events':>13}  discounts")]
+    for level, (events, discounts) in enumerate(zip(chain["events"], chain["discounts"], strict=True)):
+        numbers = " ".join(f"{discount:.3f}" for discount in discounts)
+        note = "  (fallback)" if level in chain["fallback_levels"] else ""
+        rows.append(
+            (f"  + {chain['fields'][level - 1]}" if level else "  none", f"{events:>13,}  {numbers}{note}")
+        )
+    return f"{chain['name']} ({_size(chain['bytes'])})\n{aligned(rows)}"
+
+
+def _shown(value: Any) -> str:
+    if value is None or isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 100_000 else f"{size / 1e3:.1f} kB"

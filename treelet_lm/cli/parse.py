@@ -1,0 +1,73 @@
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treelet_lm.cli.options import (
+    Encoding,
+    Exclude,
+    InputFormat,
+    Inputs,
+    Jobs,
+    Quiet,
+    Tokenized,
+    check_output,
+)
+
+
+class SplitName(StrEnum):
+    auto = "auto"
+    lines = "lines"
+    sentences = "sentences"
+
+
+def run(
+    source: Annotated[
+        str, typer.Argument(metavar="SOURCE", help="A model file, benepar or benepar:NAME_OR_FOLDER.")
+    ],
+    inputs: Inputs = None,
+    k: Annotated[
+        int | None, typer.Option("-k", min=1, metavar="N", help="Write the N best trees, with their scores.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o", "--output", metavar="FILE", help="Write here. Run the same command again to resume."
+        ),
+    ] = None,
+    split: Annotated[
+        SplitName,
+        typer.Option(
+            help="lines: each line is a sentence. sentences: split running text. auto: as the text looks."
+        ),
+    ] = SplitName.auto,
+    tokenized: Tokenized = False,
+    input_format: InputFormat = None,
+    encoding: Encoding = "utf-8",
+    exclude: Exclude = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Parse sentences or running text into trees, which train can read."""
+    from treelet_lm.model.parse_files import parse_files
+
+    if output:
+        check_output(output, [source, *(inputs or ())])
+    parse_files(
+        source,
+        inputs,
+        output or sys.stdout.buffer,
+        k=k,
+        split=split,
+        tokenized=tokenized,
+        input_format=input_format,
+        encoding=encoding,
+        exclude=exclude,
+        jobs=jobs,
+        cluster=cluster,
+    )

@@ -1,0 +1,52 @@
+"""What `info` says of a model."""
+
+from typing import Any
+
+from treelet_lm.estimation.kneser_ney import Table, discounts_of
+from treelet_lm.model.model import Model
+from treelet_lm.storage import FORMAT_VERSION
+
+
+def describe(model: Model, verify: bool = False) -> dict[str, Any]:
+    """Plain data, ready for `json.dumps`. With `verify`, a damaged byte anywhere raises `InputError`."""
+    contents, vocabulary = model.contents, model.vocabulary
+    file, config = contents.file, contents.contexts.config
+    if verify:
+        file.verify()
+    chains = [
+        _chain(f"{kind}.{name}", config.chains[kind][name], table)
+        for kind, tables in contents.tables.items()
+        for name, table in tables.items()
+    ]
+    return {
+        "path": model.path,
+        "bytes": len(file.mapping),
+        "format": FORMAT_VERSION,
+        "written_by": file.metadata["written_by"],
+        "verified": verify,
+        "signature": model.signature(),
+        "config": config.name,
+        "settings": config.settings,
+        "transforms": list(contents.pipeline.names),
+        "transforms_hash": model.transforms,
+        "mixes": {mix: "fitted" if contents.gates(mix) else "the config's" for mix in config.mixes},
+        "vocabulary": len(vocabulary) - vocabulary.first_word,
+        "unknown_words": "spelled" if vocabulary.spelling else "<unk>",
+        "lowercase": vocabulary.lowercase,
+        "symbols": contents.contexts.alphabet.outcomes,
+        "training": contents.training,
+        "chains": chains,
+    }
+
+
+def _chain(name: str, fields: tuple[str, ...], table: Table) -> dict[str, Any]:
+    """Level n has the first n fields for its context."""
+    discounts, fallbacks = discounts_of(table.tallies)
+    return {
+        "name": name,
+        "fields": list(fields),
+        "bytes": table.trie.nbytes,
+        "events": table.tallies.sum(axis=1).tolist(),
+        "discounts": [[round(discount, 6) for discount in level] for level in discounts.tolist()],
+        "fallback_levels": fallbacks,
+    }

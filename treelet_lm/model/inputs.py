@@ -1,0 +1,153 @@
+"""Reading files for a model or a parser, and scoring them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, groupby
+from typing import Any
+
+from treelet_lm.corpus.hyphens import to_classic, tokenisation_of
+from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
+from treelet_lm.corpus.text import sentence_bursts
+from treelet_lm.corpus.tokenise import Style, split_compound
+from treelet_lm.corpus.treebank import parse_chunks, read_chunks
+from treelet_lm.errors import InputError
+from treelet_lm.model.given import given_records
+from treelet_lm.model.model import Model
+from treelet_lm.model.records import Record
+from treelet_lm.model.sentences import Sentence
+from treelet_lm.model.settings import Settings
+from treelet_lm.parallel import batched
+from treelet_lm.reporting import log
+from treelet_lm.strings import Strings
+
+_SENTENCES_AT_ONCE = 4096
+
+
+@dataclass
+class Reader:
+    """The sentences of some files: lines of text, or the words of trees."""
+
+    sources: list[Source]
+    input_format: str | None = None
+    strict: bool = False
+    lost: int = 0  # sentences of treebanks that had no tree to take words from
+    _retokenised: bool = False
+
+    @staticmethod
+    def of(
+        inputs: Inputs,
+        *,
+        input_format: str | None = None,
+        encoding: str = "utf-8",
+        exclude: Iterable[str] | None = (),
+        strict: bool = False,
+    ) -> "Reader":
+        return Reader(find_sources(inputs, exclude, encoding), input_format, strict)
+
+    def bursts(
+        self, style: Style | None, text: Callable[[Source], Iterable[Iterable[Sentence]]] | None = None
+    ) -> Iterator[Iterable[Sentence]]:
+        """In groups, none of which waits for a slow pipe. A treebank's words are put in `style`, if any."""
+        read_text = text or partial(sentence_bursts, input_format=self.input_format)
+        for has_trees, sources in groupby(self.sources, partial(is_treebank, input_format=self.input_format)):
+            if has_trees:
+                yield self._words_of_trees(list(sources), style)
+            else:
+                yield from chain.from_iterable(map(read_text, sources))
+
+    def _words_of_trees(self, sources: list[Source], style: Style | None) -> Iterator[list[str]]:
+        for parsed in parse_chunks(read_chunks(sources), strict=self.strict, jobs=1):
+            self.lost += len(parsed.lost)
+            if style is None or tokenisation_of(parsed.trees) in (None, style):
+                yield from parsed.trees.sentences()
+                continue
+            if not self._retokenised:
+                self._retokenised = True
+                change = "joined" if style == "classic" else "split"
+                log.info("The trees' words are %s at hyphens, to match; --tokenized keeps them.", change)
+            if style == "classic":
+                yield from to_classic(parsed.trees).sentences()
+            else:
+                for words in parsed.trees.sentences():
+                    yield [part for word in words for part in split_compound(word)]
+
+
+def score_files(
+    model: Model,
+    inputs: Inputs,
+    *,
+    input_format: str | None = None,
+    encoding: str = "utf-8",
+    exclude: Iterable[str] | None = (),
+    strict: bool = False,
+    jobs: int | None = None,
+    on_pause: Callable[[], Any] = lambda: None,
+    **settings: Any,
+) -> Iterator[Record]:
+    """One record for each line or tree. `on_pause` is called whenever the next may have to wait for input."""
+    reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude, strict=strict)
+    return read_records(model, reader, model.settings.updated(**settings), jobs, on_pause)
+
+
+def read_records(
+    model: Model,
+    reader: Reader,
+    settings: Settings,
+    jobs: int | None,
+    on_pause: Callable[[], Any] = lambda: None,
+    as_tokens: bool = False,
+) -> Iterator[Record]:
+    """With `as_tokens`, a record's `sentence` is its tokens with spaces between them, and not the line."""
+    model.prepare(settings)
+    if settings.method == "given":
+        if reader.input_format == "text":
+            raise InputError("--method given scores trees, so it cannot go with --input-format text")
+        records = given_records(model, read_chunks(reader.sources), settings, reader.strict, jobs)
+    else:
+        records = _parsed_records(model, reader, settings, jobs, on_pause, as_tokens)
+    return model.case_check.watch(records)
+
+
+def _parsed_records(
+    model: Model,
+    reader: Reader,
+    settings: Settings,
+    jobs: int | None,
+    on_pause: Callable[[], Any],
+    as_tokens: bool,
+) -> Iterator[Record]:
+    done, tokenized = 0, settings.tokenized
+    for burst in reader.bursts(None if tokenized else model.tokenisation):
+        sentences = (model.tokens(sentence, tokenized) for sentence in burst) if as_tokens else burst
+        for record in model.records(
+            sentences, replace(settings, tokenized=tokenized or as_tokens), jobs, done + 1
+        ):
+            done = record.line
+            yield record
+        on_pause()
+
+
+def tokenize_files(
+    model: Model,
+    inputs: Inputs,
+    *,
+    tokenized: bool = False,
+    unknown: str | None = None,
+    input_format: str | None = None,
+    encoding: str = "utf-8",
+    exclude: Iterable[str] | None = (),
+    strict: bool = False,
+) -> Iterator[list[str]]:
+    """Groups of lines: each sentence's tokens as the model sees them. `unknown` replaces those it lacks."""
+    reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude, strict=strict)
+    vocabulary = model.vocabulary
+    for burst in reader.bursts(None if tokenized else model.tokenisation):
+        for some in batched(burst, _SENTENCES_AT_ONCE):
+            lists = [model.tokens(sentence, tokenized) for sentence in some]
+            if vocabulary.lowercase:
+                lists = [[token.lower() for token in tokens] for tokens in lists]
+            if unknown is not None:
+                known = iter(vocabulary.ids(Strings.of(chain.from_iterable(lists))) >= vocabulary.first_word)
+                lists = [[token if next(known) else unknown for token in tokens] for tokens in lists]
+            yield [" ".join(tokens) for tokens in lists]

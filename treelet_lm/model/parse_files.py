@@ -1,0 +1,129 @@
+"""Parsing files of text, to a stream or to a file that an interrupted run can go on with."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import BinaryIO, NamedTuple
+
+from treelet_lm.cluster import workers
+from treelet_lm.corpus.sources import Inputs
+from treelet_lm.corpus.text import sentences_to_parse
+from treelet_lm.corpus.treebank import TRANSFORMS_HEADER
+from treelet_lm.files import PathLike, compressed_for
+from treelet_lm.model.core import ModelCore
+from treelet_lm.model.inputs import Reader
+from treelet_lm.model.journal import Journal
+from treelet_lm.model.parsers import SentenceParser, is_failure, open_parser, report_failures
+from treelet_lm.parallel import batched
+from treelet_lm.reporting import log, progress
+from treelet_lm.version import VERSION
+
+_TREES_A_BATCH = 16_000
+
+Batch = list[list[str]]  # the tokens of each sentence
+
+
+class Piece(NamedTuple):
+    """What a batch gives."""
+
+    key: str  # stands for the batch's tokens
+    text: bytes
+    sentences: int
+    failures: int
+
+
+@dataclass
+class ParseCounts:
+    sentences: int = 0
+    failures: int = 0  # sentences that stand as (())
+    reused: int = 0  # sentences that an interrupted run had parsed
+
+
+def parse_files(
+    source: PathLike | ModelCore | SentenceParser,
+    inputs: Inputs,
+    output: PathLike | BinaryIO,
+    *,
+    k: int | None = None,
+    split: str = "auto",
+    tokenized: bool = False,
+    input_format: str | None = None,
+    encoding: str = "utf-8",
+    exclude: Iterable[str] | None = (),
+    jobs: int | None = None,
+    cluster: str | None = None,
+) -> ParseCounts:
+    """Write a tree a line, or with `k` scored lists. `split` is as in `sentences_to_parse`."""
+    reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude)
+    parser, counts = open_parser(source), ParseCounts()
+    size = max(1, min(parser.batch_size, _TREES_A_BATCH // (k or 1)))
+    if not cluster and all(not (one.path or one.member) for one in reader.sources) and sys.stdin.isatty():
+        size, jobs, split = 1, 1, "lines"  # someone is typing
+    split = "lines" if tokenized and split == "auto" else split
+    bursts = reader.bursts(
+        None if tokenized else parser.tokenisation, lambda one: [sentences_to_parse(one, split, input_format)]
+    )
+    batches = batched((parser.tokens(sentence, tokenized) for sentence in chain.from_iterable(bursts)), size)
+    header = f"{TRANSFORMS_HEADER}{parser.transforms}\n".encode() if parser.transforms else b""
+    with workers(jobs, cluster) as pool, progress("Parsing", "sentences") as advance:
+
+        def parsed(some: Iterable[Batch]) -> Iterator[Piece]:
+            for piece in pool.map(partial(_piece, parser, k), some):
+                counts.sentences += piece.sentences
+                counts.failures += piece.failures
+                advance(piece.sentences)
+                yield piece
+
+        if not isinstance(output, str | os.PathLike):
+            _stream(output, header, parsed(batches))
+        elif os.path.exists(output) and not os.path.isfile(output):  # a pipe or a device
+            with open(output, "wb") as device:
+                _stream(device, header, parsed(batches))
+        else:
+            with Journal(output, f"{VERSION} {parser.identity} {k} {size}") as journal:
+                if not journal.reuses("header"):
+                    journal.add("header", compressed_for(output, header))
+                for piece in parsed(_not_yet_parsed(batches, journal, counts)):
+                    journal.add(piece.key, compressed_for(output, piece.text), piece.failures)
+    report_failures(counts.failures, counts.sentences)
+    return counts
+
+
+def _stream(file: BinaryIO, header: bytes, pieces: Iterator[Piece]) -> None:
+    for piece in pieces:
+        file.write(header + piece.text)
+        file.flush()
+        header = b""
+    file.write(header)
+
+
+def _not_yet_parsed(batches: Iterator[Batch], journal: Journal, counts: ParseCounts) -> Iterator[Batch]:
+    rest: Iterator[Batch] = batches
+    for batch in batches:
+        if not (entry := journal.reuses(_key(batch))):
+            rest = chain([batch], batches)
+            break
+        counts.reused += len(batch)
+        counts.sentences += len(batch)
+        counts.failures += entry.note
+    if counts.reused:
+        log.info("Going on from an interrupted run, which parsed %s sentences.", f"{counts.reused:,}")
+    if journal.dropped:
+        log.warning(
+            "The input, the parser or -k has changed since the interrupted run; parsing the rest anew."
+        )
+    return rest
+
+
+def _key(batch: Batch) -> str:
+    return hashlib.blake2b("\n".join(map(" ".join, batch)).encode(), digest_size=8).hexdigest()
+
+
+def _piece(parser: SentenceParser, k: int | None, batch: Batch) -> Piece:
+    items = parser.parse_lines(batch, k or 1, scored=k is not None)
+    text = "".join(f"{item}\n" for item in items).encode()
+    return Piece(_key(batch), text, len(items), sum(map(is_failure, items)))
