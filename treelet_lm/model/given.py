@@ -70,8 +70,8 @@ def _transforms_of(model: ModelCore, tree: str) -> str | None:
     return model.transforms if evidence > 0 else None
 
 
-def _in_model_symbols(
-    model: ModelCore, trees: Trees, chunk: Chunk, tokenized: bool
+def in_model_symbols(
+    model: ModelCore, trees: Trees, chunk: Chunk, tokenized: bool = False
 ) -> tuple[Trees, str | None]:
     """A chunk's trees after the model's transforms, and the tokenisation that they came in."""
     if chunk.transforms is not None:
@@ -138,7 +138,7 @@ def _score_chunk(
     model: ModelCore, settings: Settings, strict: bool, chunk: Chunk
 ) -> tuple[ParsedChunk, str | None, list[list]]:
     parsed = parse_chunk(chunk, strict, kbest=True)
-    trees, style = _in_model_symbols(model, parsed.trees, chunk, settings.tokenized)
+    trees, style = in_model_symbols(model, parsed.trees, chunk, settings.tokenized)
     columns = _columns(model, settings.mix, trees) if len(trees) else [[] for _ in Record._fields[1:]]
     sentences_before = starts_of(trees.rank == 0)
     for trees_before, skip in reversed(parsed.lost):
