@@ -114,7 +114,7 @@ class Model(ModelCore):
         return list(zip(to_nltk(trees), scores, strict=True))
 
     def explain(self, sentence: Sentence, other: Sentence | None = None, **settings: Any) -> Explanation:
-        """The best tree with the cost of each production and word. With `other`, where the two scores part."""
+        """The best tree, with each production's and word's cost. With `other`, where the scores part."""
         sentences = [sentence] if other is None else [sentence, other]
         return Explanation(
             tuple(self._analysis(one, settings) for one in sentences), self.signature(**settings)
@@ -180,12 +180,12 @@ class Model(ModelCore):
     def _analysis(self, sentence: Sentence, settings: dict[str, Any]) -> Analysis:
         record, chosen = self._one(sentence, settings), self.settings.updated(**settings)
         if chosen.method == "given":
-            tree = best_given(self, [sentence], chosen.mix)
+            tree = best_given(self, [sentence], chosen)
         elif chosen.parser:
             [ranked] = self.outside_parser(chosen.parser).ranked(
                 [self.tokens(sentence, chosen.tokenized)], chosen.k
             )
-            tree = best_given(self, [bracketed for _, bracketed in ranked], chosen.mix)
+            tree = best_given(self, [bracketed for _, bracketed in ranked], chosen)
         else:
             tree = self.parses(self.tokens(sentence, chosen.tokenized), 1, chosen.mix, chosen.beam)[0]
         return Analysis(

@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treelet_lm.cli.options import (
+    Beam,
+    K,
+    Method,
+    Mix,
+    ModelPath,
+    ParserSource,
+    Quiet,
+    Tokenized,
+    check_output,
+    scoring_settings,
+)
+from treelet_lm.files import replacing
+
+
+def run(
+    model: ModelPath,
+    sentence: Annotated[str, typer.Argument(help="In quotes. With --method given, a bracketed tree.")],
+    other: Annotated[str | None, typer.Argument(help="A second one, to see where their scores part.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a page with the trees drawn.")
+    ] = None,
+    method: Method = None,
+    k: K = None,
+    beam: Beam = None,
+    parser: ParserSource = None,
+    mix: Mix = None,
+    tokenized: Tokenized = False,
+    quiet: Quiet = False,
+) -> None:
+    """Show a sentence's best tree, with the cost of each production and word."""
+    settings = scoring_settings(method, k, beam, parser, mix, tokenized)
+    if html:
+        check_output(html, [model, parser])
+    from treelet_lm.model.model import Model
+
+    explanation = Model(model, **settings).explain(sentence, other)
+    if html:
+        with replacing(html) as file:
+            file.write(explanation.html().encode())
+    print(explanation)

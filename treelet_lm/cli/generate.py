@@ -1,0 +1,40 @@
+from typing import Annotated
+
+import typer
+
+from treelet_lm.cli.options import Mix, ModelPath, Quiet, scoring_settings
+from treelet_lm.reporting import log, progress
+
+
+def run(
+    model: ModelPath,
+    n: Annotated[int, typer.Option("-n", min=0, metavar="N", help="How many to print.")] = 10,
+    min_words: Annotated[int, typer.Option(min=0, metavar="N", help="Punctuation counts as words.")] = 1,
+    max_words: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The longest.", show_default="--min-words + 99")
+    ] = None,
+    trees: Annotated[bool, typer.Option("--trees", help="Print trees, in the model's symbols.")] = False,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="The same seed gives the same output.", show_default="a new one")
+    ] = None,
+    mix: Mix = None,
+    quiet: Quiet = False,
+) -> None:
+    """Print sentences or trees sampled from a model, one a line."""
+    if max_words is not None and max_words < min_words:
+        raise typer.BadParameter("--max-words is less than --min-words")
+    from treelet_lm.corpus.treebank import TRANSFORMS_HEADER
+    from treelet_lm.corpus.writing import format_trees
+    from treelet_lm.model.given import sentence_texts
+    from treelet_lm.model.model import Model
+    from treelet_lm.scoring.generation import TreeSampler
+
+    opened = Model(model, **scoring_settings(mix=mix))
+    sampler = TreeSampler(opened.scorer(opened.settings.mix), seed, min_words, max_words)
+    if trees:
+        print(TRANSFORMS_HEADER + opened.transforms)
+    with progress("Generating", "sentences", n) as advance:
+        for batch in sampler.batches(n):
+            print(*(format_trees(batch) if trees else sentence_texts(batch)), sep="\n", flush=True)
+            advance(len(batch))
+    log.info("Accepted %s of %s samples.", f"{sampler.accepted:,}", f"{sampler.tried:,}")

@@ -1,0 +1,51 @@
+"""What `Model.explain` returns, and how it finds the tree to show."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from treelet_lm.corpus.treebank import parse_chunk
+from treelet_lm.model.core import ModelCore
+from treelet_lm.model.given import in_model_symbols, tree_chunks
+from treelet_lm.model.settings import Settings
+from treelet_lm.scoring.explanation import Analysis, Difference, aligned
+from treelet_lm.scoring.explanation_page import as_fragment, as_page
+from treelet_lm.scoring.explanation_text import as_text
+from treelet_lm.scoring.given import score_given
+from treelet_lm.trees import Trees
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """Of one sentence or two. It prints as a table, and draws itself in a notebook."""
+
+    analyses: tuple[Analysis, ...]
+    signature: str
+
+    @property
+    def differences(self) -> list[Difference]:
+        """The steps of two sentences' trees, paired. Empty for one sentence."""
+        return list(aligned(*(one.steps for one in self.analyses))) if len(self.analyses) == 2 else []
+
+    def html(self) -> str:
+        """A whole page, which needs no other file."""
+        return as_page(self.analyses, self.signature)
+
+    def __repr__(self) -> str:
+        return as_text(self.analyses)
+
+    def _repr_html_(self) -> str:
+        return as_fragment(self.analyses, self.signature)
+
+
+def best_given(model: ModelCore, trees: Iterable[Any], settings: Settings) -> Trees:
+    """Of `nltk.Tree`s or bracketed strings, the one that the model likes best, in its symbols."""
+    best = []
+    for chunk in tree_chunks(model, trees):
+        parsed = parse_chunk(chunk, strict=True, kbest=True)
+        batch = in_model_symbols(model, parsed.trees, chunk, settings.tokenized)[0]
+        logs = score_given(model.scorer(settings.mix), batch).tree_logs
+        best.append((logs.max(), batch.select(np.arange(len(logs)) == logs.argmax())))
+    return max(best, key=lambda scored: scored[0])[1]

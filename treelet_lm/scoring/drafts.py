@@ -1,0 +1,88 @@
+"""Trees that are still being generated, and the contexts of what each needs next.
+
+A draft is always a well-formed tree: a phrase that is yet to be expanded stands as a leaf, and the choice at
+hand as a marker that is no real outcome. So `Contexts.expand`, which scoring uses, gives the context of the
+event with that outcome. No context reads anything generated later, so the stand-ins make no difference.
+"""
+
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.compiled import kernel
+from treelet_lm.estimation.alphabet import NOTHING
+from treelet_lm.estimation.contexts import Contexts
+from treelet_lm.estimation.forest import Forest, forest_of_trees
+from treelet_lm.estimation.rules import rules_in
+from treelet_lm.estimation.vocabulary import SENTENCE_END, UNKNOWN
+from treelet_lm.trees import PHRASE
+
+WANTED_SYMBOL, WANTED_WORD = NOTHING, SENTENCE_END
+
+
+class Draft:
+    """Nodes in preorder."""
+
+    def __init__(self, root: int) -> None:
+        self.symbol, self.word, self.depth = array("i", [root]), array("i", [UNKNOWN]), array("i", [0])
+        self.leaves = 1  # the finished tree has at least this many words
+
+    def insert(self, node: int, symbol: int, depth: int) -> None:
+        """Add a leaf, as the first child of the node before it if it is deeper than that."""
+        if depth > self.depth[node - 1]:
+            self.word[node - 1] = PHRASE
+        else:
+            self.leaves += 1
+        self.symbol.insert(node, symbol)
+        self.word.insert(node, UNKNOWN)
+        self.depth.insert(node, depth)
+
+    def remove(self, node: int) -> None:
+        """Take back a leaf that has a left sibling."""
+        del self.symbol[node], self.word[node], self.depth[node]
+        self.leaves -= 1
+
+
+def nodes_of(drafts: Sequence[Draft]) -> tuple[Array, Array, Array]:
+    """The drafts end to end: each node's symbol, word and end, as in `Trees`."""
+    columns = zip(*((draft.symbol, draft.word, draft.depth) for draft in drafts), strict=True)
+    symbol, word, depth = (np.frombuffer(bytearray().join(column), np.int32) for column in columns)
+    return symbol, word, _ends(depth)
+
+
+def word_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> Array:
+    """For drafts that each hold one WANTED_WORD: an event for each."""
+    events = contexts.expand(*_forest(drafts)).word_events
+    return events[:, events[-1] == WANTED_WORD]
+
+
+def phrase_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> Array:
+    """For drafts that each hold one WANTED_SYMBOL, which under whole yields is an only child."""
+    events = contexts.expand(*_forest(drafts)).phrase_events
+    return events[:, events[-1] == WANTED_SYMBOL]
+
+
+def rule_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> Array:
+    """For drafts of one rule that ends in WANTED_SYMBOL: events of the products that yields back off to."""
+    rules, of_edge = rules_in(_forest(drafts)[0])
+    events = contexts.expand_rules(rules).phrase_events
+    return events[:, events[-1] == WANTED_SYMBOL][:, of_edge]
+
+
+def _forest(drafts: Sequence[Draft]) -> tuple[Forest, Array]:
+    """With each edge's first child, to stand for its whole yield."""
+    forest = forest_of_trees(*nodes_of(drafts))
+    return forest, forest.symbol[forest.children[forest.first_child[:-1]]]
+
+
+@kernel
+def _ends(depth: Array) -> Array:
+    end = np.empty(len(depth), np.int32)
+    for node in range(len(depth) - 1, -1, -1):
+        after = node + 1
+        while after < len(depth) and depth[after] > depth[node]:
+            after = end[after]
+        end[node] = after
+    return end

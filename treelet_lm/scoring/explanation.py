@@ -1,0 +1,119 @@
+"""Splits a tree's score among its productions and words, and lines up those of two trees."""
+
+import difflib
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from treelet_lm.estimation.events import PHRASE_EVENT, WORD_EVENT
+from treelet_lm.labels import category
+from treelet_lm.scoring.scorer import Scorer
+from treelet_lm.trees import PHRASE, Trees
+
+NOTABLE = 0.1  # smaller differences of cost are summed, not listed
+
+
+class Step(NamedTuple):
+    """One node: a phrase choosing its children, or a tag its word. A cost is minus a log10 probability."""
+
+    label: str
+    children: tuple[str, ...]  # a phrase's labels; none for a tag
+    word: str  # a tag's word, or a phrase's first
+    depth: int
+    cost: float  # with the spelling
+    spelling: float  # of an unknown word
+    is_unknown: bool  # of a tag's word
+
+    @property
+    def production(self) -> str:
+        return f"{self.label} → {' '.join(self.children) or self.word}"
+
+
+class Difference(NamedTuple):
+    """A step of each tree, or of only one."""
+
+    first: Step | None
+    second: Step | None
+
+    @property
+    def extra(self) -> float:
+        """How much more the second costs."""
+        return (self.second.cost if self.second else 0.0) - (self.first.cost if self.first else 0.0)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A sentence's score, and the steps of its best tree in preorder."""
+
+    sentence: str
+    log10_prob: float  # summed over trees
+    slor: float
+    steps: tuple[Step, ...]
+
+    @property
+    def tree_log10_prob(self) -> float:
+        return -math.fsum(step.cost for step in self.steps)
+
+
+def steps_of(scorer: Scorer, tree: Trees) -> tuple[Step, ...]:
+    """For one transformed tree."""
+    vocabulary = scorer.contexts.vocabulary
+    encoded = vocabulary.encode(tree.words)
+    forest = scorer.contexts.forest(tree, encoded.ids)
+    scored = scorer.score(forest, shared=False)
+    expansion, phrases = scored.expansion, np.flatnonzero(tree.word == PHRASE)
+    logs, children = np.zeros(len(tree.word)), {}
+    for use, edge in enumerate(expansion.edge):
+        terms = expansion.terms[expansion.first_term[use] : expansion.first_term[use + 1]]
+        below = children[phrases[edge]] = forest.children[
+            forest.first_child[edge] : forest.first_child[edge + 1]
+        ]
+        logs[phrases[edge]] = scored.phrase_logs[terms[terms & 3 == PHRASE_EVENT] >> 2].sum()
+        logs[below[tree.word[below] != PHRASE]] = scored.word_logs[terms[terms & 3 == WORD_EVENT] >> 2]
+
+    labels, depth = [tree.labels[label] for label in tree.label], np.zeros(len(logs), np.int64)
+    for phrase in phrases:
+        depth[children[phrase]] = depth[phrase] + 1
+    leaves, steps = tree.leaves()[0], []
+    for node, word in enumerate(tree.word.tolist()):
+        spelling = 0.0 if word == PHRASE else float(encoded.spelling[word])
+        steps.append(
+            Step(
+                labels[node],
+                tuple(labels[child] for child in children.get(node, ())),
+                tree.words.at(leaves[forest.start[node] - forest.start[0]]),
+                int(depth[node]),
+                abs(float(logs[node]) + spelling) / math.log(10),
+                abs(spelling) / math.log(10),
+                word != PHRASE and bool(encoded.ids[word] < vocabulary.first_word),
+            )
+        )
+    return tuple(steps)
+
+
+def aligned(first: Sequence[Step], second: Sequence[Step]) -> Iterator[Difference]:
+    """Every step of both trees once, paired by word, and phrases by category and first word."""
+
+    def keys(steps: Sequence[Step]) -> list[tuple[str, str]]:
+        return [(category(step.label) if step.children else "", step.word.lower()) for step in steps]
+
+    matcher = difflib.SequenceMatcher(None, keys(first), keys(second), autojunk=False)
+    for verdict, begin, end, other_begin, other_end in matcher.get_opcodes():
+        sides = first[begin:end], second[other_begin:other_end]
+        if verdict == "equal":
+            yield from map(Difference, *sides)
+            continue
+        for is_phrase in (True, False):
+            alike = ([step for step in side if bool(step.children) == is_phrase] for side in sides)
+            yield from map(Difference._make, zip_longest(*alike))
+
+
+def notable_differences(first: Analysis, second: Analysis) -> tuple[list[Difference], float]:
+    """Where two trees' costs part, in order, and the sum of the differences too small to list."""
+    differences = list(aligned(first.steps, second.steps))
+    rest = math.fsum(one.extra for one in differences if abs(one.extra) < NOTABLE)
+    return [one for one in differences if abs(one.extra) >= NOTABLE], rest

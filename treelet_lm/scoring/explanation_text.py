@@ -1,0 +1,88 @@
+"""An explanation in plain text. The page uses the same wording."""
+
+from collections.abc import Sequence
+
+from treelet_lm.scoring.explanation import Analysis, Step, notable_differences
+
+LEGEND = "A cost is minus a log10 probability, given what was generated before it. A tree's costs add up."
+SMALL_DIFFERENCES = "all smaller differences"
+
+_BLOCKS_PER_COST, _LONGEST_BAR = 2, 12
+_WIDEST_COLUMN = 44
+
+
+def summary(analysis: Analysis) -> str:
+    return (
+        f"log10 probability {analysis.log10_prob:.2f}, SLOR {analysis.slor:.2f}; "
+        f"the tree below has {analysis.tree_log10_prob:.2f}"
+    )
+
+
+def verdict(first: Analysis, second: Analysis) -> str:
+    gap = first.log10_prob - second.log10_prob
+    if abs(gap) < 0.005:
+        return "The two sentences are equally probable, to two decimal places."
+    return f"The {'first' if gap > 0 else 'second'} sentence is more probable, by {abs(gap):.2f} in log10."
+
+
+def described(step: Step | None) -> str:
+    if step is None:
+        return ""
+    spelled = f"; its spelling costs {step.spelling:.2f}" if step.spelling else ""
+    return step.production + (f"  (unknown{spelled})" if step.is_unknown else "")
+
+
+def cost_of(step: Step | None) -> str:
+    return f"{step.cost:.2f}" if step else ""
+
+
+def signed(number: float) -> str:
+    return f"{round(number, 2) + 0:+.2f}"  # adding zero turns -0.0 into 0.0
+
+
+def branches(steps: Sequence[Step]) -> list[str]:
+    """The lines that lead to each step, as `tree` draws folders."""
+    prefixes, continues = [], [False] * max(step.depth for step in steps)
+    for step in reversed(steps[1:]):
+        level = step.depth - 1
+        above = "".join("│ " if goes_on else "  " for goes_on in continues[:level])
+        prefixes.append(above + ("├ " if continues[level] else "└ "))
+        continues[level:] = [True] + [False] * (len(continues) - step.depth)
+    return ["", *reversed(prefixes)]
+
+
+def as_text(analyses: Sequence[Analysis]) -> str:
+    blocks = [_tree(analysis) for analysis in analyses]
+    if len(analyses) == 2:
+        blocks.append(_comparison(*analyses))
+    return "\n\n".join([*blocks, LEGEND])
+
+
+def _tree(analysis: Analysis) -> str:
+    lines = [analysis.sentence, summary(analysis), "", "  cost"]
+    for step, branch in zip(analysis.steps, branches(analysis.steps), strict=True):
+        bar = "▇" * min(round(step.cost * _BLOCKS_PER_COST), _LONGEST_BAR)
+        lines.append(f"{step.cost:6.2f} {bar:{_LONGEST_BAR}} {branch}{described(step)}")
+    return "\n".join([*lines, f"{-analysis.tree_log10_prob:6.2f} in all"])
+
+
+def _comparison(first: Analysis, second: Analysis) -> str:
+    differences, rest = notable_differences(first, second)
+    rows = [
+        (
+            signed(one.extra),
+            cost_of(one.first),
+            described(one.first),
+            cost_of(one.second),
+            described(one.second),
+        )
+        for one in differences
+    ]
+    width = min(max((len(row[2]) for row in rows), default=5), _WIDEST_COLUMN)
+    lines = [
+        f"{extra:>6}  {cost:>6} {step:{width}}  {other_cost:>6} {other}".rstrip()
+        for extra, cost, step, other_cost, other in [("extra", "cost", "first", "cost", "second"), *rows]
+    ]
+    total = first.tree_log10_prob - second.tree_log10_prob
+    totals = [f"{signed(rest):>6}  {SMALL_DIFFERENCES}", f"{signed(total):>6}  in all"]
+    return "\n".join([f"{verdict(first, second)} Where their trees part:", "", *lines, *totals])

@@ -1,0 +1,208 @@
+"""Samples trees from a model, by following its generative story.
+
+A sample that cannot be shown, or has the wrong length, is dropped whole and never repaired. So a tree's
+chance among the accepted is its probability under the model, divided by the share of samples accepted.
+"""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.config import YIELDS
+from treelet_lm.errors import InputError
+from treelet_lm.estimation.alphabet import ROOT_SYMBOL, STOP
+from treelet_lm.estimation.contexts import Contexts
+from treelet_lm.estimation.mixture import Mixture
+from treelet_lm.estimation.rules import FIRST_RULE, forest_of_rules
+from treelet_lm.estimation.vocabulary import UNKNOWN
+from treelet_lm.scoring.drafts import (
+    WANTED_SYMBOL,
+    WANTED_WORD,
+    Draft,
+    nodes_of,
+    phrase_contexts,
+    rule_contexts,
+    word_contexts,
+)
+from treelet_lm.scoring.drawing import BACKED_OFF, Urn
+from treelet_lm.scoring.labelling import labelled_trees
+from treelet_lm.scoring.scorer import Scorer
+from treelet_lm.strings import Strings
+from treelet_lm.trees import PHRASE, Trees
+
+_DEFAULT_RANGE = 100  # how many lengths are allowed when there is no max_words
+_SIDE_BY_SIDE = 128  # samples that share each lookup
+_PATIENCE = 400_000  # draws since the last accepted sample
+
+
+class _Source(NamedTuple):
+    """One kind of choice."""
+
+    contexts_of: Callable[[Contexts, Sequence[Draft]], Array]
+    urn: Urn
+
+
+# A story asks for one choice at a time, and is sent the outcome.
+Story = Generator[tuple[_Source, Draft], int, None]
+
+
+class _Rejected(Exception):
+    pass
+
+
+class TreeSampler:
+    """An endless, seeded stream of trees with `min_words` to `max_words` words."""
+
+    def __init__(
+        self, scorer: Scorer, seed: int | None = None, min_words: int = 1, max_words: int | None = None
+    ) -> None:
+        self.min_words = max(min_words, 1)
+        self.max_words = self.min_words + _DEFAULT_RANGE - 1 if max_words is None else max_words
+        if self.max_words < self.min_words:
+            raise InputError(f"no sentence has at least {self.min_words} words and at most {self.max_words}")
+        self.tried = self.accepted = 0
+        self._scorer, self._contexts, self._rng = scorer, scorer.contexts, np.random.default_rng(seed)
+        self._is_tag, self._draws_in_vain = scorer.contexts.alphabet.is_tag.tolist(), 0
+        self._ready: list[Draft] = []
+        self._words = _Source(word_contexts, Urn(scorer.words, UNKNOWN))
+        if scorer.rules:
+            self._prepare_yields(scorer.rules.strings)
+        else:
+            self._children = _Source(phrase_contexts, Urn(scorer.children, STOP))
+
+    @property
+    def share_accepted(self) -> float:
+        """An estimate of the probability of all the trees that could be accepted."""
+        return self.accepted / max(self.tried, 1)
+
+    def batches(self, count: int) -> Iterator[Trees]:
+        """The next `count` trees, as they are made."""
+        alphabet, spellings = self._contexts.alphabet, self._contexts.vocabulary.lexicon.strings
+        while count > 0:
+            while not self._ready:
+                self._ready = self._attempt()
+            drafts, self._ready = self._ready[:count], self._ready[count:]
+            count -= len(drafts)
+            symbol, word, end = nodes_of(drafts)
+            used, leaves = np.unique(word[word != PHRASE], return_inverse=True)
+            yield labelled_trees(alphabet, symbol, end, spellings.take(used), leaves)
+
+    def _attempt(self) -> list[Draft]:
+        """One batch's accepted samples, in the order begun: the order of finishing favours short ones."""
+        if self._draws_in_vain > _PATIENCE:
+            raise InputError(
+                f"gave up after {self.tried:,} samples, of which {self.accepted:,} had {self.min_words} to "
+                f"{self.max_words} words, all of them known; ask for lengths like those that the model saw"
+            )
+        tell = self._depth_first if self._contexts.config.depth_first else self._siblings_first
+        drafts = [Draft(ROOT_SYMBOL) for _ in range(_SIDE_BY_SIDE)]
+        stories, finished = [tell(draft) for draft in drafts], set()
+        questions = {index: next(story) for index, story in enumerate(stories)}
+        while questions:
+            self._draws_in_vain += len(questions)
+            by_source = defaultdict(list)
+            for index, (source, _) in questions.items():
+                by_source[source].append(index)
+            for source, asking in by_source.items():
+                events = source.contexts_of(self._contexts, [questions[index][1] for index in asking])
+                for index, outcome in zip(asking, source.urn.draw(events, self._rng), strict=True):
+                    try:
+                        questions[index] = stories[index].send(outcome)
+                    except StopIteration:
+                        finished.add(index)
+                        del questions[index]
+                    except _Rejected:
+                        del questions[index]
+        accepted = [drafts[index] for index in sorted(finished) if drafts[index].leaves >= self.min_words]
+        self.tried, self.accepted = self.tried + len(drafts), self.accepted + len(accepted)
+        self._draws_in_vain *= not accepted
+        return accepted
+
+    def _depth_first(self, draft: Draft) -> Story:
+        depth = 1
+        while depth:
+            node = len(draft.symbol)
+            yield from self._choose_child(self._children, draft, node, depth)
+            if node == len(draft.symbol):
+                depth -= 1
+            elif self._is_tag[draft.symbol[node]]:
+                yield from self._choose_word(draft, node)
+            else:
+                depth += 1
+
+    def _siblings_first(self, draft: Draft) -> Story:
+        node = 0
+        while node < len(draft.symbol):
+            if self._is_tag[draft.symbol[node]]:
+                yield from self._choose_word(draft, node)
+            elif self._scorer.rules:
+                yield from self._choose_yield(draft, node)
+            else:
+                yield from self._choose_children(self._children, draft, node)
+            node += 1
+
+    def _choose_word(self, draft: Draft, node: int) -> Story:
+        draft.word[node] = WANTED_WORD
+        draft.word[node] = yield self._words, draft
+        if draft.word[node] < self._contexts.vocabulary.first_word:
+            raise _Rejected
+
+    def _choose_child(self, source: _Source, draft: Draft, node: int, depth: int) -> Story:
+        """Put a child at `node`, unless its parent stops there."""
+        draft.insert(node, WANTED_SYMBOL, depth)
+        child = yield source, draft
+        if child == STOP and depth <= draft.depth[node - 1]:
+            draft.remove(node)
+        else:
+            self._settle(draft, node, child)
+
+    def _choose_children(self, source: _Source, draft: Draft, parent: int) -> Story:
+        node, others = parent + 1, len(draft.symbol) - parent - 1
+        while node + others == len(draft.symbol):
+            yield from self._choose_child(source, draft, node, draft.depth[parent] + 1)
+            node += 1
+
+    def _choose_yield(self, draft: Draft, parent: int) -> Story:
+        draft.insert(parent + 1, WANTED_SYMBOL, draft.depth[parent] + 1)
+        rule = yield self._yields, draft
+        if rule == BACKED_OFF:
+            # One product gives all the children, since the mix is of whole products.
+            product = self._products[self._rng.choice(len(self._products), p=self._product_weights)]
+            alone = Draft(draft.symbol[parent])
+            yield from self._choose_children(product, alone, 0)
+            children = alone.symbol[1:].tolist()
+        else:
+            children = self._children_of(rule)
+        for node, child in enumerate(children, parent + 1):
+            if node > parent + 1:
+                draft.insert(node, child, draft.depth[parent] + 1)
+            self._settle(draft, node, child)
+
+    def _settle(self, draft: Draft, node: int, symbol: int) -> None:
+        """The ids up to the root's are an empty phrase's stop, the unknown symbols, and a second root."""
+        if symbol <= ROOT_SYMBOL or draft.leaves > self.max_words:
+            raise _Rejected
+        draft.symbol[node] = symbol
+
+    def _prepare_yields(self, rules: Strings) -> None:
+        scorer, symbols = self._scorer, len(self._is_tag)
+        [name] = self._contexts.config.chains[YIELDS]
+        yields = Mixture.of(self._contexts, YIELDS, {name: 1.0}, {name: scorer.yields})
+        self._yields = _Source(phrase_contexts, Urn(yields, BACKED_OFF))
+        self._products = [
+            _Source(rule_contexts, Urn(replace(scorer.children, chains=[chain], gate=None), STOP))
+            for chain in scorer.children.chains
+        ]
+        self._product_weights = [chain.weight for chain in scorer.children.chains]
+
+        @functools.cache
+        def children_of(rule: int) -> list[int]:
+            forest = forest_of_rules(rules.take(np.array([rule - FIRST_RULE])), symbols)
+            return forest.symbol[forest.children].tolist()
+
+        self._children_of = children_of

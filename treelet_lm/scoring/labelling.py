@@ -1,0 +1,32 @@
+"""From trees in a model's ids back to trees with labels."""
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.estimation.alphabet import Alphabet
+from treelet_lm.strings import Strings
+from treelet_lm.trees import PHRASE, Trees
+
+
+def labelled_trees(alphabet: Alphabet, symbol: Array, end: Array, words: Strings, leaves: Array) -> Trees:
+    """From nodes in preorder, and each leaf's index into `words`. Each tree is a sentence of its own."""
+    word = np.full(len(symbol), PHRASE, np.int32)
+    word[alphabet.is_tag[symbol]] = leaves
+    used = np.flatnonzero(np.bincount(symbol))
+    labels: dict[str, int] = {}
+    label_of = np.empty(used[-1] + 1, np.int32)
+    label_of[used] = [labels.setdefault(alphabet.labels[one], len(labels)) for one in used.tolist()]
+    roots = [0]
+    while roots[-1] < len(end):
+        roots.append(int(end[roots[-1]]))
+    return Trees(
+        labels=list(labels),
+        words=words,
+        label=label_of[symbol],
+        word=word,
+        end=end,
+        temporal=np.zeros(len(word), np.bool_),
+        roots=np.array(roots),
+        line=np.ones(len(roots) - 1, np.int64),
+        rank=np.zeros(len(roots) - 1, np.int32),
+    )
