@@ -9,6 +9,7 @@ from typing import Any
 
 log = logging.getLogger("treelet_lm")
 
+_SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_BEFORE_BAR = 1.0
 _SECONDS_BETWEEN_LINES = 15.0
 
@@ -17,14 +18,15 @@ _SECONDS_BETWEEN_LINES = 15.0
 def progress(what: str, unit: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Yields a function that adds to the work done. Long work gets a bar, or lines in a log file."""
     done = 0
-    shown = time.monotonic()
+    shown = looked = time.monotonic()
     bar: Any = None
 
     def advance(amount: int) -> None:
-        nonlocal done, shown, bar
+        nonlocal done, shown, looked, bar
         done += amount
-        if not log.isEnabledFor(logging.INFO):
+        if time.monotonic() - looked < _SECONDS_BETWEEN_LOOKS or not log.isEnabledFor(logging.INFO):
             return
+        looked = time.monotonic()
         text = f"{what}: {done:,}{f' of {total:,}' if total else ''} {unit}"
         waited = time.monotonic() - shown
         if bar is None and sys.stderr.isatty() and waited > _SECONDS_BEFORE_BAR:
