@@ -218,6 +218,7 @@ def test_odd_treebanks_give_working_models(tmp_path, preset, kind):
     model = toy_model(tmp_path, ODD[kind], preset)
     for sentence in ("owl", "owl saw owl", "w7 w0 Zzz <unk>"):
         check_parses(model, sentence.split(), k=5)
+    assert {tuple(tree.leaves()) for tree, _ in model.parse("owl saw owl", k=5)} == {("owl", "saw", "owl")}
     assert np.isfinite(given(model, (tmp_path / "toy.mrg").read_text())).all()
 
 

@@ -116,9 +116,8 @@ class Model(ModelCore):
     def explain(self, sentence: Sentence, other: Sentence | None = None, **settings: Any) -> Explanation:
         """The best tree, with each production's and word's cost. With `other`, where the scores part."""
         sentences = [sentence] if other is None else [sentence, other]
-        return Explanation(
-            tuple(self._analysis(one, settings) for one in sentences), self.signature(**settings)
-        )
+        analyses = tuple(self._analysis(one, settings, place) for place, one in enumerate(sentences, 1))
+        return Explanation(analyses, self.signature(**settings))
 
     def generate(
         self,
@@ -177,8 +176,8 @@ class Model(ModelCore):
         """The same for the same words, whatever their counts."""
         return f"{zlib.crc32(np.sort(self.vocabulary.words().hashes()).data):08x}"
 
-    def _analysis(self, sentence: Sentence, settings: dict[str, Any]) -> Analysis:
-        record, chosen = self._one(sentence, settings), self.settings.updated(**settings)
+    def _analysis(self, sentence: Sentence, settings: dict[str, Any], place: int) -> Analysis:
+        record, chosen = self._one(sentence, settings, place), self.settings.updated(**settings)
         if chosen.method == "given":
             tree = best_given(self, [sentence], chosen)
         elif chosen.parser:
@@ -195,8 +194,8 @@ class Model(ModelCore):
     def _own_records(self, settings: Settings, numbered: list[tuple[int, Sentence]]) -> list[Record]:
         return [self.record(sentence, settings, line) for line, sentence in numbered]
 
-    def _one(self, sentence: Sentence, settings: dict[str, Any]) -> Any:
-        records = list(self.records([sentence], self.settings.updated(**settings), jobs=1))
+    def _one(self, sentence: Sentence, settings: dict[str, Any], place: int = 1) -> Any:
+        records = list(self.records([sentence], self.settings.updated(**settings), jobs=1, first=place))
         if len(records) != 1:
             raise InputError(f"this holds {len(records)} trees where one was expected; use score_batch")
         return checked(records[0])

@@ -19,6 +19,7 @@ from treelet_lm.scoring.explanation_text import (
 
 _DEEPEST_DRAWN = 150  # svgling recurses, and browsers limit how deeply elements nest
 _COSTLIEST, _CLEARLY_MORE = 3, 0.5
+_RED = "#e0452f"
 
 
 def as_page(analyses: Sequence[Analysis], signature: str) -> str:
@@ -72,7 +73,7 @@ def _drawing(steps: Sequence[Step], marked: Sequence[Step | None]) -> str:
     from svgling.core import SANS, TreeLayout, TreeOptions, multiline_node
 
     def node(text: str, step: Step) -> Any:
-        colour = "var(--dear)" if step in marked else "currentColor"
+        colour = _RED if step in marked else "currentColor"
         return multiline_node(f"{text}\n{step.cost:.2f}", options=TreeOptions(text_color=colour))
 
     path: list[list[Any]] = [[]]  # the open phrases, each a list of its label and its children
