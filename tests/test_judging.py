@@ -1,0 +1,242 @@
+"""mt, rerank, pairs and classify, against the scores of single sentences."""
+
+import csv
+import json
+import runpy
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+from conftest import SAMPLE
+
+from treelet_lm.evaluation.judges import Panel
+from treelet_lm.evaluation.kenlm import KenlmModel
+from treelet_lm.evaluation.pairs import compare_pairs
+from treelet_lm.training.arpa import write_arpa
+from treelet_lm.training.ngram import train_ngram
+
+GOOD = ["The owls hunt mice.", "The cat chases a mouse.", "The children will climb the tall tree."]
+BAD = ["Hunt the mice owls the.", "A the chases mouse cat.", "Tree the will tall the children climb."]
+TOO_LONG = "owls " * 501
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def save(name, lines):
+        Path(name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+        return name
+
+    return save
+
+
+@pytest.fixture(scope="module")
+def arpa(sample_model, tmp_path_factory):
+    pytest.importorskip("kenlm")
+    path = tmp_path_factory.mktemp("kenlm") / "3.arpa"
+    write_arpa(train_ngram(SAMPLE, 3, vocab=sample_model.vocabulary.words().tolist()), path)
+    return path
+
+
+@pytest.fixture
+def ran(command, sample_model):
+    def run(name, *arguments, **keywords):
+        return command(name, sample_model.path, *arguments, **keywords)
+
+    return run
+
+
+def rows_of(path):
+    with open(path, encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, dialect=csv.excel_tab))
+
+
+def test_a_segment_is_split_and_summed_for_both_judges(sample_model, arpa):
+    scores = Panel(sample_model, arpa).scores([[f"{GOOD[0]} {GOOD[1]}"]], split=True)
+    for judge, model in ("treelet", sample_model), ("kenlm", KenlmModel(arpa, sample_model)):
+        records = list(model.score_batch(GOOD[:2], mix="judging"))
+        prob, unigram = sum(one.log10_prob for one in records), sum(one.log10_unigram for one in records)
+        assert scores[judge][0].log10_prob[0] == pytest.approx(prob)
+        assert scores[judge][0].slor[0] == pytest.approx((prob - unigram) / (5 + 6 + 2))
+
+
+def test_each_distinct_sentence_is_scored_once(sample_model):
+    panel, asked = Panel(sample_model), []
+    ours = panel.judges["treelet"]
+    panel.judges["treelet"] = ours._replace(
+        score_batch=lambda some: asked.extend(some) or ours.score_batch(some)
+    )
+    panel.scores([[GOOD[0], f"{GOOD[1]} {GOOD[0]}"], ["The owls hunt mice .", GOOD[1], ""]], split=True)
+    assert [" ".join(tokens) for tokens in asked] == ["The owls hunt mice .", "The cat chases a mouse ."]
+
+
+def test_the_judging_mix_is_the_default_where_there_is_one(sample_model, trained):
+    def signature(model, **settings):
+        return compare_pairs(model, [(GOOD[0], BAD[0])], **settings).report["signature"]
+
+    assert "mix:judging" in signature(sample_model)
+    assert "mix:perplexity" in signature(sample_model, mix="perplexity")
+    assert "mix:perplexity" in signature(trained("pcfg"))
+
+
+def test_mt_judges_all_systems_on_the_same_segments(ran, saved, arpa):
+    reference = saved("ref", [*GOOD, "", GOOD[0], BAD[0]])
+    first = saved("a:1", [BAD[0], "", "The children will climb the tall tree .", BAD[0], BAD[0], GOOD[0]])
+    second = saved("b", [*BAD, BAD[0], TOO_LONG, BAD[0]])
+    status, out, err = ran("mt", reference, "-i", first, second, "--json", "--kenlm", arpa, "--scores", "tsv")
+    assert status == 0
+    assert "Skipped 2 of 6 segments (1 empty, 1 too_long), the first at ref, line 4" in err
+    for report in json.loads(out), json.loads(out)["kenlm"]:
+        assert report["skipped"] == 2
+        # The first: a win, a blank, a tie and a loss. The second: three wins and a tie.
+        keys = "name", "segments", "ties", "blank", "accuracy"
+        assert [[system[key] for key in keys] for system in report["systems"]] == [
+            ["a:1", 4, 1, 1, 2.5 / 4],
+            ["b", 4, 1, 0, 3.5 / 4],
+        ]
+        assert all(one["interval"][0] < one["accuracy"] <= one["interval"][1] for one in report["systems"])
+        assert report["comparisons"][0]["difference"] == -0.25
+    rows = [row for row in rows_of("tsv") if row["name"] == "a:1"]
+    assert [row["reference_wins"] for row in rows] == ["1.0", "1.0", "0.5", "", "", "0.0"]
+    mean = sum(float(rows[at]["slor"]) for at in (0, 2, 5)) / 3
+    assert json.loads(out)["systems"][0]["mean_slor"] == pytest.approx(mean, abs=1e-5)
+
+
+def test_moses_tokens_tie_with_their_plain_twin(ran, saved):
+    reference = saved("ref", ["\"The owls don't hunt,\" she said. The cat's tired."])
+    moses = b"&quot; The owls don &apos;t hunt , &quot; she said . The cat &apos;s tired .\n"
+    assert json.loads(ran("mt", reference, "--json", stdin=moses).out)["systems"][0]["ties"] == 1
+
+
+def test_mt_keeps_words_text_in_the_page_and_the_table(ran, saved):
+    hostile = "=SUM(1) <script>the</script> the &amp; $plot of the\tof"
+    _, out, _ = ran(
+        "mt", saved("ref", GOOD[:1]), "-i", saved("<b>", [hostile]), "--html", "page", "--scores", "tsv"
+    )
+    assert "fluency, not adequacy" in out
+    tags, texts, parser = [], [], HTMLParser()
+    parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), texts.append
+    parser.feed(Path("page").read_text("utf-8"))
+    assert {hostile, GOOD[0], "<b>"} <= set(texts)
+    assert "circle" in tags
+    assert not {"script", "b", "link", "img"} & set(tags)
+    assert rows_of("tsv")[1]["segment"] == "'" + hostile.replace("\t", " ")
+
+
+def test_mt_refuses_what_it_cannot_compare(ran, saved):
+    reference, short = saved("ref", GOOD), saved("short", BAD[:2])
+    assert ran("mt", reference, "-i", short)[::2] == (
+        1,
+        "error: short: has 2 lines, but ref has 3; "
+        "give one line for each segment, blank where there is no output\n",
+    )
+    assert "none of the segments" in ran("mt", saved("blank", [""] * 3), "-i", reference).err
+    assert "needs trees" in ran("mt", reference, "-i", reference, "--method", "given").err
+    assert ran("mt", reference, "-i", reference, "--html", reference).status == 2
+
+
+def test_a_mismatch_in_case_is_named(ran, saved):
+    lower = [line.lower() for line in GOOD * 2]
+    assert "Only lower is in lower case" in ran("mt", saved("ref", GOOD * 2), "-i", saved("lower", lower)).err
+    lists = saved("nbest", nbest(*((0, text, -1) for text in lower)))
+    assert "Train with --lowercase" in ran("rerank", lists).err
+
+
+def nbest(*rows):
+    return [f"{segment} ||| {text} ||| LM0= -9.1 ||| {total}" for segment, text, total in rows]
+
+
+LISTS = nbest((0, BAD[0], -1), (0, GOOD[0], -1.1), (0, BAD[0], -2), (2, BAD[2], -3), (2, GOOD[2], -3.1))
+
+
+@pytest.mark.parametrize(("by", "method"), [("slor", "slor"), ("log-prob", "score")])
+def test_rerank_adds_each_judges_score(ran, saved, sample_model, arpa, by, method):
+    out = ran("rerank", saved("nbest", LISTS), "--by", by, "--kenlm", arpa).out
+    judges = sample_model, KenlmModel(arpa, sample_model)
+    for line, before in zip(out.splitlines(), LISTS, strict=True):
+        ours, theirs = (getattr(one, method)(before.split(" ||| ")[1], mix="judging") for one in judges)
+        assert line == before.replace("-9.1", f"-9.1 Treelet0= {ours:.6f} KenLM0= {theirs:.6f}")
+
+
+def test_rerank_prints_a_best_line_for_every_id(ran, saved):
+    lists = saved("nbest", LISTS)
+    assert ran("rerank", lists, "--best", "--weight", 0).out.splitlines() == [BAD[0], "", BAD[2]]
+    assert ran("rerank", lists, "--best").out.splitlines() == [GOOD[0], "", GOOD[2]]
+
+
+def test_a_weight_joins_the_totals_and_sorts_the_list(ran, saved, sample_model):
+    fields = [
+        line.split(" ||| ") for line in ran("rerank", saved("nbest", LISTS), "--weight", 2).out.splitlines()
+    ]
+    assert [row[1] for row in fields] == [GOOD[0], BAD[0], BAD[0], GOOD[2], BAD[2]]
+    assert float(fields[0][3]) == pytest.approx(
+        -1.1 + 2 * sample_model.slor(GOOD[0], mix="judging"), abs=1e-5
+    )
+
+
+def test_a_hypothesis_without_a_score_takes_the_lowest_of_its_list(ran, saved):
+    lists = nbest((0, "", -1), (0, GOOD[0], -1), (0, BAD[0], -1), (0, TOO_LONG, -1), (1, "", -1))
+    _, out, err = ran("rerank", saved("nbest", lists))
+    blank, good, bad, too_long, alone = (float(line.split()[-3]) for line in out.splitlines())
+    assert (blank, too_long, alone) == (bad, bad, 0)
+    assert good > bad
+    assert "lowest of their list: 3" in err
+
+
+def test_rerank_tunes_a_weight_that_gives_its_bleu(ran, saved):
+    rows = [(at, text, -0.1 * rank) for at in range(3) for rank, text in enumerate((BAD[at], GOOD[at]))]
+    lists, reference = saved("nbest", nbest(*rows)), saved("ref", GOOD)
+    report = json.loads(ran("rerank", lists, "--tune", reference, "--json").out)
+    assert report["bleu_before"] < 50
+    assert report["bleu_tuned"] == pytest.approx(100)
+    assert ran("rerank", lists, "--best", "--weight", report["weight"]).out.splitlines() == GOOD
+    assert ran("rerank", lists, "--best", "--tune", reference).out.splitlines() == GOOD
+    assert "one reference line for each id" in ran("rerank", lists, "--tune", saved("short", GOOD[:2])).err
+    lower = saved("lower", [line.lower() for line in nbest(*rows)])
+    assert "case:lc" in json.loads(ran("rerank", lower, "--tune", reference, "--json").out)["bleu_signature"]
+
+
+def test_pairs_counts_a_tie_as_half_and_reports_by_group(ran, saved, arpa):
+    rows = [(GOOD[0], BAD[0], "a"), (GOOD[1], GOOD[1], "a"), (BAD[2], GOOD[2], "b"), (GOOD[0], "", "b")]
+    pairs = saved("pairs", ["good\tbad\tgroup", *map("\t".join, rows)])
+    _, out, err = ran("pairs", pairs, "--json", "--kenlm", arpa, "--scores", "tsv")
+    for report in json.loads(out), json.loads(out)["kenlm"]:
+        assert [report[key] for key in ("accuracy", "pairs", "ties", "skipped")] == [0.5, 3, 1, 1]
+        assert report["groups"] == {
+            "a": {"accuracy": 0.75, "pairs": 2, "ties": 1},
+            "b": {"accuracy": 0.0, "pairs": 1, "ties": 0},
+        }
+    assert "pairs, line 5" in err
+    assert [row["correct"] for row in rows_of("tsv")] == ["1.0", "0.5", "0.0", ""]
+    assert ["a", "2", "75.0%", "1"] in [line.split() for line in ran("pairs", pairs).out.splitlines()]
+
+
+def test_pairs_compares_log_probability_unless_asked_for_slor(sample_model):
+    long_and_short = [("The children in the old barn will climb the tall tree at night.", "The the.")]
+    assert compare_pairs(sample_model, long_and_short).report["accuracy"] == 0
+    assert compare_pairs(sample_model, long_and_short, by="slor").report["accuracy"] == 1
+
+
+def test_classify_tunes_on_dev_only(ran, saved, sample_model, arpa):
+    dev = "--dev", saved("good", GOOD[:1]), saved("bad", BAD[:1])
+    good, bad = saved("a", [GOOD[0], BAD[0], "", GOOD[0]]), saved("b", [BAD[0], BAD[0], BAD[0], GOOD[0], ""])
+    report = json.loads(ran("classify", *dev, "--test", good, bad, "--json", "--kenlm", arpa).out)
+    middle = sum(sample_model.slor(text, mix="judging") for text in (GOOD[0], BAD[0])) / 2
+    assert report["threshold"] == pytest.approx(middle)
+    for result in report, report["kenlm"]:
+        # Right: two of three good and three of four bad. In pairs: a win and two ties.
+        assert [result[key] for key in ("accuracy", "pairwise_accuracy", "skipped")] == [5 / 7, 2 / 3, 1]
+    _, out, err = ran("classify", *dev, "--test", "good", bad, "--json")
+    assert json.loads(out)["pairwise_accuracy"] is None
+    assert "differ in length" in err
+
+
+def test_the_script_of_tables_puts_a_preset_beside_a_five_gram(saved, capsys):
+    pytest.importorskip("kenlm")
+    main = runpy.run_path(str(Path(__file__).parents[1] / "scripts/classification_tables.py"))["main"]
+    good, bad = saved("good", GOOD), saved("bad", BAD)
+    main(["--train", str(SAMPLE), "--dev", good, "--test", good, "--mt", good, bad, "--presets", "paper"])
+    *negatives, mt, _ = capsys.readouterr().out.split("\n\n")
+    assert [table.splitlines()[0] for table in negatives] == ["Trigram samples", "Noisy sentences"]
+    assert [line.split() for line in mt.splitlines()[2:]] == [["5-gram", "100.0%"], ["paper", "100.0%"]]
