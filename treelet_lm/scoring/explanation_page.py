@@ -18,6 +18,7 @@ from treelet_lm.scoring.explanation_text import (
 )
 
 _DEEPEST_DRAWN = 150  # svgling recurses, and browsers limit how deeply elements nest
+_SMALLEST_SCALE = 0.65  # a tree shrinks this far to fit the page, and then scrolls
 _COSTLIEST, _CLEARLY_MORE = 3, 0.5
 _RED = "#e0452f"
 
@@ -86,9 +87,12 @@ def _drawing(steps: Sequence[Step], marked: Sequence[Step | None]) -> str:
         font_size=14,
         text_color="currentColor",
         average_glyph_width=1.6,
-        distance_to_daughter=1.3,
+        leaf_padding=1,
+        distance_to_daughter=1.5,
     )
-    return TreeLayout(path[0][0], options=options).get_svg().tostring()
+    svg = TreeLayout(path[0][0], options=options).get_svg()
+    svg["style"] += f"; min-width: calc({svg['width']} * {_SMALLEST_SCALE})"
+    return svg.tostring()
 
 
 def _comparison(first: Analysis, second: Analysis) -> str:
