@@ -16,7 +16,9 @@ INHERITED = 10
 SELF, START, NOW, STEP, STAGE, CHILD_1, CHILD_2, CHILD_3, CHILD_START, HEAD = range(INHERITED, 20)
 SLOTS = 20
 
-FIRST, BEFORE_HEAD, AFTER_HEAD = 1, 2, 3  # the values of STEP and ROLE
+# The values of STEP and ROLE: no child yet; one child; more. AFTER_HEAD is added once one has P's head mark.
+FIRST, SECOND, LATER, AFTER_HEAD = 1, 2, 3, 2
+STEPS = LATER + AFTER_HEAD
 WORD_TRACK, NOUNS, VERBS = range(3)  # by position: the word, and the latest noun and verb up to it
 HISTORY = 4  # how far back a field may look
 

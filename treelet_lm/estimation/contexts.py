@@ -14,7 +14,7 @@ from treelet_lm.estimation.events import NO_VIEW, NOT_A_WORD, RULE_HASHES, Expan
 from treelet_lm.estimation.forest import Forest, forest_of_trees
 from treelet_lm.estimation.rules import forest_of_rules
 from treelet_lm.estimation.vocabulary import SENTENCE_START, Vocabulary
-from treelet_lm.fields import AFTER_HEAD, HANDED_ON, INHERITED, NOUNS, VERBS, WORD_TRACK, field_named
+from treelet_lm.fields import HANDED_ON, INHERITED, NOUNS, STEPS, VERBS, WORD_TRACK, field_named
 from treelet_lm.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
@@ -58,8 +58,8 @@ class Contexts:
             "symbol": len(self.alphabet),
             "word": len(self.vocabulary),
             "rule": RULE_HASHES,
-            "step": AFTER_HEAD + 1,
-            "stage": 3 * len(self.alphabet.categories) + AFTER_HEAD,
+            "step": STEPS + 1,
+            "stage": STEPS * len(self.alphabet.categories) + 1,
         }[field.kind]
 
     def columns(self, distribution: str, chain: Chain) -> Array:

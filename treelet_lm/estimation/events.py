@@ -15,7 +15,6 @@ from treelet_lm.estimation.forest import Forest
 from treelet_lm.estimation.vocabulary import SENTENCE_END
 from treelet_lm.fields import (
     AFTER_HEAD,
-    BEFORE_HEAD,
     CHILD_1,
     CHILD_2,
     CHILD_3,
@@ -25,6 +24,7 @@ from treelet_lm.fields import (
     GRANDPARENT,
     HEAD,
     INHERITED,
+    LATER,
     LEFT,
     LEFT_START,
     NOW,
@@ -34,11 +34,13 @@ from treelet_lm.fields import (
     RIGHT,
     ROLE,
     RULE,
+    SECOND,
     SELF,
     SLOTS,
     STAGE,
     START,
     STEP,
+    STEPS,
 )
 
 PHRASE_EVENT, WORD_EVENT, INSTANCE = range(3)  # the kinds of term, in a term's lowest two bits
@@ -214,7 +216,7 @@ def _use(
         outcome = forest.symbol[child] if is_child else STOP
         if plan.depth_first:
             here[NOW] = forest.start[child] if is_child else stop
-        here[STAGE] = 3 * plan.category[U(symbol)] + here[STEP]
+        here[STAGE] = STEPS * plan.category[U(symbol)] + here[STEP]
         if place == 0 or not plan.whole_yields:
             chosen = rules[edge] if plan.whole_yields else outcome
             out.terms[U(at)] = _event(
@@ -242,7 +244,7 @@ def _use(
         at += is_phrase or plan.with_words
 
         carries_mark = plan.mark[U(outcome)] == plan.mark[U(symbol)]
-        here[STEP] = AFTER_HEAD if carries_mark or here[STEP] == AFTER_HEAD else BEFORE_HEAD
+        here[STEP] = (LATER if place else SECOND) + AFTER_HEAD * (carries_mark or here[STEP] > LATER)
         here[HEAD] = start if carries_mark and not is_phrase else here[HEAD]
         here[CHILD_3], here[CHILD_2], here[CHILD_1] = here[CHILD_2], here[CHILD_1], outcome
         here[CHILD_START] = start

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.arrays import Array, starts_of
-from treelet_lm.config import WORDS
+from treelet_lm.config import WORDS, Chain
 from treelet_lm.estimation.contexts import Contexts
 from treelet_lm.estimation.gate import CUES_PER_LEVEL, Components, Gate, mixed, write_cues
 from treelet_lm.estimation.held_out import OwnCounts, leave_out
@@ -39,13 +39,19 @@ class Mixture:
         gate: Gate | None = None,
     ) -> "Mixture":
         config = contexts.config
-        chains = [
-            WeightedChain(
-                tables[name], contexts.columns(distribution, config.chains[distribution][name]), weight
-            )
-            for name, weight in weights.items()
-        ]
-        fields = config.gates.get(distribution, ())
+        listed = [(tables[name], config.chains[distribution][name], weight) for name, weight in weights.items()]
+        return Mixture.of_tables(contexts, distribution, listed, config.gates.get(distribution, ()), gate)
+
+    @staticmethod
+    def of_tables(
+        contexts: Contexts,
+        distribution: str,
+        listed: list[tuple[Table, Chain, float]],
+        fields: Chain,
+        gate: Gate | None = None,
+    ) -> "Mixture":
+        """From each chain's table, fields and weight, and the fields that the gate reads."""
+        chains = [WeightedChain(table, contexts.columns(distribution, chain), weight) for table, chain, weight in listed]
         cues = sum(CUES_PER_LEVEL * (len(chain.columns) - 1) for chain in chains)
         return Mixture(
             chains,
