@@ -13,13 +13,14 @@ from treelet_lm.errors import InputError
 PARENT, GRANDPARENT, LEFT, PARENT_LEFT, RIGHT, RULE, ROLE, PARENT_START, LEFT_START, GOVERNOR = range(10)
 INHERITED = 10
 # The slots of P itself and its earlier children.
-SELF, START, NOW, STEP, STAGE, CHILD_1, CHILD_2, CHILD_3, CHILD_START, HEAD = range(INHERITED, 20)
-SLOTS = 20
+SELF, START, NOW, STEP, STAGE, CHILD_1, CHILD_2, CHILD_3, CHILD_START, HEAD, FIRST_CHILD = range(INHERITED, 21)
+SLOTS = 21
 
 # The values of STEP and ROLE: no child yet; one child; more. AFTER_HEAD is added once one has P's head mark.
 FIRST, SECOND, LATER, AFTER_HEAD = 1, 2, 3, 2
 STEPS = LATER + AFTER_HEAD
-WORD_TRACK, NOUNS, VERBS = range(3)  # by position: the word, and the latest noun and verb up to it
+# By position: the word; and up to it the latest noun, verb, and quote or bracket that is still open.
+WORD_TRACK, NOUNS, VERBS, OPENERS = range(4)
 HISTORY = 4  # how far back a field may look
 
 
@@ -42,12 +43,14 @@ FIELDS = {
     "role": Field("step", ROLE),
     "step": Field("step", STEP),
     "H": Field("stage", STAGE),
+    "c1": Field("symbol", FIRST_CHILD),
     "c-1": Field("symbol", CHILD_1),
     "c-2": Field("symbol", CHILD_2),
     "c-3": Field("symbol", CHILD_3),
     **{f"w-{back}": Field("word", NOW, -back) for back in range(1, HISTORY + 1)},
     "noun": Field("word", NOW, -1, NOUNS),
     "verb": Field("word", NOW, -1, VERBS),
+    "open": Field("word", NOW, -1, OPENERS),
     "head": Field("word", HEAD),
     "governor": Field("word", GOVERNOR),
     "first[P]": Field("word", START),
@@ -59,7 +62,7 @@ FIELDS = {
 }
 VIEWS = {"cat": "symbol", "mark": "symbol", "lower": "word", "tag": "word", "class": "word", "group": "word"}
 
-CHILD_SLOTS = {STEP, STAGE, CHILD_1, CHILD_2, CHILD_3, CHILD_START, HEAD}
+CHILD_SLOTS = {STEP, STAGE, CHILD_1, CHILD_2, CHILD_3, CHILD_START, HEAD, FIRST_CHILD}
 LATER_SIBLING_SLOTS = {RIGHT, RULE}
 # A child's slot, and the inherited slot of its parent that it may be copied from.
 HANDED_ON = {GRANDPARENT: PARENT, PARENT_LEFT: LEFT, GOVERNOR: GOVERNOR}

@@ -14,11 +14,12 @@ from treelet_lm.estimation.events import NO_VIEW, NOT_A_WORD, RULE_HASHES, Expan
 from treelet_lm.estimation.forest import Forest, forest_of_trees
 from treelet_lm.estimation.rules import forest_of_rules
 from treelet_lm.estimation.vocabulary import SENTENCE_START, Vocabulary
-from treelet_lm.fields import HANDED_ON, INHERITED, NOUNS, STEPS, VERBS, WORD_TRACK, field_named
+from treelet_lm.fields import HANDED_ON, INHERITED, NOUNS, OPENERS, STEPS, VERBS, WORD_TRACK, field_named
 from treelet_lm.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
 WORD_VIEWS = ("tag", "lower", "class", "group")
+_CLOSES = -1
 _NO_RULES = np.empty(0, np.int32)
 
 
@@ -86,7 +87,7 @@ class Contexts:
 
     @cached_property
     def _track_of_category(self) -> Array:
-        tracks = {"NN": NOUNS, "VB": VERBS}
+        tracks = {"NN": NOUNS, "VB": VERBS, "``": OPENERS, "-L": OPENERS, "''": _CLOSES, "-R": _CLOSES}
         return np.array([tracks.get(name[:2], WORD_TRACK) for name in self.alphabet.categories])
 
     @cached_property
@@ -140,11 +141,16 @@ class Contexts:
 
 @kernel
 def _tracks(words: Array, usual_category: Array, track_of_category: Array) -> Array:
-    tracks = np.empty((3, len(words)), np.int32)
-    noun = verb = SENTENCE_START
+    tracks, unclosed = np.empty((4, len(words)), np.int32), np.empty(len(words) + 1, np.int32)
+    noun = verb = unclosed[0] = SENTENCE_START
+    depth = 0
     for position, word in enumerate(words):
         track = track_of_category[usual_category[word]]
-        noun = word if track == NOUNS or word == SENTENCE_START else noun
-        verb = word if track == VERBS or word == SENTENCE_START else verb
+        if word == SENTENCE_START:
+            noun, verb, depth = word, word, 0
+        noun, verb = word if track == NOUNS else noun, word if track == VERBS else verb
+        unclosed[depth + 1] = word
+        depth = max(depth + (track == OPENERS) - (track == _CLOSES), 0)
         tracks[WORD_TRACK, position], tracks[NOUNS, position], tracks[VERBS, position] = word, noun, verb
+        tracks[OPENERS, position] = unclosed[depth]
     return tracks

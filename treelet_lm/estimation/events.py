@@ -20,6 +20,7 @@ from treelet_lm.fields import (
     CHILD_3,
     CHILD_START,
     FIRST,
+    FIRST_CHILD,
     GOVERNOR,
     GRANDPARENT,
     HEAD,
@@ -202,7 +203,7 @@ def _use(
     """Write the terms of one use from `out.terms[at]`. `work.here` holds what its instance inherits."""
     here, below, symbol = work.here, work.below, work.here[SELF]
     children = forest.children[forest.first_child[edge] : forest.first_child[edge + 1]]
-    here[CHILD_1] = here[CHILD_2] = here[CHILD_3] = NOTHING
+    here[CHILD_1] = here[CHILD_2] = here[CHILD_3] = here[FIRST_CHILD] = NOTHING
     here[STEP], here[NOW], here[CHILD_START], here[HEAD] = FIRST, here[START], NOWHERE, NOWHERE
     below[PARENT], below[GRANDPARENT], below[PARENT_LEFT] = symbol, here[PARENT], here[LEFT]
     below[PARENT_START] = here[START]
@@ -247,7 +248,7 @@ def _use(
         here[STEP] = (LATER if place else SECOND) + AFTER_HEAD * (carries_mark or here[STEP] > LATER)
         here[HEAD] = start if carries_mark and not is_phrase else here[HEAD]
         here[CHILD_3], here[CHILD_2], here[CHILD_1] = here[CHILD_2], here[CHILD_1], outcome
-        here[CHILD_START] = start
+        here[CHILD_START], here[FIRST_CHILD] = start, here[FIRST_CHILD] if place else outcome
     return at
 
 
