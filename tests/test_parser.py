@@ -25,9 +25,9 @@ from treelet_lm.scoring.methods import best_parses
 FLAT = [
     "(ROOT (NP (NN owl) (NN saw)) (VP (VB saw) (NN owl)))",
     "(ROOT (VP (VB saw) (NP (NN saw) (NN owl))))",
-    "(ROOT (NP (NN saw)) (VB owl))",
+    "(ROOT (NP (NN saw) (NN saw)) (VB owl))",
 ]
-UNARY = ["(ROOT (NN owl) (NP (NP (NN saw))))", "(ROOT (NN owl) (VP (VP (VP (VB saw)))))"]
+UNARY = ["(ROOT (NN owl) (NP (NN saw)))", "(ROOT (NN owl) (VP (VP (VB saw))))"]
 # By the depth of unary chains in training.
 CASES = [(0, "saw"), (0, "saw owl saw"), (1, "owl saw"), (2, "saw")]
 
@@ -62,7 +62,7 @@ def every_tree(grammar, tags, depth):
     @functools.cache
     def phrases(label, begin, end, unaries):
         lower = [tree for other in labels if unaries for tree in phrases(other, begin, end, unaries - 1)]
-        only = [(child,) for child in leaves(begin, end) + lower]
+        only = [(child,) for child in leaves(begin, end) + lower if unaries]
         return [(label, begin, end, below) for below in only + sequences(begin, end)]
 
     return phrases(ROOT_SYMBOL, 0, len(tags.count), depth + 1)

@@ -82,7 +82,9 @@ def two_to_the(exponent: int) -> float:
 
 @inline
 def unary_layers(grammar: Grammar, width: int, length: int) -> int:
-    return min(grammar.unary_depth[0] + (width == length), _LAYERS - 1)
+    """How many phrases may stand over one phrase in a cell; -1 where there can be no phrase at all."""
+    depth = grammar.unary_depth[0] + (width == length)
+    return min(depth - (width == 1), _LAYERS - 1)
 
 
 @inline
@@ -146,7 +148,7 @@ def _inside(grammar: Grammar, tags: Candidates, chart: _Chart, scales: Array, be
         plain += load(extended, slot * LANES) * _move(grammar, kinds[slot], EDGE)
 
     layers = unary_layers(grammar, end - begin, length)
-    store(complete, layers * LANES, flushed(plain, _TINY))
+    store(complete, max(layers, 0) * LANES, flushed(plain * (layers >= 0), _TINY))
     for layer in range(layers - 1, -1, -1):
         phrases = plain
         for child in range(LANES):
@@ -202,9 +204,10 @@ def _outside_in_cell(
         kept.opened[cell, child] = above(outside * complete[child], threshold)
         phrases[child] += total(outside)
 
-    outside = plain = load(phrases, 0)
+    layers = unary_layers(grammar, end - begin, length)
+    outside = plain = load(phrases, 0) * (layers >= 0)
     posterior = outside * load(complete, 0)
-    for layer in range(1, unary_layers(grammar, end - begin, length) + 1):
+    for layer in range(1, layers + 1):
         for child in range(LANES):
             below[child] = total(outside * _move(grammar, EDGE, child) * _move(grammar, child, EDGE))
         outside = load(below, 0)

@@ -41,7 +41,7 @@ class Grammar(NamedTuple):
     fine: Array  # float32 (parent's kind, head seen, previous kind, next kind)
     affinity: Array  # uint8 (symbol, phrase, phase): see AFFINITY_OF_CODE
     normaliser: Array  # float32 (previous kind, phrase, head seen)
-    unary_depth: Array  # int64 (1): how many phrases may stand over one phrase, the root aside
+    unary_depth: Array  # int64 (1): the longest chain of unary rules, the root's aside
 
 
 @inline
@@ -73,11 +73,11 @@ def moves_in(forest: Forest, mark: Array) -> Array:
 
 
 def unary_depth_of(forest: Forest) -> int:
-    """For a forest of trees: the longest chain of phrases over a single phrase that the parser should build."""
-    is_phrase = np.diff(forest.first_edge) > 0
+    """For a forest of trees: the longest chain of unary rules that the parser should build, the root's aside."""
     same_span = (forest.start[:-1] == forest.start[1:]) & (forest.stop[:-1] == forest.stop[1:])
-    unary = is_phrase[1:] & same_span & (forest.symbol[:-1] != ROOT_SYMBOL)
-    return int(unary.any()) + int((unary[:-1] & unary[1:]).any())
+    unary = same_span & (forest.symbol[:-1] != ROOT_SYMBOL)
+    twice = unary[:-1] & unary[1:]
+    return int(unary.any()) + int(twice.any()) + int((twice[:-1] & twice[1:]).any())
 
 
 def _kinds(alphabet: Alphabet, counts: Array) -> Array:

@@ -13,7 +13,7 @@ from treelet_lm.parsing.packing import derived_trees, packed_forest, subtree_end
 from treelet_lm.parsing.parser import Parser, Pruning
 from treelet_lm.scoring.scorer import NO_EDGE, Scorer
 
-_FLATTENING = 0.85
+_FLATTENING = 0.7
 _DRAWS = 4093
 
 
@@ -32,7 +32,7 @@ class Parses(NamedTuple):
 
 def forest_for(parser: Parser, words: Array, beam: float) -> Forest:
     """The rules to which the first pass gives a posterior probability of at least `beam`."""
-    lattice = parser.lattice(words, Pruning(beam / 10, beam / 3, beam / 3))
+    lattice = parser.lattice(words, Pruning(beam, min(10 * beam, 0.1), beam / 5))
     return packed_forest(lattice, words, beam, _FLATTENING)
 
 
