@@ -11,10 +11,10 @@ from treelet_lm.estimation.alphabet import NOTHING, STOP, Alphabet
 from treelet_lm.estimation.contexts import Contexts
 from treelet_lm.estimation.rules import rules_in
 from treelet_lm.estimation.vocabulary import SENTENCE_END, SENTENCE_START, Vocabulary
-from treelet_lm.fields import AFTER_HEAD, BEFORE_HEAD, FIRST
+from treelet_lm.fields import AFTER_HEAD, FIRST, LATER, SECOND, STEPS
 from treelet_lm.strings import Strings
 
-LEXICON = {"NN": ("owl", "mouse"), "VB": ("ran",), "IN-of": ("of",)}
+LEXICON = {"NN": ("owl", "mouse"), "VB": ("ran",), "IN-of": ("of",), "``": ("``",), "''": ("''",)}
 PHRASES = ("NP-NN", "VP-VB", "PP-of")
 
 
@@ -51,7 +51,7 @@ def stories(contexts, count, **shape):
 def test_what_was_generated_so_far_decides_every_field(order):
     for contexts in every_field(order):
         after, repeats = {}, 0
-        for _, events in stories(contexts, 1000, widest=2, depth=4):
+        for _, events in stories(contexts, 2000, widest=2, depth=4):
             past = ()
             for is_phrase, (*fields, outcome) in events:
                 repeats += len(past) > 2 and past in after
@@ -73,6 +73,13 @@ def by_reading(contexts, tree):
         fitting = [one for one in said if alphabet.categories[contexts.view_array("tag")[one]] == category]
         return fitting[-1] if fitting else SENTENCE_START
 
+    def still_open():
+        opening, closing = contexts.vocabulary.ids(Strings.of(["``", "''"]))
+        unclosed = []
+        for one in said:
+            unclosed = [*unclosed, one] if one == opening else unclosed[:-1] if one == closing else unclosed
+        return unclosed[-1] if unclosed else SENTENCE_START
+
     def note(is_phrase, symbols, places):
         events.append(
             (
@@ -81,7 +88,7 @@ def by_reading(contexts, tree):
                 | {name: word(place) for name, place in places.items()}
                 | {f"before[{name}]": word(places[f"first[{name}]"], -1) for name in ("P", "P'")}
                 | {f"w-{back}": word(len(said), -back) for back in range(1, 5)}
-                | {"noun": latest("NN"), "verb": latest("VB")},
+                | {"noun": latest("NN"), "verb": latest("VB"), "open": still_open()},
             )
         )
 
@@ -95,11 +102,12 @@ def by_reading(contexts, tree):
 
         def step(place):
             headed = any(alphabet.mark[child] == alphabet.mark[symbol] for child in rule[:place])
-            return FIRST if place == 0 else AFTER_HEAD if headed else BEFORE_HEAD
+            return [FIRST, SECOND, LATER][min(place, 2)] + AFTER_HEAD * headed
 
         def choose(place, head, previous):
             earlier = {f"c-{back}": rule[place - back] if back <= place else NOTHING for back in (1, 2, 3)}
-            earlier |= {"step": step(place), "H": 3 * alphabet.category[symbol] + step(place)}
+            earlier |= {"step": step(place), "H": STEPS * alphabet.category[symbol] + step(place)}
+            earlier["c1"] = rule[0] if place else NOTHING
             note(True, symbols | earlier, places | {"head": head, "first[c-1]": previous})
 
         head = previous = None

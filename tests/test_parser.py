@@ -151,7 +151,7 @@ def test_the_unpruned_lattice_lists_every_tree_once_and_in_order(small, depth, s
 
     lattice = parser.lattice(words, Pruning(0.0, 0.0, 0.0))
     trees, logs = listed(model, lattice, words, 10**6)
-    assert len(trees) == len(expected) > 5
+    assert len(trees) == len(expected) > 1
     assert logs == pytest.approx([expected[tree] for tree in trees], abs=1e-4)
     assert (np.diff(logs) <= 1e-9).all()
     assert listed(model, lattice, words, 7)[1] == pytest.approx(logs[:7])

@@ -101,7 +101,7 @@ def test_pruned_sums_stay_below_the_whole_and_sampling_finds_it(tmp_path, preset
         lists = [kbest_sum(*task, k).log_probability for k in (1, 10, 1000)]
         assert lists == sorted(lists) and lists[-1] <= whole + 1e-6
         assert whole - 0.1 < forest_sum(*task, 1e-6).log_probability <= whole + 1e-6
-        logs, errors = np.array([sampled_sum(*task, 200, seed) for seed in range(12)]).T
+        logs, errors = np.array([sampled_sum(*task, 1500, seed) for seed in range(12)]).T
         assert np.log(np.exp(logs).mean()) == pytest.approx(whole, abs=4 * errors.mean() / 12**0.5 + 1e-6)
         assert np.median(abs(logs - whole) / errors) < 2
 

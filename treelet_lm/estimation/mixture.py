@@ -39,7 +39,9 @@ class Mixture:
         gate: Gate | None = None,
     ) -> "Mixture":
         config = contexts.config
-        listed = [(tables[name], config.chains[distribution][name], weight) for name, weight in weights.items()]
+        listed = [
+            (tables[name], config.chains[distribution][name], weight) for name, weight in weights.items()
+        ]
         return Mixture.of_tables(contexts, distribution, listed, config.gates.get(distribution, ()), gate)
 
     @staticmethod
@@ -51,7 +53,10 @@ class Mixture:
         gate: Gate | None = None,
     ) -> "Mixture":
         """From each chain's table, fields and weight, and the fields that the gate reads."""
-        chains = [WeightedChain(table, contexts.columns(distribution, chain), weight) for table, chain, weight in listed]
+        chains = [
+            WeightedChain(table, contexts.columns(distribution, chain), weight)
+            for table, chain, weight in listed
+        ]
         cues = sum(CUES_PER_LEVEL * (len(chain.columns) - 1) for chain in chains)
         return Mixture(
             chains,

@@ -8,7 +8,7 @@ from treelet_lm.config import DEFAULT_MIX
 from treelet_lm.errors import InputError
 
 METHODS = ("forest", "kbest", "sample", "given")
-SCORING_BEAM, PARSING_BEAM = 3e-4, 3e-3
+SCORING_BEAM, PARSING_BEAM = 1e-4, 1e-3
 
 
 @dataclass(frozen=True)
