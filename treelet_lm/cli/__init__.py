@@ -3,8 +3,8 @@
 Those files import the heavy libraries inside `run`, so that `--help` is quick.
 """
 
+import gc
 import importlib
-import importlib.util
 import logging
 import os
 import sys
@@ -40,8 +40,7 @@ def _application(first_argument: str | None) -> typer.Typer:
     app.callback()(_toolkit)
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in [first_argument] if first_argument in panels else panels:
-        if importlib.util.find_spec(f"{__name__}.{name}"):
-            app.command(name, rich_help_panel=panels[name])(importlib.import_module(f"{__name__}.{name}").run)
+        app.command(name, rich_help_panel=panels[name])(importlib.import_module(f"{__name__}.{name}").run)
     return app
 
 
@@ -54,7 +53,8 @@ def run(arguments: list[str]) -> int:
     try:
         _application(arguments[0] if arguments else None)(arguments, prog_name="treelet-lm")
     except SystemExit as ending:
-        return int(ending.code or 0)
+        # A reader that closes the pipe, as `head` does, has all that it wants.
+        return 0 if isinstance(ending.__context__, BrokenPipeError) else int(ending.code or 0)
     except InputError as error:
         log.error("error: %s", error)
     except OSError as error:
@@ -69,9 +69,15 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    # Numba's import makes many lasting objects. Searching them for cycles is a fifth of a short run.
+    gc.set_threshold(200_000)
     status = run(sys.argv[1:])
+    gc.freeze()
     try:
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if not status and not isinstance(error, BrokenPipeError):
+            print(f"error: {error.strerror}", file=sys.stderr)
+            status = 1
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status)

@@ -1,27 +1,33 @@
 """An open model at work on one sentence, with its own parser. `Model` builds the public face on this."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain, pairwise
 
 import numpy as np
 
-from treelet_lm.arrays import starts_of
+from treelet_lm.arrays import Array, starts_of
+from treelet_lm.config import DEFAULT_MIX
 from treelet_lm.corpus.tokenise import Style
 from treelet_lm.errors import InputError
-from treelet_lm.estimation.vocabulary import Encoded
 from treelet_lm.files import PathLike
 from treelet_lm.model.contents import open_contents
 from treelet_lm.model.records import EMPTY, LOG10_OF_E, TOO_LONG, Record
 from treelet_lm.model.sentences import Sentence, text_of, tokens_of
-from treelet_lm.model.settings import DEFAULT_MIX, PARSING_BEAM, Settings
+from treelet_lm.model.settings import PARSING_BEAM, Settings
 from treelet_lm.parsing.parser import MAX_WORDS
-from treelet_lm.scoring.given import WordTotals, word_totals
+from treelet_lm.scoring.given import word_totals
 from treelet_lm.scoring.labelling import labelled_trees
-from treelet_lm.scoring.methods import best_parses, forest_sum, kbest_sum, sampled_sum
+from treelet_lm.scoring.methods import Estimate, best_parses, forest_sum, kbest_sum, sampled_sum
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.strings import Strings
 from treelet_lm.trees import Trees
+
+
+def is_parsable(tokens: list[str]) -> bool:
+    return 0 < len(tokens) <= MAX_WORDS
 
 
 class ModelCore:
@@ -54,22 +60,40 @@ class ModelCore:
         return tokens_of(sentence, self.tokenisation, tokenized)
 
     def record(self, sentence: Sentence, settings: Settings, line: int = 1) -> Record:
-        """Under forest, kbest or sample, with the built-in parser."""
-        tokens = self.tokens(sentence, settings.tokenized)
-        text = text_of(sentence, tokens)
-        if not 0 < len(tokens) <= MAX_WORDS:
-            return self.unscored(line, text, tokens, TOO_LONG)
-        encoded, totals = self.encoded(Strings.of(tokens))
-        task = self.scorer(settings.mix), self.contents.parser, encoded.ids
+        return self.own_records(settings, [(line, sentence)])[0]
+
+    def own_records(self, settings: Settings, numbered: list[tuple[int, Sentence]]) -> list[Record]:
+        """Under forest, kbest or sample. The words are looked up together, since that holds Python's lock."""
+        sentences = [self.tokens(sentence, settings.tokenized) for _, sentence in numbered]
+        scorer, facts = self.scorer(settings.mix), self._word_facts(sentences)
+        records = []
+        for (line, sentence), tokens in zip(numbered, sentences, strict=True):
+            text = text_of(sentence, tokens)
+            if not is_parsable(tokens):
+                records.append(self.unscored(line, text, tokens, TOO_LONG))
+                continue
+            ids, oovs, spelling, unigram = next(facts)
+            log, error = self._sum(scorer, ids, settings)
+            records.append(Record.scored(line, text, len(tokens), oovs, log + spelling, unigram, error))
+        return records
+
+    def _word_facts(self, sentences: list[list[str]]) -> Iterator[tuple[Array, int, float, float]]:
+        """For each sentence that can be parsed: its word ids, and the rest of its `WordTotals`."""
+        parsable = list(filter(is_parsable, sentences))
+        starts = starts_of([len(tokens) for tokens in parsable])
+        encoded = self.vocabulary.encode(Strings.of(chain.from_iterable(parsable)))
+        totals = word_totals(self.vocabulary, encoded, np.arange(starts[-1]), starts)
+        ids = (encoded.ids[begin:end] for begin, end in pairwise(starts.tolist()))
+        yield from zip(
+            ids, totals.oovs.tolist(), totals.spelling.tolist(), totals.unigram.tolist(), strict=True
+        )
+
+    def _sum(self, scorer: Scorer, ids: Array, settings: Settings) -> Estimate:
+        task = scorer, self.contents.parser, ids
         if settings.method == "sample":
-            log, error = sampled_sum(*task, settings.k, settings.seed)
-        elif settings.method == "kbest":
-            log, error = kbest_sum(*task, settings.k)
-        else:
-            log, error = forest_sum(*task, settings.beam)
-        oovs = int(totals.oovs[0])
-        return Record.scored(
-            line, text, len(tokens), oovs, log + totals.spelling[0], totals.unigram[0], error
+            return sampled_sum(*task, settings.k, settings.seed)
+        return (
+            kbest_sum(*task, settings.k) if settings.method == "kbest" else forest_sum(*task, settings.beam)
         )
 
     def unscored(self, line: int, text: str, tokens: list[str], status: str) -> Record:
@@ -79,25 +103,20 @@ class ModelCore:
         oovs = np.count_nonzero(self.vocabulary.ids(Strings.of(tokens)) < self.vocabulary.first_word)
         return Record.unscored(line, text, status, len(tokens), int(oovs))
 
-    def encoded(self, words: Strings) -> tuple[Encoded, WordTotals]:
-        """The ids of one sentence's words, and what they alone decide."""
-        encoded = self.vocabulary.encode(words)
-        return encoded, word_totals(self.vocabulary, encoded, np.arange(words.size), starts_of([words.size]))
-
     def parses(
         self, tokens: list[str], k: int = 1, mix: str = DEFAULT_MIX, beam: float = PARSING_BEAM
     ) -> tuple[Trees, list[float]]:
         """Up to k trees in the model's symbols, best first, and their log10 probabilities."""
-        if not 0 < len(tokens) <= MAX_WORDS:
+        if not is_parsable(tokens):
             raise InputError(f"the sentence has {len(tokens):,} words, and the parser takes 1 to {MAX_WORDS}")
         if k < 1:
             raise InputError("k must be at least 1")
         spelled = Strings.of(tokens)
-        encoded, totals = self.encoded(spelled)
+        encoded = self.vocabulary.encode(spelled)
         logs, symbol, end = best_parses(self.scorer(mix), self.contents.parser, encoded.ids, k, beam)
         words, token_ids = spelled.distinct()
         trees = labelled_trees(
             self.contents.contexts.alphabet, symbol, end, words, np.tile(token_ids, len(logs))
         )
         trees = replace(trees, rank=np.arange(len(logs), dtype=np.int32))
-        return trees, ((logs + totals.spelling[0]) * LOG10_OF_E).tolist()
+        return trees, ((logs + encoded.spelling.sum()) * LOG10_OF_E).tolist()

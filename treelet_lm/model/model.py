@@ -103,7 +103,7 @@ class Model(ModelCore):
             work = partial(outside_records, self, parser, settings)
             size = max(1, min(parser.batch_size, _OUTSIDE_TREES_A_TASK // settings.k))
         else:
-            work, size = partial(self._own_records, settings), _SENTENCES_A_TASK
+            work, size = partial(self.own_records, settings), _SENTENCES_A_TASK
         return chain.from_iterable(ordered_map(work, batched(enumerate(sentences, first), size), jobs))
 
     def parse(self, sentence: Sentence, k: int = 1, **settings: Any) -> list[tuple["nltk.Tree", float]]:
@@ -190,9 +190,6 @@ class Model(ModelCore):
         return Analysis(
             record.sentence, record.log10_prob, record.slor, steps_of(self.scorer(chosen.mix), tree)
         )
-
-    def _own_records(self, settings: Settings, numbered: list[tuple[int, Sentence]]) -> list[Record]:
-        return [self.record(sentence, settings, line) for line, sentence in numbered]
 
     def _one(self, sentence: Sentence, settings: dict[str, Any], place: int = 1) -> Any:
         records = list(self.records([sentence], self.settings.updated(**settings), jobs=1, first=place))

@@ -8,9 +8,8 @@ from treelet_lm.corpus.tokenise import Style
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError
 from treelet_lm.files import PathLike
-from treelet_lm.model.core import ModelCore
+from treelet_lm.model.core import ModelCore, is_parsable
 from treelet_lm.model.sentences import Sentence, tokens_of
-from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.reporting import log
 
 FAILURE = "(())"  # as the Berkeley Parser writes it
@@ -60,7 +59,7 @@ class ModelParser(SentenceParser):
         return open_parser, (self.name,)
 
     def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
-        return [self._ranked(tokens, k) if 0 < len(tokens) <= MAX_WORDS else [] for tokens in sentences]
+        return [self._ranked(tokens, k) if is_parsable(tokens) else [] for tokens in sentences]
 
     def _ranked(self, tokens: list[str], k: int) -> Ranked:
         trees, scores = self.model.parses(tokens, k)
@@ -86,7 +85,7 @@ class NeuralParser(SentenceParser):
         return open_parser, (self.name,)
 
     def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
-        return self._benepar.parse([tokens if len(tokens) <= MAX_WORDS else [] for tokens in sentences], k)
+        return self._benepar.parse([tokens if is_parsable(tokens) else [] for tokens in sentences], k)
 
 
 def open_parser(
