@@ -95,6 +95,7 @@ def test_pairs_are_grouped_by_their_field_or_else_their_file(saved):
             json.dumps(BLIMP[0]) + '\n{"sentence_good": "We go.", "sentence_bad": null}',
             "line 2: expected an object",
         ),
+        ("# agreement\n" + json.dumps(BLIMP[0]), "line 1: this is not valid JSON"),
         ('{"good": "\\ud83d", "bad": "x"}', "half a character"),
     ],
 )

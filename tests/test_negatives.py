@@ -47,6 +47,11 @@ def test_trigram_samples_match_in_length_and_are_not_real(real):
     assert {word for tokens in false for word in tokens} <= {word for tokens in real for word in tokens}
 
 
+def test_other_sentences_get_other_samples_from_the_same_seed(real):
+    first, second = (negatives_of([[word] * 12], "trigram", train=real) for word in ("owls", "mice"))
+    assert first != second
+
+
 def test_a_length_with_no_new_sentence_is_an_error():
     with pytest.raises(InputError, match="no new sentence of length 1"):
         negatives_of(["owls"], "trigram")

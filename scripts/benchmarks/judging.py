@@ -101,9 +101,9 @@ def negatives(
         dev, test = (
             [
                 Text("real", lines),
-                Text(kind, negatives_of(lines, kind, train=corpus, seed=seed, tokenized=True)),
+                Text(kind, negatives_of(lines, kind, train=corpus, tokenized=True)),
             ]
-            for seed, lines in enumerate(real)
+            for lines in real
         )
         report = classify_texts(model, dev, test, kenlm=kenlm, tokenized=True, **options)
         for judge, result in by_judge(report).items():

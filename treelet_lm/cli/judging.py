@@ -1,7 +1,5 @@
 """What the commands that judge sentences share."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator
 from enum import StrEnum
@@ -9,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from treelet_lm.files import replacing
-from treelet_lm.spreadsheets import guarded
 
 if TYPE_CHECKING:
     from treelet_lm.evaluation.judges import Report
@@ -32,17 +29,14 @@ def report_text(report: "Report", as_json: bool, *paragraphs: str) -> str:
 
 def write_rows(path: Path, rows: Iterator[dict[str, Any]]) -> None:
     """As TSV under a header, safe to open in a spreadsheet."""
+    from treelet_lm.model.listing import tsv_cell
+
+    def cell(value: Any) -> str:
+        if isinstance(value, str):
+            return tsv_cell(value)
+        return "" if value is None else str(round(value, 6))
+
     with replacing(path) as file:
-        text = io.TextIOWrapper(file, "utf-8", newline="")
-        writer = csv.writer(text, csv.excel_tab, lineterminator="\n")
         for number, row in enumerate(rows):
-            if number == 0:
-                writer.writerow(row)
-            writer.writerow(map(_cell, row.values()))
-        text.detach()
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return guarded(" ".join(value.split()))
-    return round(value, 6) if isinstance(value, float) else value
+            for cells in (row, row.values()) if number == 0 else (row.values(),):
+                file.write(("\t".join(map(cell, cells)) + "\n").encode(errors="replace"))

@@ -1,5 +1,6 @@
 """False sentences to set against real ones, as in the paper's classification experiments."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
@@ -53,6 +54,8 @@ def negatives_of(
     if not any(real):
         raise InputError("the input holds no sentences")
     corpus = real if train is None else (tokens_of(sentence, "classic", tokenized) for sentence in train)
+    # Otherwise development and test data, made with one seed, would share their samples.
+    seed = seed << 32 | zlib.crc32("\n".join(map(" ".join, real)).encode())
     if kind == Kind.NOISY:
         noise = Noise(corpus, seed)
         return [noise.spoil(tokens) if tokens else [] for tokens in real]

@@ -62,10 +62,9 @@ class NgramSampler:
         # Choose the level that gives the word, and then the word. Level -1 is the uniform distribution.
         bounds = masses.cumsum(axis=0, dtype=np.float64)
         levels = (bounds <= self._rng.random(draws) * bounds[-1]).sum(axis=0) - 1
+        places: Array = self._rng.random(size=(draws,))
         words = []
-        for context, level, draw in zip(
-            contexts.T.tolist(), levels.tolist(), self._rng.random(draws).tolist(), strict=True
-        ):
+        for context, level, draw in zip(contexts.T.tolist(), levels.tolist(), places.tolist(), strict=True):
             if level < 0:
                 words.append(SENTENCE_END + int(draw * model.outcomes))
             else:

@@ -57,7 +57,8 @@ class Noise:
 
 def _edits(word: str) -> list[str]:
     """Other words that are a letter added, dropped, changed or swapped away, with the same capitals."""
-    lower, edits = word.lower(), set()
+    lower = word.lower()
+    edits: set[str] = set()
     for at in range(len(lower) + 1):
         head, tail = lower[:at], lower[at:]
         edits.update((head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]))

@@ -18,7 +18,7 @@ _NAMES = {
 }
 _DELIMITERS = "\t,;|"
 _TITLE_LINES = 10  # how far down a header may stand
-_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_JSON_START = re.compile(r'^[ \t\[]*\{\s*"[^"\n]*"\s*:', re.MULTILINE)
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 _NAME_THE_COLUMNS = "put a header above them that names the columns good and bad"
 
@@ -38,8 +38,8 @@ def read_pairs(inputs: Inputs, encoding: str = "utf-8", exclude: Iterable[str] |
     pairs: list[Pair] = []
     for source in find_sources(inputs, exclude, encoding):
         name, lines = source.name, list(read_lines(source))
-        text = "\n".join(lines)
-        records = list(_json_records(name, text) if _JSON_START.match(text) else _table_records(name, lines))
+        is_json = _JSON_START.search("\n".join(lines[:_TITLE_LINES]))
+        records = list(_json_records(name, "\n".join(lines)) if is_json else _table_records(name, lines))
         if not records:
             raise InputError(f"{name}: holds no pairs")
         for line, record in records:

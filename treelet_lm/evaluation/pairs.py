@@ -52,7 +52,8 @@ def compare_pairs(
     statuses = [side.status for side in scores[OURS]]
     judged = usable(statuses, "pairs", lambda at: listed[at].place or f"pair {at + 1}")
     kept = [listed[at] for at in np.flatnonzero(judged)]
-    results, columns = {}, {}
+    results: dict[str, Report] = {}
+    columns: dict[str, Array] = {}
     for judge, (good, bad) in scores.items():
         correct = np.where(judged, outcomes(good.by(measure), bad.by(measure)), np.nan)
         columns |= columns_of(judge, good_score=good.by(measure), bad_score=bad.by(measure), correct=correct)

@@ -22,7 +22,7 @@ class Envelope(NamedTuple):
     statistics: Array  # (winners, 10): BLEU's matches and totals by order, then the two lengths
 
     def at(self, weight: float) -> Array:
-        return self.statistics[max(np.searchsorted(self.weights, weight) - 1, 0)]
+        return self.statistics[max(int(np.searchsorted(self.weights, weight)) - 1, 0)]
 
 
 class Bleu:
