@@ -7,8 +7,10 @@ import numpy as np
 
 from treelet_lm.arrays import Array, grown, mix, slot_of
 from treelet_lm.compiled import inline, kernel, lean
+from treelet_lm.lanes import prefetch
 
 NEWLINE = 10
+_CACHED_SLOTS = 1 << 16
 
 
 class Strings(NamedTuple):
@@ -76,7 +78,7 @@ class Lexicon(NamedTuple):
     def find(self, queries: Strings) -> Array:
         """The index of each query, or -1."""
         found = np.empty(queries.size, np.int32)
-        _find_all(self, queries, found)
+        _find_all(self, queries, queries.hashes(), found)
         return found
 
 
@@ -95,6 +97,15 @@ def hash_bytes(data: Array, begin: int, end: int) -> Any:
         state = (state + np.uint64(data[np.uint64(index)]) + np.uint64(1)) * np.uint64(0xD6E8FEB86659FD93)
         state ^= state >> np.uint64(32)
     return mix(state, end - begin)
+
+
+@inline
+def _fetch_ahead(table: Array, pool: Array, starts: Array, hashes: Array, index: int) -> None:
+    """A probe of a large table waits for memory three times. This starts each wait some probes earlier."""
+    if len(table) > _CACHED_SLOTS and index + 24 < len(hashes):
+        prefetch(table, slot_of(hashes[index + 24], len(table)))
+        prefetch(starts, table[slot_of(hashes[index + 16], len(table))])
+        prefetch(pool, starts[max(table[slot_of(hashes[index + 8], len(table))], 0)])
 
 
 @inline
@@ -121,9 +132,12 @@ def find_bytes(lexicon: Lexicon, data: Array, begin: int, end: int) -> int:
 
 
 @lean
-def _find_all(lexicon: Lexicon, queries: Strings, found: Array) -> None:
+def _find_all(lexicon: Lexicon, queries: Strings, hashes: Array, found: Array) -> None:
+    (pool, starts), table = lexicon
     for index in range(len(found)):
-        found[index] = find_bytes(lexicon, queries.data, queries.starts[index], queries.starts[index + 1] - 1)
+        _fetch_ahead(table, pool, starts, hashes, index)
+        begin, end = queries.starts[index], queries.starts[index + 1] - 1
+        found[index] = table[_probe(table, pool, starts, hashes[index], queries.data, begin, end)]
 
 
 @kernel
@@ -148,8 +162,9 @@ def _table_of(hashes: Array, slots: int) -> Array:
 @kernel
 def _intern(data: Array, begins: Array, ends: Array) -> tuple[Array, Array, Array]:
     ids = np.empty(len(begins), np.int32)
-    room = len(begins)
+    room, given = len(begins), np.empty(len(begins), np.uint64)
     for index in range(len(begins)):
+        given[index] = hash_bytes(data, begins[index], ends[index])
         room += ends[index] - begins[index]
     pool, starts, hashes = np.empty(room, np.uint8), np.zeros(1, np.int64), np.empty(0, np.uint64)
     done = size = 0
@@ -158,8 +173,8 @@ def _intern(data: Array, begins: Array, ends: Array) -> tuple[Array, Array, Arra
         starts, hashes = grown(starts, capacity + 1), grown(hashes, capacity)
         table = _table_of(hashes[:size], 3 * capacity)
         while done < len(begins) and size < capacity:
-            begin, end = begins[done], ends[done]
-            hashed = hash_bytes(data, begin, end)
+            _fetch_ahead(table, pool, starts, given, done)
+            begin, end, hashed = begins[done], ends[done], given[done]
             slot = _probe(table, pool, starts, hashed, data, begin, end)
             if table[slot] < 0:
                 table[slot], hashes[size] = size, hashed

@@ -1,9 +1,10 @@
 """Counting by sorting.
 
 A row is a context's fields and then an outcome, packed from the top bit down into as many 64-bit words as
-they need. The lowest bits of its last word hold its count. Equal rows stay apart where their sum would not fit.
+they need. The lowest bits of its last word hold its count. Equal rows stay apart if their sum would not fit.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from treelet_lm.lanes import prefetch
 
 _LEAST_COUNT_BITS = 12
 _FEW = 20  # ties among this few rows are sorted by insertion
+_CACHE_BITS = 16
 U = np.uint64
 
 
@@ -88,6 +90,9 @@ def counted(rows: Array, layout: RowLayout) -> Array:
     NumPy sorts single words far faster than anything else, so each round sorts the next bits of the rows
     that still tie, with the row's number below them.
     """
+    if layout.words == 1:
+        rows.reshape(-1).sort()
+        return rows[: _add_up(rows, layout.count_mask)]
     ties = np.array([[0, len(rows)]] if len(rows) > 1 else [], np.int64).reshape(-1, 2)
     done, key_bits = 0, int(layout.bounds[-1])
     spare = np.empty_like(rows)
@@ -106,8 +111,69 @@ def counted(rows: Array, layout: RowLayout) -> Array:
     return rows[: _add_up(rows, layout.count_mask)]
 
 
+class RowCounter:
+    """Gathers rows into sorted runs of about `capacity` at most. A run is valid until the next call.
+
+    Rows pass through a small cache, where most of those that repeat are added up before they need be sorted.
+    """
+
+    def __init__(self, layout: RowLayout, capacity: int) -> None:
+        self._layout, self._size = layout, 0
+        self._cache = np.zeros((1 << _CACHE_BITS, layout.words), np.uint64)
+        self._rows = np.empty((capacity + len(self._cache), layout.words), np.uint64)
+
+    def add(self, rows: Array) -> Iterator[Array]:
+        """Yields the runs that fill up. `rows` is overwritten."""
+        capacity = len(self._rows) - len(self._cache)
+        while len(rows):
+            some, rows = rows[: capacity - self._size], rows[capacity - self._size :]
+            self._size += _through_cache(some, self._cache, self._layout.count_mask, self._rows[self._size :])
+            if 16 * self._size >= 15 * capacity:
+                size, self._size = self._size, 0
+                yield counted(self._rows[:size], self._layout)
+
+    def finish(self) -> Array:
+        cached = self._cache[self._cache[:, -1] != 0]
+        self._rows[self._size : self._size + len(cached)] = cached
+        return counted(self._rows[: self._size + len(cached)], self._layout)
+
+
+@kernel
+def _through_cache(rows: Array, cache: Array, count_mask: int, evicted: Array) -> int:
+    """Each row is added to the one in its slot, or takes its place. Returns how many were evicted."""
+    flat, slots = (rows.reshape(-1), cache.reshape(-1), evicted.reshape(-1)), np.empty(len(rows), np.uint32)
+    if rows.shape[1] == 2:  # the usual width is twice as fast as a constant
+        return _exchange(flat[0], flat[1], flat[2], slots, U(count_mask), U(2))
+    return _exchange(flat[0], flat[1], flat[2], slots, U(count_mask), U(rows.shape[1]))
+
+
 @inline
-def _copy_row(target: Array, to: int, source: Array, row: int) -> None:
+def _exchange(rows: Array, cache: Array, evicted: Array, slots: Array, mask: Any, width: Any) -> int:
+    last, size = width - U(1), U(0)
+    for row in range(len(slots)):
+        hashed = rows[U(row) * width + last] & ~mask
+        for word in range(last):
+            hashed = (hashed >> U(31) ^ hashed) * U(0xD6E8FEB86659FD93) + rows[U(row) * width + U(word)]
+        slots[row] = ((hashed >> U(31) ^ hashed) * U(0x9E3779B97F4A7C15) >> U(64 - _CACHE_BITS)) * width
+    for row in range(len(slots)):
+        prefetch(cache, slots[U(min(row + 16, len(slots) - 1))])
+        at, slot = U(row) * width, U(slots[row])
+        ours, theirs = rows[at + last], cache[slot + last]
+        differ = ((ours ^ theirs) | ((ours & mask) + (theirs & mask))) & ~mask
+        for word in range(last):
+            differ |= rows[at + U(word)] ^ cache[slot + U(word)]
+            rows[at + U(word)], cache[slot + U(word)] = cache[slot + U(word)], rows[at + U(word)]
+        same = U(0) - U(differ == 0)
+        cache[slot + last], rows[at + last] = ours + (theirs & mask & same), theirs & ~same
+    for row in range(len(slots)):
+        for word in range(width):
+            evicted[size * width + U(word)] = rows[U(row) * width + U(word)]
+        size += U(rows[U(row) * width + last] != 0)
+    return np.int64(size)
+
+
+@inline
+def copy_row(target: Array, to: int, source: Array, row: int) -> None:
     # The usual widths are spelled out: a loop this short costs more than the copy.
     target[U(to), 0] = source[U(row), 0]
     if source.shape[1] > 1:
@@ -129,7 +195,7 @@ def _fill_keys(
                 index
             )
             if len(copies):
-                _copy_row(copies, index, rows, row)
+                copy_row(copies, index, rows, row)
             index += 1
 
 
@@ -155,9 +221,9 @@ def _place(
             source, to = np.int64(keys[U(index)] & mask), row
             if bits_remain and row - begin <= _FEW:
                 while to > begin and is_before(copies, source, rows, to - 1):
-                    _copy_row(rows, to, rows, to - 1)
+                    copy_row(rows, to, rows, to - 1)
                     to -= 1
-            _copy_row(rows, to, copies, source)
+            copy_row(rows, to, copies, source)
             index += 1
             if index == len(keys) or keys[U(index)] >> shift != keys[U(index - 1)] >> shift:
                 if row - begin > _FEW:
@@ -173,12 +239,12 @@ def _add_up(rows: Array, count_mask: int) -> int:
     kept = 0
     for row in range(1, len(rows)):
         ours, theirs = rows[U(row), last], rows[U(kept), last]
-        differ = ((ours ^ theirs) & ~mask) | (((ours & mask) + (theirs & mask)) & ~mask)
+        differ = ((ours ^ theirs) | ((ours & mask) + (theirs & mask))) & ~mask
         word = U(0)
         while word < last:
             differ |= rows[U(row), word] ^ rows[U(kept), word]
             word += U(1)
         kept += differ != 0
-        _copy_row(rows, kept, rows, row)
+        copy_row(rows, kept, rows, row)
         rows[U(kept), last] = ours if differ else theirs + (ours & mask)
     return min(kept + 1, len(rows))

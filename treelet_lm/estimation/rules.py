@@ -5,10 +5,10 @@ A rule is a string of symbols, the parent first, so that rules are numbered and 
 
 import numpy as np
 
-from treelet_lm.arrays import Array
+from treelet_lm.arrays import Array, mix, slot_of
 from treelet_lm.compiled import inline, kernel
 from treelet_lm.estimation.forest import Forest, padded
-from treelet_lm.strings import Strings, intern
+from treelet_lm.strings import NEWLINE, Strings
 
 UNSEEN_RULE, FIRST_RULE = 1, 2  # outcomes of the yield distribution
 _WIDTH = 3  # bytes a symbol, of seven bits each; the top bit keeps them from being newlines
@@ -16,8 +16,8 @@ _WIDTH = 3  # bytes a symbol, of seven bits each; the top bit keeps them from be
 
 def rules_in(forest: Forest) -> tuple[Strings, Array]:
     """The forest's distinct rules, and each edge's index among them."""
-    data, starts = _spell(forest)
-    return intern(data, starts[:-1], starts[1:])
+    data, starts, of_edge = _spell(forest)
+    return Strings.frozen(data, starts), of_edge
 
 
 def forest_of_rules(rules: Strings, symbols: int) -> Forest:
@@ -52,23 +52,35 @@ def _get(data: Array, at: int) -> int:
 
 
 @kernel
-def _spell(forest: Forest) -> tuple[Array, Array]:
-    edges = len(forest.first_child) - 1
-    data, starts = np.empty(_WIDTH * (edges + len(forest.children)), np.uint8), np.zeros(edges + 1, np.int64)
-    symbol, first_edge, first_child, children = (
-        forest.symbol,
-        forest.first_edge,
-        forest.first_child,
-        forest.children,
+def _spell(forest: Forest) -> tuple[Array, Array, Array]:
+    """Rules are told apart by a 64-bit hash, so that only the first of each need be spelled."""
+    symbol, first_child, children = forest.symbol, forest.first_child, forest.children
+    edges = len(first_child) - 1
+    data = np.empty(_WIDTH * (edges + len(children)) + edges, np.uint8)
+    starts, hashes, of_edge = (
+        np.zeros(edges + 1, np.int64),
+        np.empty(edges, np.uint64),
+        np.empty(edges, np.int32),
     )
-    at = 0
+    table = np.full(edges + edges // 2 + 1, -1, np.int32)
+    count = at = 0
     for node in range(len(symbol)):
-        for edge in range(first_edge[node], first_edge[node + 1]):
-            at = _put(data, at, symbol[node])
+        for edge in range(forest.first_edge[node], forest.first_edge[node + 1]):
+            hashed = mix(0, symbol[node])
             for listed in range(first_child[edge], first_child[edge + 1]):
-                at = _put(data, at, symbol[children[listed]])
-            starts[edge + 1] = at
-    return data, starts
+                hashed = mix(hashed, symbol[np.uint32(children[np.uint32(listed)])])
+            slot = slot_of(hashed, len(table))
+            while table[slot] >= 0 and hashes[table[slot]] != hashed:
+                slot = slot + 1 if slot + 1 < len(table) else 0
+            if table[slot] < 0:
+                at = _put(data, at, symbol[node])
+                for listed in range(first_child[edge], first_child[edge + 1]):
+                    at = _put(data, at, symbol[children[listed]])
+                data[at], table[slot], hashes[count] = NEWLINE, count, hashed
+                at, count = at + 1, count + 1
+                starts[count] = at
+            of_edge[edge] = table[slot]
+    return data[:at].copy(), starts[: count + 1].copy(), of_edge
 
 
 @kernel

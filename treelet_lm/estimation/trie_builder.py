@@ -1,7 +1,7 @@
 """Builds a trie from a stream of sorted rows, holding only the contexts on the path to the current row.
 
-The longest context of an event takes its token count. Each shorter one counts the distinct values of the field
-that it drops. Rows may be split by their first field into parts, built apart and laid end to end.
+The longest context of an event takes its token count. Each shorter one counts the distinct values of the
+field that it drops. Rows may be split by their first field into parts, built apart and laid end to end.
 """
 
 from collections.abc import Callable, Iterable
@@ -85,19 +85,38 @@ def build_part(
     return Part(written, path.entries[0, :entries].copy(), path.children[0, :children].copy(), path.tallies)
 
 
-def build_root(parts: list[Part]) -> tuple[Array, Array]:
-    """The root, which follows the parts, and the whole trie's tallies."""
+def builder_memory(levels: int, outcomes: int) -> int:
+    """The bytes that `build_part` touches. Only the shortest contexts see a large share of the outcomes."""
+    return outcomes * (4 * levels + 100) + 32 * levels * _ROWS_AT_ONCE
+
+
+def joined_parts(parts: list[Part]) -> Part:
+    """Parts that lie end to end, as one."""
     starts = np.cumsum([0] + [part.size for part in parts])
     children = np.concatenate([part.children + [0, at] for part, at in zip(parts, starts, strict=False)])
-    listed = np.concatenate([part.entries for part in parts])
-    outcomes, index = np.unique(listed[:, _OUTCOME], return_inverse=True)
-    entries = np.zeros((len(outcomes), 3), np.int64)
-    np.add.at(entries, index, listed)
-    entries[:, _OUTCOME] = outcomes
+    sums = np.zeros((max(part.entries[:, _OUTCOME].max(initial=0) for part in parts) + 1, 3), np.int64)
+    for part in parts:
+        _add_by_outcome(part.entries, sums)
+    entries = sums.compress(sums[:, _COUNT] > 0, axis=0)
     tallies = np.sum([part.tallies for part in parts], axis=0)
     tallies[0] = np.bincount(np.minimum(entries[:, _COUNT], TALLIED + 1), minlength=TALLIED + 2)
+    return Part(int(starts[-1]), entries, children, tallies)
+
+
+def build_root(parts: list[Part]) -> tuple[Array, Array]:
+    """The root, which follows the parts, and the whole trie's tallies."""
+    size, entries, children, tallies = joined_parts(parts)
     out = np.empty(LARGE_HEADER + 6 * (len(entries) + len(children) + 2), np.uint32)
-    return out[: _emit(entries, children, 0, out, 0, int(starts[-1]))], tallies
+    return out[: _emit(entries, children, 0, out, 0, size)], tallies
+
+
+@lean
+def _add_by_outcome(entries: Array, sums: Array) -> None:
+    for index in range(len(entries)):
+        outcome = entries[index, _OUTCOME]
+        sums[outcome, _OUTCOME] = outcome
+        sums[outcome, _COUNT] += entries[index, _COUNT]
+        sums[outcome, _TOKENS] += entries[index, _TOKENS]
 
 
 @inline
