@@ -1,6 +1,7 @@
 """Where work runs: on this machine's threads, or on the workers of a Dask cluster."""
 
 import functools
+import os
 import pickle
 import sys
 import warnings
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from treelet_lm.errors import InputError
+from treelet_lm.files import PathLike
 from treelet_lm.parallel import Item, Result, ordered_map, usable_cores
 from treelet_lm.reporting import log
 from treelet_lm.version import VERSION
@@ -40,6 +42,8 @@ class Cluster:
     """The scheduler keeps each task until its result is taken, so a lost worker costs only what it held."""
 
     client: Any
+    local_threads: int  # for work that stays with the client
+    memory_limits: list[int]  # per worker process, in bytes; 0 where it has none
 
     @property
     def count(self) -> int:
@@ -63,6 +67,11 @@ class Cluster:
             for future in (shared, *pending):
                 future.release()
 
+    def workers_without(self, folder: PathLike) -> list[str]:
+        """The addresses of the workers that cannot write to this folder."""
+        answers = self.client.run(os.access, os.fspath(folder), os.W_OK, on_error="ignore")
+        return [worker for worker, can_write in answers.items() if not can_write]
+
     def _submit(self, *call: Any) -> Any:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -80,7 +89,8 @@ def workers(jobs: int | None, cluster_address: str | None = None) -> Iterator[Wo
             log.warning("Waiting for a worker; start one with: dask worker %s", cluster_address)
             client.wait_for_workers(1)
         _check_versions(client)
-        yield Cluster(client)
+        limits = client.run(lambda dask_worker: dask_worker.memory_manager.memory_limit or 0)
+        yield Cluster(client, jobs or usable_cores(), list(limits.values()))
 
 
 def _connected(address: str) -> Any:

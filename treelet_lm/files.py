@@ -1,6 +1,7 @@
 """Writing a file so that it is either whole or as it was."""
 
 import bz2
+import glob
 import gzip
 import lzma
 import os
@@ -36,7 +37,7 @@ def check_writable(path: PathLike) -> None:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
+def replacing(path: PathLike, durable: bool = True) -> Iterator[BinaryIO]:
     """Yields a file that takes the place of `path` only if the block ends without an error."""
     if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
         with open(path, "wb") as device:  # a pipe or a device must be written, not replaced
@@ -44,12 +45,19 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         return
     check_writable(path)
     target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
         with open(partial, "w+b") as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         partial.replace(target)
     finally:
+        partial.unlink(missing_ok=True)
+
+
+def remove_partials(path: Path) -> None:
+    """Remove what `replacing` left when its process was killed."""
+    for partial in path.parent.glob(f".{glob.escape(path.name[:100])}.{'[0-9a-f]' * 8}.partial"):
         partial.unlink(missing_ok=True)

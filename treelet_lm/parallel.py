@@ -1,18 +1,41 @@
 """Running work on all cores. Compiled code releases the interpreter's lock, so threads suffice."""
 
+import functools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def container_limits(name: str, root: Path = Path("/")) -> list[list[int]]:
+    """The numbers in each file of this name that sets a limit, in our control group or one above it."""
+    controller, _, file = name.rpartition("/")
+    limits = []
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            for folder in [Path(group), *Path(group).parents] if controller in controllers.split(",") else ():
+                with suppress(OSError, ValueError):
+                    path = root / "sys/fs/cgroup" / controller / folder.relative_to("/") / file
+                    limits.append([int(number) for number in path.read_text().split()])
+    return limits
+
+
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([cores, *_cpu_quotas()])
+
+
+@functools.cache
+def _cpu_quotas() -> list[int]:
+    return [-(-quota // period) for quota, period in container_limits("cpu.max")]
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -37,4 +60,14 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=not pending, cancel_futures=True)  # an error or Ctrl-C does not wait for long work
+
+
+def started(work: Callable[[], Result], now: bool = True) -> Callable[[], Result]:
+    """A function that gives the result of `work`, which runs on a thread from now on, or else when asked."""
+    if not now:
+        return work
+    pool = ThreadPoolExecutor(1)
+    result = pool.submit(work).result
+    pool.shutdown(wait=False)
+    return result

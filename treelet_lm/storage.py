@@ -1,17 +1,19 @@
 """Files of named arrays, which can be mapped into memory. Models and training's working files are such files.
 
-    MAGIC, format version (uint32), arrays at multiples of 64 bytes, JSON, its length (uint64), its CRC-32, MAGIC
+    MAGIC, version (uint32), arrays at multiples of 64 bytes, JSON, its length (uint64), its CRC-32, MAGIC
 
-The JSON holds the caller's metadata, and each array's type, shape, place and CRC-32. Numbers are little-endian.
+The JSON holds the caller's metadata, and each array's type, shape, place and CRC-32. All is little-endian.
 """
 
 import json
 import math
 import mmap
 import os
+import stat
 import struct
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -19,19 +21,22 @@ import numpy as np
 from treelet_lm.arrays import Array
 from treelet_lm.errors import InputError
 from treelet_lm.files import PathLike
+from treelet_lm.parallel import started
 
 MAGIC = b"\x89treelet"
 FORMAT_VERSION = 1
 
 _HEAD, _FOOT = struct.Struct("<8sI"), struct.Struct("<QI8s")
 _ALIGNMENT = 64
-_BYTES_AT_ONCE = 1 << 24
+_TYPES = {np.dtype(code).str for code in "?bBhHiIqQefd"}
+_BYTES_AT_ONCE = 1 << 23
 
 
 class ArrayWriter:
     def __init__(self, file: BinaryIO) -> None:
         self._file, self._size = file, file.write(_HEAD.pack(MAGIC, FORMAT_VERSION))
         self.index: dict[str, dict[str, Any]] = {}
+        self._syncs: list[Callable[[], None]] = []
 
     def add(self, name: str, array: Array) -> None:
         self.add_pieces(name, array.dtype, [array])
@@ -63,7 +68,14 @@ class ArrayWriter:
         self._file.flush()
         return _arrays_in(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ), self.index)
 
+    def start_syncing(self) -> None:
+        """Send what is written on its way to the disk, so that little is left to wait for at the end."""
+        self._file.flush()
+        self._syncs.append(started(partial(os.fsync, self._file.fileno())))
+
     def finish(self, metadata: Mapping[str, Any]) -> None:
+        for synced in self._syncs:
+            synced()
         text = json.dumps({"metadata": metadata, "arrays": self.index}).encode()
         self._file.write(text + _FOOT.pack(len(text), zlib.crc32(text), MAGIC))
 
@@ -77,6 +89,10 @@ class ArrayFile:
             head = file.read(_HEAD.size)
             if len(head) < _HEAD.size or not head.startswith(MAGIC):
                 raise InputError(f"{self.path}: is not a treelet-lm model; make one with `treelet-lm train`")
+            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                raise InputError(
+                    f"{self.path}: a model is mapped into memory, so it must be a file, not a pipe"
+                )
             self.mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         if (version := _HEAD.unpack(head)[1]) != FORMAT_VERSION:
             raise InputError(
@@ -89,13 +105,17 @@ class ArrayFile:
         text = self.mapping[-_FOOT.size - length : -_FOOT.size]
         if zlib.crc32(text) != self.checksum:
             raise self.damaged("its table of contents fails its checksum")
-        contents = json.loads(text)
-        self.metadata: dict[str, Any] = contents["metadata"]
-        self.index: dict[str, dict[str, Any]] = contents["arrays"]
-        ends = [entry["at"] + _bytes_of(entry) for entry in self.index.values()]
-        if max(ends, default=_HEAD.size) + length + _FOOT.size != len(self.mapping):
+        try:
+            contents = json.loads(text)
+            self.metadata: dict[str, Any] = dict(contents["metadata"])
+            self.index: dict[str, dict[str, Any]] = contents["arrays"]
+            end = _end_of(self.index)
+            is_whole = end + length + _FOOT.size == len(self.mapping)
+            self.arrays = _arrays_in(self.mapping, self.index) if is_whole else {}
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
+            raise self.damaged("its table of contents makes no sense") from None
+        if not is_whole:
             raise self.damaged("its length is wrong")
-        self.arrays = _arrays_in(self.mapping, self.index)
 
     def damaged(self, cause: str) -> InputError:
         return InputError(f"{self.path}: the model is truncated or damaged ({cause}); copy or train it again")
@@ -107,8 +127,23 @@ class ArrayFile:
             data = memoryview(self.mapping)[entry["at"] - entry["padding"] : entry["at"] + _bytes_of(entry)]
             for at in range(0, len(data), _BYTES_AT_ONCE):
                 checksum = zlib.crc32(data[at : at + _BYTES_AT_ONCE], checksum)
+                if len(data) > _BYTES_AT_ONCE:
+                    drop_pages(self.arrays[name])
             if checksum != entry["crc"]:
                 raise self.damaged(f"{name} fails its checksum")
+
+
+def _end_of(index: Mapping[str, Mapping[str, Any]]) -> int:
+    """Where the last array ends. They must lie end to end, so that their checksums cover every byte."""
+    end = _HEAD.size
+    for entry in index.values():
+        numbers = [entry["at"], entry["padding"], entry["crc"], *entry["shape"]]
+        if entry["type"] not in _TYPES or not all(type(number) is int and number >= 0 for number in numbers):
+            raise ValueError(entry)
+        if entry["at"] != end + entry["padding"] or entry["at"] % _ALIGNMENT:
+            raise ValueError(entry)
+        end = entry["at"] + _bytes_of(entry)
+    return end
 
 
 def _bytes_of(entry: Mapping[str, Any]) -> int:
@@ -122,6 +157,14 @@ def _arrays_in(mapping: mmap.mmap, index: Mapping[str, Mapping[str, Any]]) -> di
         )
         for name, entry in index.items()
     }
+
+
+def drop_pages(array: Any) -> None:
+    """Stop counting as this process's memory the file that an array is mapped from. It stays readable."""
+    while isinstance(array, np.ndarray):
+        array = array.base
+    if hasattr(mmap, "MADV_DONTNEED"):
+        array.obj.madvise(mmap.MADV_DONTNEED)
 
 
 def under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

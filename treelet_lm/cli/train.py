@@ -92,8 +92,10 @@ def run(
     quiet: Quiet = False,
 ) -> None:
     """Train a model on treebanks, or on text with --parser."""
+    from treelet_lm.training.budget import reuse_freed_memory
     from treelet_lm.training.driver import train
 
+    reuse_freed_memory()
     train(
         inputs or ["-"],
         config,

@@ -1,21 +1,32 @@
-"""Counts words, symbols and their pairs, and from those fixes the model's ids.
+"""Stage 4: counts words, symbols and their pairs, and from those fixes the model's ids.
 
 Ids go by frequency and then by first appearance or spelling, so they do not depend on where shards were cut.
 """
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from treelet_lm.arrays import Array, starts_of
 from treelet_lm.estimation.alphabet import NOTHING, UNKNOWN_TAG, Alphabet, Symbol
+from treelet_lm.estimation.forest import forest_of_trees
+from treelet_lm.estimation.rules import rules_in
 from treelet_lm.estimation.vocabulary import UNKNOWN, Vocabulary
-from treelet_lm.strings import Strings
+from treelet_lm.reporting import progress
+from treelet_lm.strings import Lexicon, Strings
+from treelet_lm.training.budget import Budget
+from treelet_lm.training.shards import Corpus, Shard, by_first_appearance
 from treelet_lm.trees import PHRASE, Trees
 
 _TAG_BITS = 24
+_WORDS_A_TASK = 2_000_000
+_MERGED_AT_ONCE = 200_000  # or half as many as have been merged, if that is more
+_BYTES_A_PAIR, _BYTES_A_RULE = 200, 100  # at the peak of merging
+
+Part = TypeVar("Part")
 
 
 class Pairs(NamedTuple):
@@ -23,7 +34,7 @@ class Pairs(NamedTuple):
 
     word: Array
     tag: Array
-    count: Array
+    count: Array  # type: ignore[assignment]
 
     @staticmethod
     def counted(word: Array, tag: Array, counts: Array | None = None) -> "Pairs":
@@ -31,9 +42,13 @@ class Pairs(NamedTuple):
         if counts is None:
             keys, totals = np.unique(keys, return_counts=True)
         else:
-            keys, index = np.unique(keys, return_inverse=True)
-            totals = np.bincount(index, counts).astype(np.int64)
-        return Pairs(keys >> _TAG_BITS, keys & ((1 << _TAG_BITS) - 1), totals)
+            order = np.argsort(keys)
+            keys = keys[order]
+            firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+            keys, totals = keys[firsts], np.add.reduceat(counts[order], firsts)
+        return Pairs(
+            (keys >> _TAG_BITS).astype(np.int32), (keys & (1 << _TAG_BITS) - 1).astype(np.int32), totals
+        )
 
 
 class Census(NamedTuple):
@@ -44,15 +59,20 @@ class Census(NamedTuple):
     sentences: int
 
 
+def take_census(corpus: Corpus, budget: Budget) -> Census:
+    def merge(parts: list[Census]) -> Census:
+        census = _merged(parts)
+        budget.require(len(census.pairs.word) * _BYTES_A_PAIR, f"over {census.words.size:,} distinct words")
+        return census
+
+    return _gradually(_over_groups(_census_of_group, corpus, budget, "Counting words"), _pairs_in, merge)
+
+
 def census_of(trees: Trees, lowercase: bool) -> Census:
     trees = trees.respelled(str.lower) if lowercase else trees
     leaves = np.flatnonzero(trees.word != PHRASE)
-    word, tag = trees.word.take(leaves), trees.label.take(leaves)
-    first_seen = np.full(trees.words.size, len(word))
-    first_seen[word[::-1]] = np.arange(len(word))[::-1]
-    order = np.argsort(first_seen)
-    rank = np.empty_like(order)
-    rank[order] = np.arange(len(order))
+    word, used = by_first_appearance(trees.word.take(leaves), trees.words.size)
+    tag = trees.label.take(leaves)
     as_tag = np.bincount(tag, minlength=len(trees.labels))
     as_phrase = np.bincount(trees.label, minlength=len(trees.labels)) - as_tag
     symbols = {
@@ -61,32 +81,13 @@ def census_of(trees: Trees, lowercase: bool) -> Census:
         for label, count in zip(trees.labels, counts.tolist(), strict=True)
         if count
     }
-    used = trees.words.take(order[: np.count_nonzero(first_seen < len(word))])
-    return Census(used, trees.labels, Pairs.counted(rank.take(word), tag), Counter(symbols), len(trees))
+    return Census(
+        trees.words.take(used), trees.labels, Pairs.counted(word, tag), Counter(symbols), len(trees)
+    )
 
 
 def merged(censuses: Iterable[Census]) -> Census:
-    """Merges as it goes, so that memory follows the vocabulary and not the corpus."""
-    waiting: list[Census] = []
-    for census in censuses:
-        waiting.append(census)
-        if sum(len(part.pairs.word) for part in waiting[1:]) > max(len(waiting[0].pairs.word), 300_000):
-            waiting = [_merged(waiting)]
-    return _merged(waiting)
-
-
-def _merged(parts: list[Census]) -> Census:
-    words, ids = Strings.joined(part.words for part in parts).distinct()
-    starts = starts_of([part.words.size for part in parts])
-    tags: dict[str, int] = {}
-    symbols: Counter[Symbol] = Counter()
-    columns = []
-    for part, start in zip(parts, starts, strict=False):
-        tag_ids = np.array([tags.setdefault(tag, len(tags)) for tag in part.tags], np.int64)
-        columns.append((ids[start + part.pairs.word], tag_ids[part.pairs.tag], part.pairs.count))
-        symbols.update(part.symbols)
-    pairs = Pairs.counted(*map(np.concatenate, zip(*columns, strict=True)))
-    return Census(words, list(tags), pairs, symbols, sum(part.sentences for part in parts))
+    return _gradually(censuses, _pairs_in, _merged)
 
 
 def ids_from(
@@ -99,6 +100,18 @@ def ids_from(
     vocabulary = Vocabulary.learn(census.words, counts, census.sentences, min_count, fixed, lowercase)
     tag_ids = np.array([alphabet.ids.get((label, True), UNKNOWN_TAG) for label in census.tags])
     return alphabet, vocabulary, Pairs.counted(vocabulary.ids(census.words)[word], tag_ids[tag], count)
+
+
+def rule_table(corpus: Corpus, alphabet: Alphabet, budget: Budget) -> Lexicon:
+    """For whole yields: every rule, by first appearance."""
+
+    def merge(parts: list[Strings]) -> Strings:
+        rules = _distinct(parts)
+        budget.require(budget.tables + rules.size * _BYTES_A_RULE, f"over {rules.size:,} distinct rules")
+        return rules
+
+    found = _over_groups(partial(_rules_of_group, alphabet), corpus, budget, "Listing rules")
+    return Lexicon.of(_gradually(found, lambda rules: rules.size, merge))
 
 
 def usual_categories(pairs: Pairs, alphabet: Alphabet, vocabulary: Vocabulary) -> Array:
@@ -118,3 +131,60 @@ def lower_cased(vocabulary: Vocabulary) -> Array:
         vocabulary.first_word + vocabulary.words().rewritten(str.lower).distinct()[1]
     )
     return lower
+
+
+def _over_groups(
+    work: Callable[[list[Shard]], Part], corpus: Corpus, budget: Budget, what: str
+) -> Iterable[Part]:
+    workers = budget.spread()[0]
+    groups = corpus.groups(workers.count, _WORDS_A_TASK)
+    with progress(what, "words", corpus.stored_words) as advance:
+        for group, part in zip(groups, workers.map(work, groups), strict=True):
+            advance(Corpus(group).stored_words)
+            yield part
+
+
+def _gradually(
+    parts: Iterable[Part], size: Callable[[Part], int], merge: Callable[[list[Part]], Part]
+) -> Part:
+    """Merges as it goes, so that memory follows the result and not the corpus."""
+    waiting: list[Part] = []
+    for part in parts:
+        waiting.append(part)
+        if sum(map(size, waiting[1:])) > max(size(waiting[0]) // 2, _MERGED_AT_ONCE):
+            waiting = [merge(waiting)]
+    return merge(waiting)
+
+
+def _pairs_in(census: Census) -> int:
+    return len(census.pairs.word)
+
+
+def _census_of_group(shards: list[Shard]) -> Census:
+    return merged(census_of(shard.load()[0], lowercase=False) for shard in shards)
+
+
+def _merged(parts: list[Census]) -> Census:
+    if len(parts) == 1:
+        return parts[0]
+    words, ids = Strings.joined(part.words for part in parts).distinct()
+    starts = starts_of([part.words.size for part in parts])
+    tags: dict[str, int] = {}
+    symbols: Counter[Symbol] = Counter()
+    columns = []
+    for part, start in zip(parts, starts, strict=False):
+        tag_ids = np.array([tags.setdefault(tag, len(tags)) for tag in part.tags], np.int32)
+        columns.append((ids[start:].take(part.pairs.word), tag_ids.take(part.pairs.tag), part.pairs.count))
+        symbols.update(part.symbols)
+    pairs = Pairs.counted(*map(np.concatenate, zip(*columns, strict=True)))
+    return Census(words, list(tags), pairs, symbols, sum(part.sentences for part in parts))
+
+
+def _rules_of_group(alphabet: Alphabet, shards: list[Shard]) -> Strings:
+    batches = (shard.load()[0] for shard in shards)
+    forests = (forest_of_trees(alphabet.of_nodes(trees), trees.word, trees.end) for trees in batches)
+    return _distinct([rules_in(forest)[0] for forest in forests])
+
+
+def _distinct(parts: list[Strings]) -> Strings:
+    return Strings.joined(parts).distinct()[0] if len(parts) > 1 else parts[0]

@@ -1,209 +1,166 @@
-"""The stages of training, in order. Each works shard by shard, or chain by chain, through files in one folder."""
+"""The stages of training, in order. Each has a file of its own, which says what it takes and gives."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
 from functools import partial
-from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-import numpy as np
-
-from treelet_lm.arrays import Array
-from treelet_lm.config import CHILDREN, Config
-from treelet_lm.corpus.hyphens import to_classic, tokenisation_of
-from treelet_lm.corpus.treebank import Chunk, ParsedChunk, SkipReport, parse_chunk
+from treelet_lm.corpus.tokenise import Style
 from treelet_lm.errors import InputError
 from treelet_lm.estimation.contexts import Contexts
-from treelet_lm.estimation.mixture import Mixture
-from treelet_lm.estimation.rows import RowLayout, counted, pack, unpack
-from treelet_lm.estimation.rules import rules_in
-from treelet_lm.estimation.trie_builder import Part, build_part, build_root
-from treelet_lm.files import PathLike
-from treelet_lm.model.contents import ModelWriter, tables_in
-from treelet_lm.parallel import ordered_map
-from treelet_lm.parsing.grammar import learn_grammar, moves_in, unary_depth_of
-from treelet_lm.parsing.parser import Parser
-from treelet_lm.parsing.tagging import learn_tagger
-from treelet_lm.reporting import progress
-from treelet_lm.strings import Lexicon, Strings
-from treelet_lm.training.census import Census, census_of, ids_from, lower_cased, merged, usual_categories
-from treelet_lm.training.counting import CountedChain, counted_chains, events_by_kind, merged_blocks
-from treelet_lm.training.fitting import LEAST_WORDS, HeldOut, fitted_gate, held_out_events, joined
-from treelet_lm.training.shards import in_sample, load_shard, save_shard, sentence_hashes
+from treelet_lm.model.contents import ModelWriter
+from treelet_lm.model.parsers import open_parser
+from treelet_lm.parallel import started
+from treelet_lm.reporting import log
+from treelet_lm.strings import Lexicon
+from treelet_lm.training.budget import MEGABYTE
+from treelet_lm.training.census import Pairs, ids_from, rule_table, take_census
+from treelet_lm.training.counting import count_chains, counted_chains
+from treelet_lm.training.estimating import write_chains
+from treelet_lm.training.first_pass import learn_parser
+from treelet_lm.training.inputs import Given
+from treelet_lm.training.job import Job
+from treelet_lm.training.reading import Reading, check_transforms, read_pieces, read_treebanks
+from treelet_lm.training.repeats import without_repeats
+from treelet_lm.training.settling import (
+    common_style,
+    early_pipeline,
+    learned_pipeline,
+    refuse_revised,
+    settled,
+    styles_of,
+)
+from treelet_lm.training.shards import Corpus
+from treelet_lm.training.text import parsed_chunks
+from treelet_lm.training.views import word_views
+from treelet_lm.training.weights import held_out_sample, write_gates
 from treelet_lm.transforms.pipeline import Pipeline
-from treelet_lm.transforms.word_lists import word_lists
-from treelet_lm.trees import Trees
+from treelet_lm.transforms.word_lists import LEARN
 
-_GRAMMAR_WORDS = 2_000_000  # the parser learns from a sample of about this size
-
-
-@dataclass(frozen=True)
-class Job:
-    config: Config
-    folder: Path
-    min_count: int = 2
-    vocab: Strings | None = None
-    lowercase: bool = False
-    temporal_nouns: PathLike | None = None
-    prune: int = 0
-    strict: bool = False
-    jobs: int | None = None
+_ROOM_FOR_SIDE_WORK = 600 * MEGABYTE
 
 
-class Shard(NamedTuple):
-    path: Path
-    words: int
-    tokenisation: str | None
-    transforms: str | None  # the hash of the transforms that its trees have been through
+class Prepared(NamedTuple):
+    corpus: Corpus
+    dev: Corpus | None
+    pipeline: Pipeline
+    record: dict[str, Any]  # of what was read, for the model's metadata
 
 
-class Counted(NamedTuple):
-    moves: Array
-    unary_depth: int
-    held_out: dict[str, HeldOut]
-
-
-def build_model(
-    job: Job, chunks: Iterable[Chunk], dev: Iterable[Trees] | None, file: BinaryIO, inputs: Any
-) -> None:
-    shards = _read(job, chunks)
-    lists = word_lists(job.temporal_nouns, lambda: (load_shard(shard.path)[0] for shard in shards))
-    pipeline = Pipeline(job.config.transforms, lists)
-    styles = {shard.tokenisation for shard in shards}
-    tokenisation = "revised" if "revised" in styles and "classic" not in styles else "classic"
-    census = merged(ordered_map(partial(_transform, job, pipeline, tokenisation), shards, job.jobs))
-    alphabet, vocabulary, pairs = ids_from(census, job.min_count, job.vocab, job.lowercase)
-    views = {"tag": usual_categories(pairs, alphabet, vocabulary), "lower": lower_cased(vocabulary)}
-    contexts = Contexts.of(job.config, alphabet, vocabulary, views)
-    rules = None
-    if job.config.whole_yields:
-        rules = Lexicon.of(
-            Strings.joined(ordered_map(partial(_rules, contexts), shards, job.jobs)).distinct()[0]
-        )
-    chains, words = counted_chains(contexts, rules), int(pairs.count.sum())
-    fitting = job.config.fitting
-    share = fitting.words / words if fitting and dev is None else 0
-    results = list(
-        ordered_map(partial(_count, contexts, rules, chains, _GRAMMAR_WORDS / words, share), shards, job.jobs)
+def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format: str | None) -> Prepared:
+    """Read, parse and transform. Development trees come first, so that a fault in them shows at once."""
+    pipeline = early_pipeline(job.recipe)
+    dev_reading, reading = _read(job, pipeline, dev), _read(job, pipeline, given)
+    pipeline = pipeline or learned_pipeline(job.recipe, reading.chunks)
+    styles, identity = styles_of(reading.chunks), None
+    if given.texts:
+        identity, style = _read_text(job, pipeline, given, parser, input_format, reading)
+        styles.setdefault(style, given.texts[0].name)
+    if not reading.chunks:
+        raise InputError("the input holds no trees" if not given.texts else "the input holds no sentences")
+    tokenisation = common_style(styles)
+    corpus = settled(job, reading.chunks, pipeline, styles.get("classic"))
+    if job.recipe.dedup:
+        corpus = without_repeats(corpus, job.budget)
+    record = {
+        "inputs": _described(given, reading.trees),
+        "skipped": dict(reading.skipped),
+        "parser": identity,
+        "tokenisation": tokenisation,
+        "dev": _described(dev, dev_reading.trees) if dev else None,
+    }
+    if dev and {source.checksum for source in dev.sources} & {source.checksum for source in given.sources}:
+        log.warning("--dev is among the inputs, so it is not held out; a slice of them is used instead.")
+        dev = None
+    if dev and tokenisation == "revised" and "classic" in styles_of(dev_reading.chunks):
+        log.warning("--dev keeps hyphenated words whole, and the inputs split them; weights may fit badly.")
+    classic = styles.get("classic", "the input") if tokenisation == "classic" else None
+    return Prepared(
+        corpus, settled(job, dev_reading.chunks, pipeline, classic) if dev else None, pipeline, record
     )
-    if rules:
-        events = contexts.expand_rules(rules.strings).phrase_events
-        for index, chain in enumerate(chains):
-            if chain.kind == CHILDREN:
-                chain.run_of(events).tofile(job.folder / f"rules.{index}.run")
+
+
+def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
+    """Count, estimate and fit. Returns the model's record of its training."""
+    recipe, budget, corpus = job.recipe, job.budget, prepared.corpus
+    contexts, rules, pairs, sentences = _numbered(job, corpus)
+    words, tables = int(pairs.count.sum()), budget.tables
+    beside = budget.threads(_ROOM_FOR_SIDE_WORK).count > 1
+    parser = started(partial(learn_parser, corpus, contexts, pairs), beside)
+    sample = started(partial(held_out_sample, corpus, words, prepared.dev, contexts, rules), beside)
 
     writer = ModelWriter(file)
-    for index, part in enumerate(ordered_map(partial(_estimate, job), enumerate(chains), job.jobs)):
-        root, tallies = build_root([part])
-        writer.add_chain(
-            chains[index].kind,
-            chains[index].name,
-            [np.fromfile(job.folder / f"{index}.trie", np.uint32), root],
-            part.size,
-            tallies,
-        )
-    if fitting:
-        held_out = [result.held_out for result in results if result.held_out]
-        if dev is not None:
-            held_out = [
-                held_out_events(contexts, rules, pipeline.apply(trees), sentence_hashes(trees))
-                for trees in dev
-            ]
-        if sum(part["words"].sizes.sum() for part in held_out) >= LEAST_WORDS:
-            tables = tables_in(job.config, writer.written())
-            wanted = [(mix, kind) for mix in job.config.mixes for kind in held_out[0]]
+    write_chains(job, counted_chains(contexts, rules), count_chains(job, corpus, contexts, rules), writer)
+    budget.tables = tables  # the runs are gone
+    held_out = sample()
+    if held_out:
+        write_gates(job, contexts, held_out, writer)
 
-            def fit(task: tuple[str, str]) -> Any:
-                mix, kind = task
-                mixture = Mixture.of(contexts, kind, job.config.mixes[mix][kind], tables[kind])
-                return fitted_gate(
-                    mixture, joined(part[kind] for part in held_out), fitting, dev is None, job.prune
-                )
-
-            for (mix, kind), gate in zip(wanted, ordered_map(fit, wanted, job.jobs), strict=True):
-                writer.add_gate(mix, kind, gate)
-    layout = _move_layout(contexts)
-    moves = unpack(counted(np.concatenate([result.moves for result in results]), layout), layout)
-    grammar = learn_grammar(*moves, alphabet, max(result.unary_depth for result in results))
-    parser = Parser(grammar, learn_tagger(*pairs, vocabulary, grammar.kind))
-    training = {
-        "inputs": inputs(),
-        "sentences": census.sentences,
+    training = prepared.record | {
+        "sentences": sentences,
         "words": words,
-        "tokenisation": tokenisation,
-        "min_count": job.min_count,
-        "prune": job.prune,
+        "repeats": sum(shard.sentences for shard in corpus.shards) - sentences,
+        "weights": "config" if not held_out else "slice" if held_out.were_counted else "dev",
+        "min_count": recipe.min_count,
+        "vocab": recipe.vocab and {"words": recipe.vocab.size, "checksum": recipe.vocab_checksum},
+        "temporal_nouns": {None: "shipped", LEARN: "learned"}.get(recipe.temporal_nouns, "file"),  # type: ignore[arg-type]
+        "dedup": recipe.dedup,
+        "prune": recipe.prune,
+        "tokenized": recipe.tokenized,
     }
-    writer.finish_model(pipeline, contexts, rules, parser, training)
+    del held_out, sample
+    budget.tidy()
+    writer.finish_model(prepared.pipeline, contexts, rules, parser(), training)
+    return training
 
 
-def _read(job: Job, chunks: Iterable[Chunk]) -> list[Shard]:
-    shards, report = [], SkipReport()
-    with progress("Reading", "words") as advance:
-        for shard, parsed in ordered_map(partial(_read_chunk, job), enumerate(chunks), job.jobs):
-            report.add(parsed)
-            advance(shard.words)
-            shards += [shard] if shard.words else []
-    report.finish()
-    if not shards:
-        raise InputError("the input holds no trees")
-    return shards
+def _numbered(job: Job, corpus: Corpus) -> tuple[Contexts, Lexicon | None, Pairs, int]:
+    """The ids of symbols, words and rules; the pairs of word and tag; the number of sentences."""
+    recipe, budget = job.recipe, job.budget
+    census = take_census(corpus, budget)
+    alphabet, vocabulary, pairs = ids_from(census, recipe.min_count, recipe.vocab, recipe.lowercase)
+    sentences = census.sentences
+    del census
+    views = word_views(recipe.config, alphabet, vocabulary, pairs, corpus)
+    contexts = Contexts.of(recipe.config, alphabet, vocabulary, views)
+    budget.hold(
+        *vocabulary.lexicon.strings, vocabulary.lexicon.table, vocabulary.counts, contexts.views, *pairs
+    )
+    rules = rule_table(corpus, alphabet, budget) if recipe.config.whole_yields else None
+    if rules:
+        budget.hold(*rules.strings, rules.table)
+    return contexts, rules, pairs, sentences
 
 
-def _read_chunk(job: Job, numbered: tuple[int, Chunk]) -> tuple[Shard, ParsedChunk]:
-    number, chunk = numbered
-    parsed, path = parse_chunk(chunk, job.strict), job.folder / f"{number}.trees"
-    trees = parsed.trees
-    save_shard(path, trees, sentence_hashes(trees))
-    return Shard(
-        path, int(np.count_nonzero(trees.word >= 0)), tokenisation_of(trees), chunk.transforms
-    ), parsed
+def _read(job: Job, pipeline: Pipeline | None, given: Given | None) -> Reading:
+    reading = Reading()
+    if given and given.trees is not None:
+        read_pieces(job, pipeline, given.trees, reading)
+    elif given:
+        read_treebanks(job, pipeline, given.treebanks, reading)
+    return reading
 
 
-def _transform(job: Job, pipeline: Pipeline, tokenisation: str, shard: Shard) -> Census:
-    trees, hashes = load_shard(shard.path)
-    if shard.transforms is None:
-        trees = pipeline.apply(to_classic(trees) if shard.tokenisation not in (None, tokenisation) else trees)
-    elif shard.transforms != pipeline.digest:
-        raise InputError("these trees were parsed under other transforms")
-    save_shard(shard.path, trees, hashes)
-    return census_of(trees, job.lowercase)
+def _read_text(
+    job: Job, pipeline: Pipeline, given: Given, source: Any, input_format: str | None, reading: Reading
+) -> tuple[str, Style]:
+    """Returns the parser's identity and tokenisation. A parser that does not fit is refused at once."""
+    styles = styles_of(reading.chunks)
+    parser = open_parser(source, common_style(styles) if styles else None)
+    check_transforms(parser.name, parser.transforms, pipeline)
+    if parser.transforms and parser.tokenisation == "revised" and "classic" in styles:
+        raise refuse_revised(parser.name, styles["classic"])
+    identity, style, first = parser.identity, parser.tokenisation, len(reading.chunks)
+    chunks = parsed_chunks(job, parser, given.texts, input_format)
+    del parser
+    read_pieces(job, pipeline, chunks, reading)
+    reading.chunks[first:] = [
+        chunk._replace(styles={style: chunk.source}) for chunk in reading.chunks[first:]
+    ]
+    return identity, style
 
 
-def _rules(contexts: Contexts, shard: Shard) -> Strings:
-    return rules_in(contexts.forest(load_shard(shard.path)[0]))[0]
-
-
-def _move_layout(contexts: Contexts) -> RowLayout:
-    return RowLayout.for_sizes([len(contexts.alphabet)] * 4)
-
-
-def _count(
-    contexts: Contexts,
-    rules: Lexicon | None,
-    chains: list[CountedChain],
-    grammar_share: float,
-    held_share: float,
-    shard: Shard,
-) -> Counted:
-    trees, hashes = load_shard(shard.path)
-    forest = contexts.forest(trees)
-    events = events_by_kind(contexts, rules, forest)
-    for index, chain in enumerate(chains):
-        if chain.kind in events:
-            chain.run_of(events[chain.kind]).tofile(shard.path.with_suffix(f".{index}.run"))
-    if grammar_share < 1:
-        forest = contexts.forest(trees.select(in_sample(hashes, grammar_share)))
-    layout, held = _move_layout(contexts), in_sample(hashes, held_share)
-    moves = counted(pack(moves_in(forest, contexts.alphabet.mark), np.arange(4), layout), layout).copy()
-    held_out = held_out_events(contexts, rules, trees.select(held), hashes[held]) if held.any() else {}
-    return Counted(moves, unary_depth_of(forest), held_out)
-
-
-def _estimate(job: Job, numbered: tuple[int, CountedChain]) -> Part:
-    index, chain = numbered
-    runs = sorted(job.folder.glob(f"*.{index}.run"))
-    with open(job.folder / f"{index}.trie", "wb") as file:
-        return build_part(
-            merged_blocks(runs, chain.layout), chain.layout, chain.outcomes, job.prune, file.write
-        )
+def _described(given: Given, trees: Counter[str]) -> list[dict[str, Any]]:
+    checksums = {source.name: source.checksum for source in given.sources}
+    return [
+        {"name": name, "checksum": checksum, "trees": trees[name]} for name, checksum in checksums.items()
+    ]

@@ -1,0 +1,113 @@
+"""One memory budget for a whole job, and each worker's share of it."""
+
+import ctypes
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from treelet_lm.arrays import Array
+from treelet_lm.cluster import Cluster, Threads, Workers
+from treelet_lm.errors import InputError
+from treelet_lm.parallel import container_limits
+from treelet_lm.reporting import log
+
+MEGABYTE = 1 << 20
+LEAST_MEMORY = 400 * MEGABYTE
+
+_PROGRAM = 170 * MEGABYTE  # the interpreter, NumPy and compiled code
+_LEAST_SHARE = 70 * MEGABYTE  # what one worker needs for one shard
+_AMPLE_SHARE = 500 * MEGABYTE
+# M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX of malloc.h
+_MALLOC_OPTIONS = {-1: 256 * MEGABYTE, -3: 32 * MEGABYTE, -8: 1}
+_SIZE = re.compile(r"(\d+\.?\d*|\.\d+) *(?:([KMGT])I?)?B?")
+
+
+@dataclass
+class Budget:
+    total: int
+    workers: Workers
+    tables: int = 0  # bytes of vocabulary and rules, which every process holds from the census on
+
+    @staticmethod
+    def of(total: int | None, workers: Workers) -> "Budget":
+        """None stands for half of the memory that there is."""
+        theirs = sum(workers.memory_limits) if isinstance(workers, Cluster) else 0
+        budget = Budget(total or max(LEAST_MEMORY, (theirs or available_memory()) // 2), workers)
+        least = budget.total - budget.spare + workers.count * _LEAST_SHARE
+        if isinstance(workers, Cluster) and total and total < least:
+            log.warning("--memory covers all workers, and these will take about %s.", format_size(least))
+        return budget
+
+    @property
+    def spare(self) -> int:
+        processes = 1 + (len(self.workers.memory_limits) if isinstance(self.workers, Cluster) else 0)
+        return self.total - processes * (_PROGRAM + self.tables)
+
+    def hold(self, *arrays: Array) -> None:
+        self.tables += sum(array.nbytes for array in arrays)
+
+    def spread(self, least: int = _LEAST_SHARE) -> tuple[Workers, int]:
+        """As many workers as can have `least` bytes each, and the bytes that each may take."""
+        self.tidy()
+        workers = self.workers
+        if isinstance(workers, Threads):
+            workers = self.threads(least)
+        return workers, max(self.spare // workers.count, _LEAST_SHARE)
+
+    def tidy(self) -> None:
+        """Between stages. Freed memory is quick to reuse, but counts against a tight budget."""
+        if self.spare < _AMPLE_SHARE * self.workers.count:
+            _glibc("malloc_trim", 0)
+
+    def threads(self, least: int) -> Threads:
+        """For work that stays in this process."""
+        most = self.workers.count if isinstance(self.workers, Threads) else self.workers.local_threads
+        return Threads(max(1, min(most, self.spare // least)))
+
+    def require(self, needed: int, what: str) -> None:
+        """Refuse what this process would have to hold whole, and cannot."""
+        if _PROGRAM + needed > self.total:
+            raise InputError(
+                f"{what} need more than --memory {format_size(self.total)}; "
+                f"give at least {format_size(2 * (_PROGRAM + needed))}"
+            )
+
+
+def parse_memory(memory: str | int | None) -> int | None:
+    """Bytes, from a number of them or from a size such as `400M`, `1.5G` or `50%`."""
+    if memory is None:
+        return None
+    text = str(memory).strip().upper()
+    match = _SIZE.fullmatch(text.removesuffix("%"))
+    if not match or (match[2] and text.endswith("%")):
+        raise InputError(f"--memory {memory}: give a size such as 400M or 8G")
+    unit = available_memory() / 100 if text.endswith("%") else 1024 ** " KMGT".index(match[2] or " ")
+    size = int(float(match[1]) * unit)
+    if size < LEAST_MEMORY:
+        raise InputError(f"--memory {memory} is too little; give at least {format_size(LEAST_MEMORY)}")
+    return size
+
+
+def format_size(size: float) -> str:
+    unit = min(max(int(size).bit_length() - 1, 10) // 10, 4)
+    return f"{size / 1024**unit:.1f}".removesuffix(".0") + " KMGT"[unit]
+
+
+def available_memory(root: Path = Path("/")) -> int:
+    """The machine's memory, or its container's if that is less."""
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 8 << 30
+    limits = container_limits("memory.max", root) + container_limits("memory/memory.limit_in_bytes", root)
+    return min([physical, *(limit[0] for limit in limits)])
+
+
+def reuse_freed_memory() -> None:
+    """Fresh pages cost as much as sorting what they hold. This setting is the whole process's, and lasts."""
+    for option, value in _MALLOC_OPTIONS.items():
+        _glibc("mallopt", option, value)
+
+
+def _glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)

@@ -1,0 +1,100 @@
+"""What a user gave to `train`, found and checked before any long work."""
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from treelet_lm.corpus.normalise import normalise
+from treelet_lm.corpus.sources import STANDARD_INPUT, Source, find_sources, is_treebank, read_lines
+from treelet_lm.corpus.tokenise import split_tokens
+from treelet_lm.corpus.treebank import Chunk, chunks_of_nltk
+from treelet_lm.errors import InputError
+from treelet_lm.estimation.vocabulary import UNKNOWN_WORD
+from treelet_lm.files import PathLike, check_writable
+from treelet_lm.strings import Strings
+
+_MARKERS = ("<s>", "</s>", UNKNOWN_WORD)
+
+
+@dataclass(frozen=True)
+class Given:
+    """Files, or else trees that a Python caller holds."""
+
+    treebanks: list[Source]
+    texts: list[Source]
+    trees: Iterable[Chunk] | None = None
+
+    @property
+    def sources(self) -> list[Source]:
+        return self.treebanks + self.texts
+
+
+def find_inputs(
+    inputs: PathLike | Iterable[Any],
+    exclude: Iterable[str] | None,
+    encoding: str,
+    has_parser: bool = False,
+    input_format: str | None = None,
+) -> Given:
+    items = iter([inputs] if isinstance(inputs, str | os.PathLike) or hasattr(inputs, "label") else inputs)
+    first = next(items, None)
+    if first is None:
+        raise InputError("the input holds no trees")
+    if not _is_path(first):
+        return Given([], [], chunks_of_nltk(chain([first], items)))
+    paths = [first, *items]
+    if not all(map(_is_path, paths)):
+        raise InputError("give either paths or trees, not both")
+    sources = find_sources(paths, exclude, encoding)
+    are_trees = [is_treebank(source, input_format) or not has_parser for source in sources]
+    if input_format == "text" and not has_parser:
+        raise InputError("training on text needs --parser: a model file, or benepar")
+    return Given(
+        [source for source, is_trees in zip(sources, are_trees, strict=True) if is_trees],
+        [source for source, is_trees in zip(sources, are_trees, strict=True) if not is_trees],
+    )
+
+
+def _is_path(item: Any) -> bool:
+    is_tree = isinstance(item, str) and item.lstrip().startswith("(") and not os.path.exists(item)
+    return isinstance(item, str | os.PathLike) and not is_tree
+
+
+def read_vocabulary(vocab: PathLike | Iterable[str], encoding: str, lowercase: bool) -> Strings:
+    """From a file or from words, parted by any white space, and respelled as leaves are."""
+    name = "the vocabulary"
+    if isinstance(vocab, str | os.PathLike):
+        name, vocab = (
+            os.fspath(vocab),
+            chain.from_iterable(map(read_lines, find_sources(vocab, (), encoding))),
+        )
+    listed = Strings.of(word for line in vocab for word in split_tokens(line) if word not in _MARKERS)
+    if not listed.size:
+        raise InputError(f"{name}: holds no words; give one a line")
+    words = listed.rewritten(normalise)
+    return (words.rewritten(str.lower) if lowercase else words).distinct()[0]
+
+
+def check_output(output: Path, sources: list[Source], others: Iterable[Any]) -> None:
+    """`others` are settings that may name files."""
+    check_writable(output)
+    if not output.exists():
+        return
+    if not output.is_file():
+        raise InputError(f"{output}: a model must be a file, since it is mapped into memory")
+    read: list[Any] = [source.path for source in sources if source.path]
+    read += [os.path.expanduser(other) for other in others if isinstance(other, str | os.PathLike)]
+    with suppress(OSError, ValueError):
+        read += [sys.stdin.fileno() for source in sources if source.name == STANDARD_INPUT]
+    status = output.stat()
+    if any(os.path.exists(path) and os.path.samestat(os.stat(path), status) for path in read):
+        raise InputError(f"{output}: is one of the inputs; write the model elsewhere, or --exclude it")
+    if is_treebank(Source(output.name)):
+        raise InputError(
+            f"{output}: would be overwritten, and is named as a treebank; give -o a model's name"
+        )

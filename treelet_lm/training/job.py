@@ -1,0 +1,38 @@
+"""What every stage of training is given."""
+
+import zlib
+from dataclasses import dataclass
+
+from treelet_lm.config import Config
+from treelet_lm.files import PathLike
+from treelet_lm.strings import Strings
+from treelet_lm.training.budget import Budget
+from treelet_lm.training.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings that shape the model."""
+
+    config: Config
+    min_count: int
+    vocab: Strings | None
+    lowercase: bool
+    temporal_nouns: PathLike | None
+    dedup: bool
+    prune: int
+    strict: bool
+    tokenized: bool
+
+    @property
+    def vocab_checksum(self) -> str | None:
+        return f"{zlib.crc32(self.vocab.data.data):08x}" if self.vocab else None
+
+
+@dataclass(frozen=True)
+class Job:
+    """Only the recipe bears on the bytes of the model."""
+
+    recipe: Recipe
+    budget: Budget
+    work: Workspace

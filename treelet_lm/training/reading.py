@@ -1,0 +1,199 @@
+"""Stage 1: from the bytes of treebanks to shards of transformed trees.
+
+A tree is transformed as it is read. Its raw form is kept only if `settling` may want to transform it anew.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import starts_of
+from treelet_lm.corpus.hyphens import tokenisation_of
+from treelet_lm.corpus.sources import Source
+from treelet_lm.corpus.treebank import Chunk, ParsedChunk, Skipped, SkipReport, parse_chunk, read_chunks
+from treelet_lm.errors import InputError
+from treelet_lm.reporting import progress
+from treelet_lm.training.job import Job
+from treelet_lm.training.shards import RAW, READY, Shard, add_trees
+from treelet_lm.training.workspace import finished, key_of, working_file
+from treelet_lm.transforms.pipeline import Pipeline
+from treelet_lm.trees import PHRASE, Trees
+
+_LARGE_FILE = 1 << 20  # bytes on disk; smaller files share chunks
+_REVISED_LABELS = ("HYPH", "NML")
+_LEAST_DISK_A_WORD = 8  # bytes of counts or of model, for each chain of words
+
+
+class ReadChunk(NamedTuple):
+    shard: Shard
+    source: str  # the file in which it starts
+    transforms: str | None  # the hash of the transforms that its trees came with
+    has_raw: bool
+    styles: dict[str, str]  # for each tokenisation in it, a file that follows it
+    # As in ParsedChunk, so that a SkipReport can take this instead.
+    skipped: list[Skipped]
+    found: dict[str, int]
+    further_parses: int
+
+    @staticmethod
+    def of(path: Path, metadata: dict[str, Any]) -> "ReadChunk":
+        facts = metadata["facts"]
+        skipped = [Skipped(*skip) for skip in facts["skipped"]]
+        return ReadChunk(Shard(path, *metadata["size"]), **facts | {"skipped": skipped})
+
+
+@dataclass
+class Reading:
+    """All that has been read."""
+
+    chunks: list[ReadChunk] = field(default_factory=list)
+    trees: Counter[str] = field(default_factory=Counter)  # by source
+    skipped: Counter[str] = field(default_factory=Counter)  # by cause
+
+
+class LargeFile(NamedTuple):
+    """A file that one worker reads by itself, so that many can be unpacked at once."""
+
+    source: Source
+
+
+@dataclass(frozen=True)
+class _Reader:
+    folder: Path
+    pipeline: Pipeline | None  # None until the temporal nouns are learned
+    strict: bool
+    lowercase: bool
+
+    def __call__(self, piece: Chunk | LargeFile) -> tuple[list[ReadChunk], tuple[str, str] | None]:
+        """The chunks, and a large file's name and checksum."""
+        if isinstance(piece, Chunk):
+            return [self._chunk(piece)], None
+        return self._file(piece.source)
+
+    def _path(self, *inputs: Any) -> Path:
+        return self.folder / key_of(
+            self.pipeline and self.pipeline.digest, self.strict, self.lowercase, *inputs
+        )
+
+    def _file(self, source: Source) -> tuple[list[ReadChunk], tuple[str, str]]:
+        status = Path(str(source.path)).stat()
+        path = self._path(source, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        if listing := finished(path):
+            chunks = [self._finished(self.folder / name) for name in listing.metadata["shards"]]
+            if all(chunks):
+                return [chunk for chunk in chunks if chunk], (source.name, listing.metadata["checksum"])
+        read = [self._chunk(chunk) for chunk in read_chunks([source])]
+        with working_file(path) as writer:
+            writer.finish({"shards": [chunk.shard.path.name for chunk in read], "checksum": source.checksum})
+        return read, (source.name, str(source.checksum))
+
+    def _finished(self, path: Path) -> ReadChunk | None:
+        file = finished(path)
+        return ReadChunk.of(path, file.metadata) if file else None
+
+    def _chunk(self, chunk: Chunk) -> ReadChunk:
+        path = self._path(chunk.data, chunk.sizes, chunk.sources, chunk.lines, chunk.transforms)
+        if known := self._finished(path):
+            return known
+        parsed = parse_chunk(chunk, self.strict)
+        trees, is_raw = parsed.trees, chunk.transforms is None
+        has_raw = is_raw and (not self.pipeline or any(label in trees.labels for label in _REVISED_LABELS))
+        metadata: dict[str, Any] = {
+            "size": (len(trees), int(np.count_nonzero(trees.word != PHRASE))),
+            "facts": {
+                "source": chunk.source,
+                "transforms": chunk.transforms,
+                "has_raw": has_raw,
+                "styles": _styles_in(parsed, chunk.source),
+                "skipped": parsed.skipped,
+                "found": parsed.found,
+                "further_parses": parsed.further_parses,
+            },
+        }
+        with working_file(path) as writer:
+            if has_raw:
+                metadata |= add_trees(writer, RAW, trees)
+            if self.pipeline or not is_raw:
+                ready = self.pipeline.apply(trees) if self.pipeline and is_raw and len(trees) else trees
+                metadata |= add_trees(writer, READY, cased(ready, self.lowercase))
+            writer.finish(metadata)
+        return ReadChunk.of(path, metadata)
+
+
+def cased(trees: Trees, lowercase: bool) -> Trees:
+    return trees.respelled(str.lower) if lowercase else trees
+
+
+def read_treebanks(job: Job, pipeline: Pipeline | None, sources: list[Source], reading: Reading) -> None:
+    read_pieces(job, pipeline, _pieces(sources, job.budget.spread()[0].count), reading, sources)
+
+
+def read_pieces(
+    job: Job,
+    pipeline: Pipeline | None,
+    pieces: Iterable[Chunk | LargeFile],
+    reading: Reading,
+    sources: Iterable[Source] = (),
+) -> None:
+    """Add to `reading`, and report what is skipped."""
+    recipe, report = job.recipe, SkipReport()
+    reader = _Reader(job.work.folder("shards"), pipeline, recipe.strict, recipe.lowercase)
+    checksums, words = {}, 0
+    with progress("Reading", "words") as advance:
+        for chunks, checksum in job.budget.spread()[0].map(reader, pieces):
+            checksums.update([checksum] if checksum else [])
+            for chunk in chunks:
+                report.add(chunk)  # type: ignore[arg-type]
+                if pipeline:
+                    check_transforms(chunk.source, chunk.transforms, pipeline)
+                reading.trees.update(chunk.found)
+                reading.chunks += [chunk._replace(skipped=[], found={})] if chunk.shard.words else []
+                words += chunk.shard.words
+                advance(chunk.shard.words)
+            least = words * _LEAST_DISK_A_WORD * len(recipe.config.chains["words"]) / (1 + 3 * recipe.dedup)
+            job.work.check_disk(least, 0)
+    report.finish()
+    reading.skipped += report.causes
+    for source in sources:
+        source.checksum = checksums.get(source.name, source.checksum)
+
+
+def check_transforms(name: str, theirs: str | None, pipeline: Pipeline) -> None:
+    if theirs not in (None, pipeline.digest):
+        raise InputError(
+            f"{name}: its trees are under other transforms ({theirs}, not {pipeline.digest}); "
+            "give the --config and --temporal-nouns that their parser was trained with"
+        )
+
+
+def _pieces(sources: list[Source], workers: int) -> Iterator[Chunk | LargeFile]:
+    """A file that would keep others waiting is cut up here. The cuts are the same whoever makes them."""
+    sizes = [source.path.stat().st_size if source.path and source.path.is_file() else 0 for source in sources]
+    fair_share = 1.2 * sum(sizes) / workers
+    for is_large, group in groupby(zip(sources, sizes, strict=True), lambda pair: pair[1] >= _LARGE_FILE):
+        alike = list(group)
+        if not is_large:
+            yield from read_chunks(source for source, _ in alike)
+            continue
+        for source, size in alike:
+            if workers > 1 and size <= fair_share:
+                yield LargeFile(replace(source, path=Path(str(source.path)).resolve()))
+            else:
+                yield from read_chunks([source])
+
+
+def _styles_in(parsed: ParsedChunk, first_source: str) -> dict[str, str]:
+    """File by file where one may hide another: a revised file's hyphens can outweigh a classic one's."""
+    trees, parts = parsed.trees, {first_source: parsed.trees}
+    if "HYPH" in trees.labels and len(parsed.found) > 1 and not parsed.further_parses:
+        cuts = trees.roots[starts_of(list(parsed.found.values()))]
+        parts = {
+            source: replace(trees, label=trees.label[begin:end], word=trees.word[begin:end])
+            for source, begin, end in zip(parsed.found, cuts[:-1], cuts[1:], strict=True)
+        }
+    return {style: source for source, part in parts.items() if (style := tokenisation_of(part))}

@@ -1,0 +1,40 @@
+"""Stage 3, for --dedup: marks each sentence whose words have occurred before, by their 64-bit hash."""
+
+from functools import partial
+
+import numpy as np
+
+from treelet_lm.arrays import Array, starts_of
+from treelet_lm.training.budget import Budget
+from treelet_lm.training.shards import Corpus, Shard
+
+_BYTES_A_SENTENCE = 64  # while its hash is being sorted
+
+
+def without_repeats(corpus: Corpus, budget: Budget) -> Corpus:
+    """Hashes are split into as many classes as memory demands. Only a bit a sentence is held throughout."""
+    workers, share = budget.spread()
+    sizes = [shard.sentences for shard in corpus.shards]
+    starts = starts_of([-(-size // 8) * 8 for size in sizes])  # each shard's bits start at a byte
+    kept = np.full(starts[-1] // 8, 255, np.uint8)
+    classes = -(-sum(sizes) * _BYTES_A_SENTENCE // share)
+    for repeats in workers.map(partial(_repeats, corpus.shards, starts, classes), range(classes)):
+        np.bitwise_and.at(kept, repeats >> 3, ~(128 >> (repeats & 7)).astype(np.uint8))
+    bits = np.split(kept, starts[1:-1] // 8)
+    return Corpus(
+        [shard._replace(kept=its.tobytes()) for shard, its in zip(corpus.shards, bits, strict=True)]
+    )
+
+
+def _repeats(shards: list[Shard], starts: Array, classes: int, wanted: int) -> Array:
+    """The places of the sentences in one class that are not the first with their hash."""
+    found, places = [], []
+    for shard, start in zip(shards, starts, strict=False):
+        hashes = shard.hashes()
+        ours = np.flatnonzero(hashes % np.uint64(classes) == wanted)
+        found.append(hashes[ours])
+        places.append(ours + start)
+    hashes = np.concatenate(found)
+    order = np.argsort(hashes, kind="stable")
+    hashes = hashes[order]
+    return np.concatenate(places)[order[1:][hashes[1:] == hashes[:-1]]]

@@ -1,0 +1,51 @@
+"""Stage 1 for running text: parses it into files of trees, which are then read as any treebank is."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from treelet_lm.corpus.chunks import CHUNK_BYTES, Chunk, Passage, chunks_of
+from treelet_lm.corpus.sources import Source
+from treelet_lm.corpus.text import read_running_text
+from treelet_lm.files import replacing
+from treelet_lm.model.parsers import SentenceParser
+from treelet_lm.parallel import batched
+from treelet_lm.reporting import progress
+from treelet_lm.training.job import Job
+from treelet_lm.training.workspace import PARSES, key_of
+
+_BATCHES_A_FILE = 8
+
+
+def parsed_chunks(
+    job: Job, parser: SentenceParser, sources: list[Source], input_format: str | None
+) -> Iterator[Chunk]:
+    """Parse what no earlier run has. A tree's line is the number of its sentence."""
+    tokenized, size = job.recipe.tokenized, _BATCHES_A_FILE * parser.batch_size
+    batches = (
+        (source.name, 1 + number * size, sentences)
+        for source in sources
+        for number, sentences in enumerate(
+            batched(read_running_text([source], tokenized=tokenized, input_format=input_format), size)
+        )
+    )
+    work, files = partial(_parse, job.work.folder(PARSES), parser, tokenized), []
+    with progress("Parsing", "sentences") as advance:
+        for name, line, path, sentences in job.budget.spread()[0].map(work, batches):
+            files.append((name, line, path))
+            advance(sentences)
+    transforms = parser.transforms
+    passages = (Passage(path.read_bytes(), name, line, transforms=transforms) for name, line, path in files)
+    return chunks_of(passages, CHUNK_BYTES)
+
+
+def _parse(
+    folder: Path, parser: SentenceParser, tokenized: bool, batch: tuple[str, int, list[str]]
+) -> tuple[str, int, Path, int]:
+    name, line, sentences = batch
+    path = folder / f"{key_of(parser.identity, parser.name, tokenized, sentences)}.mrg"
+    if not path.exists():
+        trees = parser.parse_lines([parser.tokens(sentence, tokenized) for sentence in sentences])
+        with replacing(path) as file:
+            file.write("".join(f"{tree}\n" for tree in trees).encode())
+    return name, line, path, len(sentences)

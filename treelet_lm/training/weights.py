@@ -1,0 +1,117 @@
+"""Stage 9: fits every mix's weights, by looking held-out events up in the tries that were just written."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.config import WORDS
+from treelet_lm.estimation.contexts import Contexts
+from treelet_lm.estimation.gate import Gate
+from treelet_lm.estimation.kneser_ney import Table
+from treelet_lm.estimation.mixture import Mixture
+from treelet_lm.model.contents import ModelWriter, tables_in
+from treelet_lm.reporting import log, progress
+from treelet_lm.storage import drop_pages
+from treelet_lm.strings import Lexicon
+from treelet_lm.training.budget import MEGABYTE
+from treelet_lm.training.fitting import LEAST_WORDS, HeldOut, fitted_gate, held_out_events, joined
+from treelet_lm.training.job import Job
+from treelet_lm.training.shards import Corpus
+
+_MOST_DEV = 3  # times the words of the config's slice
+_BYTES_A_LEVEL = 40  # for each event: its share, mass and cues, and what was looked up for it
+_TRIE_MAPPED_AT_ONCE = 8 * MEGABYTE
+
+
+class Sample(NamedTuple):
+    events: dict[str, HeldOut]  # by distribution
+    were_counted: bool
+
+
+def held_out_sample(
+    corpus: Corpus, words: int, dev: Corpus | None, contexts: Contexts, rules: Lexicon | None
+) -> Sample | None:
+    """Development trees if there are enough, else a slice of the corpus; None if that is too small too."""
+    fitting = contexts.config.fitting
+    if not fitting:
+        return None
+    if dev and dev.stored_words < LEAST_WORDS:
+        log.warning(
+            "--dev has %s words, and fitting weights takes %s; it is not used.",
+            f"{dev.stored_words:,}",
+            f"{LEAST_WORDS:,}",
+        )
+        dev = None
+    share = (
+        max(_MOST_DEV * fitting.words, 2 * LEAST_WORDS) / dev.stored_words if dev else fitting.words / words
+    )
+    if dev and share < 1:
+        log.info("Fitting weights to %.0f%% of --dev, which is plenty.", 100 * share)
+    parts = [held_out_events(contexts, rules, *batch) for batch in (dev or corpus).sample(share)]
+    if sum(part[WORDS].sizes.sum() for part in parts) < LEAST_WORDS:
+        return None
+    return Sample({kind: joined(part[kind] for part in parts) for kind in parts[0]}, were_counted=not dev)
+
+
+def write_gates(job: Job, contexts: Contexts, sample: Sample, writer: ModelWriter) -> None:
+    config, written = contexts.config, writer.written()
+    tables = tables_in(config, written)
+    each = max(
+        held_out.events.shape[1]
+        * _BYTES_A_LEVEL
+        * sum(len(chain) + 2 for chain in config.chains[kind].values())
+        for kind, held_out in sample.events.items()
+    )
+    threads = job.budget.threads(each)
+    # Pages of a mapped file count as memory, and lookups touch nearly all of them.
+    fits = sum(array.nbytes for array in written.values()) + threads.count * each < job.budget.spare
+
+    def fit(task: tuple[str, str]) -> Gate:
+        mix, kind = task
+        held_out = sample.events[kind]
+        mixture = Mixture.of(contexts, kind, config.mixes[mix][kind], tables[kind])
+        if not fits:
+            job.budget.tidy()
+            chains = [
+                chain._replace(table=_LookedUp(chain.table, held_out.events, chain.columns))  # type: ignore[arg-type]
+                for chain in mixture.chains
+            ]
+            mixture = replace(mixture, chains=chains)
+        return fitted_gate(mixture, held_out, config.fitting, sample.were_counted, job.recipe.prune)  # type: ignore[arg-type]
+
+    tasks = [(mix, kind) for mix in config.mixes for kind in reversed(sample.events)]
+    with progress("Fitting weights", "sets", len(tasks)) as advance:
+        for (mix, kind), gate in zip(tasks, threads.map(fit, tasks), strict=True):
+            writer.add_gate(mix, kind, gate)
+            advance(1)
+
+
+class _LookedUp:
+    """Stands in for a table, for these events only. They are looked up in one sweep over the trie."""
+
+    def __init__(self, table: Table, events: Array, columns: Array) -> None:
+        self._table = table
+        self._keys, firsts = np.unique(_keys_of(events, columns), return_index=True)
+        order = np.lexsort(events[columns[::-1]][:, firsts])
+        shape = table.statistics(np.ascontiguousarray(events[:, :0]), columns).shape[:2]
+        self._found = np.empty((len(order), *shape), np.float32)
+        for some in np.array_split(order, min(len(order), table.trie.nbytes // _TRIE_MAPPED_AT_ONCE + 1)):
+            found = table.statistics(np.ascontiguousarray(events[:, firsts[some]]), columns)
+            self._found[some] = found.transpose(2, 0, 1)
+            drop_pages(table.trie)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._table, name)
+
+    def statistics(self, events: Array, columns: Array) -> Array:
+        found = self._found[np.searchsorted(self._keys, _keys_of(events, columns))]
+        return np.ascontiguousarray(found.transpose(1, 2, 0))
+
+
+def _keys_of(events: Array, columns: Array) -> Array:
+    keys = np.zeros(events.shape[1], np.uint64)
+    for column in columns:
+        keys = (keys ^ keys >> np.uint64(29) ^ events[column]) * np.uint64(0x9E3779B97F4A7C15)
+    return keys
