@@ -50,7 +50,7 @@ def test_the_file_holds_the_model_and_sums_to_one(tmp_path_factory, training, te
 
 def test_a_bigram_by_hand():
     # With the fallback discounts: a, b and </s> follow 1, 2 and 1 distinct words, which frees 2 of 4 for the
-    # uniform distribution over those and <unk>. So p(b) = (2 - 1) / 4 + 1/8 and p(</s>) = (1 - 0.5) / 4 + 1/8.
+    # uniform distribution over those and <unk>. So p(b) = (2 - 1) / 4 + 1/8, and p(</s>) = 0.5 / 4 + 1/8.
     start_b = (1 - 0.5) / 2 + 1 / 2 * 3 / 8
     b_end = (2 - 1) / 2 + 1 / 2 * 2 / 8
     assert ngram_of(["a b", "b"], 2).score(["b"]) == pytest.approx(math.log10(start_b * b_end))

@@ -69,7 +69,7 @@ def test_tsv_is_safe_in_a_spreadsheet(command, sample_model):
     lines = ['"Never closed', "=1+1", " @SUM(A1)", '"=2"', "a\tb\x0bc\u2028d", "-3 owls", "plain = text"]
     out = command("score", sample_model.path, stdin="\n".join(lines).encode()).out
     cells = [row["sentence"] for row in csv.DictReader(io.StringIO(out), delimiter="\t")]
-    assert cells == ['"Never closed', "'=1+1", "' @SUM(A1)", '"=2"', "a b c d", "'-3 owls", "plain = text"]
+    assert cells == ['"Never closed', "'=1+1", "'@SUM(A1)", '"=2"', "a b c d", "'-3 owls", "plain = text"]
 
 
 @pytest.mark.parametrize(

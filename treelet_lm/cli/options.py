@@ -33,7 +33,7 @@ def _silence(quiet: bool) -> bool:
 Inputs = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[INPUT]...",
+        metavar="INPUT",
         help="Files (plain, gz, bz2 or xz), folders or nltk:NAME. Standard input if - or left out.",
         show_default=False,
     ),

@@ -106,11 +106,18 @@ class Model(ModelCore):
             work, size = partial(self.own_records, settings), _SENTENCES_A_TASK
         return chain.from_iterable(ordered_map(work, batched(enumerate(sentences, first), size), jobs))
 
-    def parse(self, sentence: Sentence, k: int = 1, **settings: Any) -> list[tuple["nltk.Tree", float]]:
-        """Up to k distinct trees in the model's symbols, best first, each with its log10 probability."""
-        chosen = self.settings.updated(**settings)
-        tokens = self.tokens(sentence, chosen.tokenized)
-        trees, scores = self.parses(tokens, k, chosen.mix, settings.get("beam") or PARSING_BEAM)
+    def parse(
+        self,
+        sentence: Sentence,
+        k: int = 1,
+        *,
+        mix: str | None = None,
+        tokenized: bool | None = None,
+        beam: float = PARSING_BEAM,
+    ) -> list[tuple["nltk.Tree", float]]:
+        """The model's own k best trees, distinct and in its symbols, each with its log10 probability."""
+        chosen = self.settings.updated(mix=mix, tokenized=tokenized, beam=beam)
+        trees, scores = self.parses(self.tokens(sentence, chosen.tokenized), k, chosen.mix, beam)
         return list(zip(to_nltk(trees), scores, strict=True))
 
     def explain(self, sentence: Sentence, other: Sentence | None = None, **settings: Any) -> Explanation:

@@ -1,5 +1,6 @@
 """The parsers that a SOURCE can name, behind one face."""
 
+import hashlib
 import os
 from abc import ABC, abstractmethod
 from typing import Any
@@ -79,6 +80,9 @@ class NeuralParser(SentenceParser):
         self._benepar = BeneparParser(name_or_folder, tokenisation)
         self.name = f"benepar:{self._benepar.name}"
         self.identity = os.path.basename(self._benepar.name)
+        if os.path.isfile(weights := os.path.join(self._benepar.name, "benepar_model.bin")):
+            with open(weights, "rb") as file:
+                self.identity += f"-{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
         self.tokenisation = "revised" if self._benepar.tokenisation == "revised" else "classic"
 
     def __reduce__(self) -> tuple[Any, ...]:
