@@ -45,7 +45,8 @@ def given_records(
     jobs: int | None = None,
 ) -> Iterator[Record]:
     """One record for each tree, k-best list or failure, numbered from 1."""
-    report, first, styles = SkipReport(), 1, {None, model.tokenisation}
+    report, first = SkipReport(), 1
+    styles: set[str | None] = {None, model.tokenisation}
     for parsed, style, rows in ordered_map(partial(_score_chunk, model, settings, strict), chunks, jobs):
         report.add(parsed)
         if style not in styles:
