@@ -65,8 +65,10 @@ def _is_path(item: Any) -> bool:
     return isinstance(item, str | os.PathLike) and not is_tree
 
 
-def read_vocabulary(vocab: PathLike | Iterable[str], encoding: str, lowercase: bool) -> Strings:
-    """From a file or from words, parted by any white space, and respelled as leaves are."""
+def read_vocabulary(
+    vocab: PathLike | Iterable[str], encoding: str, lowercase: bool, tokenized: bool = False
+) -> Strings:
+    """From a file or from words, parted by any white space, and respelled as leaves are unless `tokenized`."""
     name = "the vocabulary"
     if isinstance(vocab, str | os.PathLike):
         name, vocab = (
@@ -76,7 +78,7 @@ def read_vocabulary(vocab: PathLike | Iterable[str], encoding: str, lowercase: b
     listed = Strings.of(word for line in vocab for word in split_tokens(line) if word not in _MARKERS)
     if not listed.size:
         raise InputError(f"{name}: holds no words; give one a line")
-    words = listed.rewritten(normalise)
+    words = listed if tokenized else listed.rewritten(normalise)
     return (words.rewritten(str.lower) if lowercase else words).distinct()[0]
 
 

@@ -1,6 +1,5 @@
 """A Kneser-Ney n-gram model from the one estimator, as KenLM's `lmplz` defines it. It is built in memory."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -8,9 +7,8 @@ from itertools import chain
 import numpy as np
 
 from treelet_lm.arrays import Array, starts_of
-from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank, read_lines
+from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
-from treelet_lm.corpus.tokenise import split_tokens
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
 from treelet_lm.errors import InputError
 from treelet_lm.estimation.kneser_ney import Table, discounts_of
@@ -20,7 +18,8 @@ from treelet_lm.files import PathLike
 from treelet_lm.model.sentences import Sentence, tokens_of
 from treelet_lm.parallel import batched
 from treelet_lm.reporting import log, progress
-from treelet_lm.strings import Strings
+from treelet_lm.strings import Lexicon, Strings
+from treelet_lm.training.inputs import read_vocabulary
 
 START_WORD, END_WORD = "<s>", "</s>"
 MAX_ORDER = 12
@@ -69,10 +68,8 @@ def train_ngram(
 ) -> NgramModel:
     """From files of text, one sentence a line, or from the words of treebanks."""
     sources = find_sources(inputs, exclude, encoding)
-    if isinstance(vocab, str | os.PathLike):
-        lines = chain.from_iterable(map(read_lines, find_sources(vocab, (), encoding)))
-        vocab = tokens_of([word for line in lines for word in split_tokens(line)], "classic", tokenized)
-    return _estimated(_read(sources, tokenized, input_format, jobs), order, vocab, lowercase)
+    fixed = None if vocab is None else read_vocabulary(vocab, encoding, lowercase, tokenized)
+    return _estimated(_read(sources, tokenized, input_format, jobs), order, fixed, lowercase)
 
 
 def ngram_of(sentences: Iterable[Sentence], order: int = 5, *, tokenized: bool = False) -> NgramModel:
@@ -108,18 +105,14 @@ def _unmarked(tokens: list[str]) -> list[str]:
     return tokens[tokens[:1] == [START_WORD] : -1 if tokens[-1:] == [END_WORD] else None]
 
 
-def _estimated(
-    batches: Iterable[Batch], order: int, vocab: Iterable[str] | None, lowercase: bool
-) -> NgramModel:
+def _estimated(batches: Iterable[Batch], order: int, fixed: Strings | None, lowercase: bool) -> NgramModel:
     if not 1 <= order <= MAX_ORDER:
         raise InputError(f"the order must lie between 1 and {MAX_ORDER}")
     words, tokens, lengths = _joined(batches, lowercase)
     counts = np.bincount(tokens, minlength=words.size)
-    listed = words.take(np.flatnonzero(counts)).tolist() if vocab is None else vocab
-    fixed = Strings.of(word for word in listed if word not in (START_WORD, END_WORD))
-    if not fixed.size:
-        raise InputError("the vocabulary holds no words; give one a line")
-    fixed = fixed.rewritten(str.lower) if lowercase else fixed
+    if fixed is None:
+        is_marker = Lexicon.of(Strings.of([START_WORD, END_WORD])).find(words) >= 0
+        fixed = words.take(np.flatnonzero((counts > 0) & ~is_marker))
     vocabulary = Vocabulary.learn(words, counts, len(lengths), 1, fixed, lowercase)
     events = _events(vocabulary.ids(words).take(tokens), lengths, order)
     table = Table.estimate(events, np.arange(order), [len(vocabulary)] * order)
