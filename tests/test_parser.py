@@ -45,7 +45,7 @@ def every_tree(grammar, tags, depth):
 
     @functools.cache
     def leaves(begin, end):
-        slots = range(tags.count[begin] if end == begin + 1 else 0)
+        slots = range(tags.size[begin] if end == begin + 1 else 0)
         return [(int(tags.symbol[begin, slot]), begin, end, slot) for slot in slots]
 
     def children(begin, end):
@@ -65,7 +65,7 @@ def every_tree(grammar, tags, depth):
         only = [(child,) for child in leaves(begin, end) + lower if unaries]
         return [(label, begin, end, below) for below in only + sequences(begin, end)]
 
-    return phrases(ROOT_SYMBOL, 0, len(tags.count), depth + 1)
+    return phrases(ROOT_SYMBOL, 0, len(tags.size), depth + 1)
 
 
 def nodes_of(tree):

@@ -108,7 +108,7 @@ def _parsed(settings: dict[str, Any], name: str) -> Config:
         if kind != YIELDS or kind in settings
     }
     gates = _table(settings.get("gate", {}), "[gate]", [WORDS, CHILDREN])
-    mixes = {DEFAULT_MIX: {}} | _table(settings.get("mix", {}), "[mix]")
+    mixes: dict[str, Any] = {DEFAULT_MIX: {}} | _table(settings.get("mix", {}), "[mix]")
     config = Config(
         name,
         settings,

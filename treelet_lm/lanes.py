@@ -5,14 +5,18 @@ index `at` of a contiguous array. `+` and `*` work between lanes, and `*` with a
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 16
+
+# Callers leave out an intrinsic's first parameter, which type checkers cannot know.
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 _INT = ir.IntType(32)
 _FUSE = ("contract",)
 

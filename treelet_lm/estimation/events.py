@@ -4,7 +4,7 @@ A node's events depend on the rule above it, so a node is expanded once for each
 inherits. Each such copy is an instance, and an instance's expansion by one edge is a use.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -103,10 +103,10 @@ def expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, shared: bool
         out = Expansion(
             np.empty((len(plan.phrase_fields) + 1, room), np.uint32),
             np.empty((len(plan.word_fields) + 1, room), np.uint32),
-            *(
-                np.empty(size, np.int32)
-                for size in (room + 1, growth * uses, growth * uses + 1, growth * terms)
-            ),
+            np.empty(room + 1, np.int32),
+            np.empty(growth * uses, np.int32),
+            np.empty(growth * uses + 1, np.int32),
+            np.empty(growth * terms, np.int32),
             np.empty(len(forest.roots), np.int32),
         )
         work = _Work(
@@ -132,7 +132,7 @@ def expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, shared: bool
 
 
 @inline
-def _term(work: _Work, kind: int, hashed: int) -> int:
+def _term(work: _Work, kind: int, hashed: Any) -> Any:
     """The term with this hash if there is one, else a new one."""
     term = work.sizes[kind] << 2 | kind
     if len(work.memo):
@@ -161,7 +161,7 @@ def _event(
     column = U(work.sizes[kind])
     hashed = U(outcome << 2 | kind)
     for field in range(len(fields)):
-        value = np.int64(situation[U(fields[field, 0])])
+        value: Any = np.int64(situation[U(fields[field, 0])])
         if fields[field, 2] != NOT_A_WORD:
             position = value + fields[field, 1]
             # This test is what keeps a context from seeing a word that is still to come.

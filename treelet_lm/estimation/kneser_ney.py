@@ -22,7 +22,7 @@ F = np.float32
 
 def discounts_of(tallies: Array) -> tuple[Array, list[int]]:
     """float32 (levels, 3) from the counts of counts, and the levels that had to take the fallback."""
-    discounts, fallbacks = np.tile(F(FALLBACK_DISCOUNTS), (len(tallies), 1)), []
+    discounts, fallbacks = np.full((len(tallies), 3), FALLBACK_DISCOUNTS, F), []
     for level, n in enumerate(tallies.tolist()):
         if min(n[1:4]) > 0:
             y = n[1] / (n[1] + 2 * n[2])

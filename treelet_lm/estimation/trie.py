@@ -34,12 +34,12 @@ U = np.uint64
 
 
 @inline
-def home(value: int, slots: int) -> int:
+def home(value: int, slots: int) -> Any:
     return np.int64((((U(value) * U(0x9E3779B1)) & U(0xFFFFFFFF)) * U(slots)) >> U(32))
 
 
 @inline
-def _word(trie: Array, at: int) -> int:
+def _word(trie: Array, at: int) -> Any:
     # A damaged file may point anywhere. It then gives wrong numbers, but never a crash.
     return np.int64(trie[min(U(at), U(len(trie) - 1))])
 

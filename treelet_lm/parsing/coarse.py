@@ -102,7 +102,7 @@ def _gather_children(
     grammar: Grammar, tags: Candidates, chart: _Chart, scales: Array, begin: int, end: int
 ) -> int:
     """Fill in `extended` for a cell, and return its scale."""
-    length = len(tags.count)
+    length = len(tags.size)
     extended = chart.extended[cell_of(begin, end, length)]
     shorter = cell_of(begin, max(end - 1, begin + 1), length)
     scale = scales[shorter] if end - begin > 1 else 0
@@ -134,7 +134,7 @@ def _gather_children(
 
 @inline
 def _inside(grammar: Grammar, tags: Candidates, chart: _Chart, scales: Array, begin: int, end: int) -> None:
-    length = len(tags.count)
+    length = len(tags.size)
     cell, kinds, slots = cell_of(begin, end, length), chart.kinds[end - 1], chart.slots[end - 1]
     extended, complete, states = chart.extended[cell], chart.complete[cell], chart.scratch[0]
     scale = _gather_children(grammar, tags, chart, scales, begin, end)
@@ -222,7 +222,7 @@ def _outside_in_cell(
 def _outside(
     grammar: Grammar, tags: Candidates, chart: _Chart, kept: Survivors, begin: int, end: int, threshold: float
 ) -> None:
-    length, scales = len(tags.count), kept.scale
+    length, scales = len(tags.size), kept.scale
     cell = cell_of(begin, end, length)
     _outside_in_cell(grammar, chart, kept, begin, end, threshold)
     for slot in range(chart.slots[end - 1]):
@@ -254,9 +254,9 @@ def _outside(
 def _inside_outside(
     grammar: Grammar, tags: Candidates, chart: _Chart, kept: Survivors, threshold: float
 ) -> None:
-    length = len(tags.count)
+    length = len(tags.size)
     for position in range(length):
-        chart.slots[position] = LANES + tags.count[position]
+        chart.slots[position] = LANES + tags.size[position]
         for slot in range(SLOTS):
             chart.kinds[position, slot] = (
                 slot if slot < LANES else grammar.kind[tags.symbol[position, slot - LANES]]
@@ -277,7 +277,7 @@ def _inside_outside(
 
 @kernel
 def coarse_pass(grammar: Grammar, tags: Candidates, threshold: float) -> Survivors:
-    length = len(tags.count)
+    length = len(tags.size)
     cells = cells_in(length)
     chart = _Chart(
         np.empty((cells, _CELL), F),

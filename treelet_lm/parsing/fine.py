@@ -42,7 +42,7 @@ class Choices(NamedTuple):
     """The symbols that this sentence may use: phrases by kind, padded to whole lanes, then each word's tags."""
 
     first: Array  # int64 per kind, and lastly where the tags start
-    count: Array  # int64 per kind, without the padding
+    size: Array  # int64 per kind, without the padding
     symbol: Array  # int32
     phrase: Array  # int32: index into the grammar's phrases
     first_word_mark: Array  # int32 per word: the mark of its likeliest tag
@@ -63,7 +63,7 @@ class Chart(NamedTuple):
 @kernel
 def _choose(grammar: Grammar, tags: Candidates, posterior: Array, threshold: float) -> Choices:
     """Keep the phrases whose head mark this sentence could supply."""
-    length = len(tags.count)
+    length = len(tags.size)
     room = len(grammar.phrases) + LANES * LANES + length * MOST_TAGS
     first, count = np.zeros(LANES + 1, np.int64), np.zeros(LANES, np.int64)
     choices = Choices(
@@ -72,7 +72,7 @@ def _choose(grammar: Grammar, tags: Candidates, posterior: Array, threshold: flo
     supply = np.zeros(len(grammar.mark) + 2)
     for position in range(length):
         best = 0
-        for slot in range(tags.count[position]):
+        for slot in range(tags.size[position]):
             supply[grammar.mark[tags.symbol[position, slot]]] += posterior[position, slot]
             best = slot if posterior[position, slot] > posterior[position, best] else best
         choices.first_word_mark[position] = grammar.mark[tags.symbol[position, best]]
@@ -161,13 +161,13 @@ def _affinities(grammar: Grammar, chart: Chart, child: int, kind: int) -> int:
     choices, record = chart.choices, chart.records[child]
     first, width = choices.first[kind], choices.first[kind + 1] - choices.first[kind]
     at = chart.affinities[child, kind] = _allocate(chart, _VECTORS * width)
-    for index in range(1 if record[SORT] == TAG else choices.count[record[KIND]]):
+    for index in range(1 if record[SORT] == TAG else choices.size[record[KIND]]):
         inside = chart.values[U(record[AT] + index)]
         if inside > 0:
             symbol = choices.symbol[U(record[SYMBOLS] + index)]
             own = grammar.mark[symbol]
             leading = own if record[SORT] == TAG else choices.first_word_mark[record[BEGIN]]
-            for lane in range(choices.count[kind]):
+            for lane in range(choices.size[kind]):
                 phrase = choices.phrase[U(first + lane)]
                 head = width * carries(grammar.mark[U(choices.symbol[U(first + lane)])], own, leading)
                 chart.values[U(at + lane + head)] += inside * affinity(grammar, symbol, phrase, OPENING)
@@ -223,7 +223,7 @@ def _unfinished(
     if index == NO_RECORD:
         return link
     record, last = chart.records[index], kind_in_slot(grammar, chart, slot, end)
-    for lane in range(chart.choices.count[kind]):
+    for lane in range(chart.choices.size[kind]):
         phrase = U(chart.choices.phrase[U(record[SYMBOLS] + lane)])
         chart.values[U(record[AT] + lane)] *= grammar.normaliser[last, phrase, 0]
         chart.values[U(record[AT] + record[WIDTH] + lane)] *= grammar.normaliser[last, phrase, 1]
@@ -245,7 +245,7 @@ def _finished(
         return NO_RECORD
     index = _record(chart, FINISHED, kind, begin, end, link)
     record = chart.records[index]
-    inside = chart.values[record[AT] : record[AT] + chart.choices.count[kind]]
+    inside = chart.values[record[AT] : record[AT] + chart.choices.size[kind]]
     phrases = chart.choices.phrase[record[SYMBOLS] :]
     while link != NO_RECORD:
         source = chart.records[link]
@@ -295,9 +295,9 @@ def _fill_cell(
 
 @lean
 def _fill(grammar: Grammar, tags: Candidates, chart: Chart, kept: Survivors, threshold: float) -> bool:
-    length = len(tags.count)
+    length = len(tags.size)
     for position in range(length):
-        for slot in range(tags.count[position]):
+        for slot in range(tags.size[position]):
             index = chart.tags[position, slot] = _record(chart, TAG, 0, position, position + 1, NO_RECORD)
             chart.records[index, SYMBOLS] = chart.choices.first[LANES] + position * MOST_TAGS + slot
             chart.values[chart.records[index, AT]] = tags.fine[position, slot]
@@ -314,7 +314,7 @@ def fine_pass(
     grammar: Grammar, tags: Candidates, kept: Survivors, threshold: float, room: int
 ) -> tuple[Chart, bool]:
     """The chart, and whether it fitted in `room` values."""
-    length = len(tags.count)
+    length = len(tags.size)
     records = room // (4 * LANES) + length * MOST_TAGS + _MOST_IN_CELL
     chart = Chart(
         np.zeros(2, np.int64),

@@ -95,7 +95,7 @@ def _offer_children(
         if index == NO_RECORD or (left == NO_RECORD and split > begin):
             continue
         child, factor = chart.records[index], rescaling(chart, slot, begin, split, end)
-        for choice in range(1 if child[SORT] == TAG else choices.count[child[KIND]]):
+        for choice in range(1 if child[SORT] == TAG else choices.size[child[KIND]]):
             right = child[AT] + choice
             inside = chart.values[U(right)] * factor
             if inside == 0:

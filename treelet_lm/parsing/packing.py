@@ -29,12 +29,12 @@ def packed_forest(lattice: Lattice, words: Array, threshold: float, flattening: 
     The first pass's log weights are multiplied by `flattening`, since it is surer than it should be.
     """
     graph = lattice.graph._replace(weight=lattice.graph.weight * flattening)
-    edges = _rules(graph, lattice.symbol, len(words), threshold)
+    first_edge, first_child, children = _rules(graph, lattice.symbol, len(words), threshold)
     return Forest(
         lattice.symbol,
         lattice.begin + HISTORY,
         lattice.end + HISTORY,
-        *edges,
+        first_edge, first_child, children,
         np.zeros(1, np.int32),
         padded(words),
     )

@@ -33,7 +33,7 @@ class Tagger(NamedTuple):
 class Candidates(NamedTuple):
     """The tags of one sentence, in rows of MOST_TAGS."""
 
-    count: Array  # int64 per word
+    size: Array  # int64 per word
     symbol: Array  # int32
     fine: Array  # float64: p(word | tag), up to a factor for each word
     coarse: Array  # float32: the same, times p(tag | its kind)
@@ -48,7 +48,7 @@ def learn_tagger(word: Array, tag: Array, counts: Array, vocabulary: Vocabulary,
     word_class[FIRST_CLASS + classes] = classes
     rare = (vocabulary.counts[word] <= _RARE) | (word < vocabulary.first_word)
     weights = np.where(rare, counts, 1e-3)
-    by_class = np.bincount(word_class[word] * len(kind) + tag, weights, len(CLASS_NAMES) * len(kind))
+    by_class: Array = np.bincount(word_class[word] * len(kind) + tag, weights, len(CLASS_NAMES) * len(kind))
     by_class = by_class.reshape(len(CLASS_NAMES), len(kind))
     by_class[:, UNKNOWN_TAG] += 1e-12
     by_class += 2 * by_class.sum(axis=0) / by_class.sum()
@@ -98,7 +98,7 @@ def candidates_for(tagger: Tagger, words: Array) -> Candidates:
             share, weight[best] = weight[best] / total, 0
             if share < _LEAST_SHARE and slot:
                 break
-            found.count[position], found.symbol[position, slot] = slot + 1, best
+            found.size[position], found.symbol[position, slot] = slot + 1, best
             found.fine[position, slot] = share / tagger.tokens[best]
             found.coarse[position, slot] = share / tagger.kind_tokens[best]
         for tags in (seen, usual):
