@@ -29,10 +29,14 @@ class Cost(NamedTuple):
     megabytes: float  # peak resident memory
 
 
-def measure(command: list[Any], source: Path | str = os.devnull, output: Path | str = os.devnull, runs: int = 1) -> Cost:
+def measure(
+    command: list[Any], source: Path | str = os.devnull, output: Path | str = os.devnull, runs: int = 1
+) -> Cost:
     """The fastest of `runs` runs."""
     arguments = [sys.executable, "-S", "-c", _MEASURE, *map(str, [source, output, *command])]
-    seconds, cpu, peak = min([float(figure) for figure in subprocess.check_output(arguments).split()] for _ in range(runs))
+    seconds, cpu, peak = min(
+        [float(figure) for figure in subprocess.check_output(arguments).split()] for _ in range(runs)
+    )
     return Cost(seconds, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 

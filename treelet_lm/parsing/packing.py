@@ -34,7 +34,9 @@ def packed_forest(lattice: Lattice, words: Array, threshold: float, flattening: 
         lattice.symbol,
         lattice.begin + HISTORY,
         lattice.end + HISTORY,
-        first_edge, first_child, children,
+        first_edge,
+        first_child,
+        children,
         np.zeros(1, np.int32),
         padded(words),
     )
