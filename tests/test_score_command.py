@@ -61,7 +61,7 @@ def test_lines_are_numbered_across_files(score):
 
 
 def test_sampling_reports_its_error(score):
-    [record] = score("--method", "sample", "-k", 30, stdin="The owls hunt mice.")
+    [record] = score("--method", "sample", "-k", 30, stdin="Zorp qux the blick wug.")
     assert list(record) == [*COLUMNS, "standard_error"] and 0 < record["standard_error"] < 1
 
 
@@ -96,7 +96,7 @@ def test_a_slow_pipe_is_answered_line_by_line_and_a_closed_one_ends_quietly(samp
 def test_a_full_disk_is_an_error(sample_model):
     with open("/dev/full", "wb") as full:
         ran = subprocess.run([*COMMAND, "info", sample_model.path], stdout=full, stderr=subprocess.PIPE)
-    assert ran.returncode == 1 and ran.stderr.count(b"\n") == 1
+    assert ran.returncode == 1 and ran.stderr.endswith(b"error: No space left on device\n")
 
 
 def test_help_imports_neither_numba_nor_nltk():

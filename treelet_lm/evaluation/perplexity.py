@@ -75,8 +75,9 @@ def _standard_error(totals: Totals) -> float | None:
 
 
 def _in_training(model: Model, sources: list[Source]) -> list[str]:
-    """By content, so that a copy, renamed or compressed, is noticed too."""
-    trained_on = {described.get("checksum") for described in model.contents.training["inputs"]}
+    """By content, so that a copy, renamed or compressed, is noticed too. Files of --dev count."""
+    training = model.contents.training
+    trained_on = {described["checksum"] for described in training["inputs"] + (training["dev"] or [])}
     trained_on -= {None, _EMPTY_FILE}
     return [source.name for source in sources if source.checksum in trained_on]
 

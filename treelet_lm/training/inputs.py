@@ -68,7 +68,7 @@ def _is_path(item: Any) -> bool:
 def read_vocabulary(
     vocab: PathLike | Iterable[str], encoding: str, lowercase: bool, tokenized: bool = False
 ) -> Strings:
-    """From a file or from words, parted by any white space, and respelled as leaves are unless `tokenized`."""
+    """From a file or from words, parted by white space, and respelled as leaves are unless `tokenized`."""
     name = "the vocabulary"
     if isinstance(vocab, str | os.PathLike):
         name, vocab = (
