@@ -52,6 +52,7 @@ class Scorer:
         if rules:
             [(name, fields)] = contexts.config.chains[YIELDS].items()
             self.yields, self.yield_columns = tables[YIELDS][name], contexts.columns(YIELDS, fields)
+            self._known_products = np.zeros(rules.strings.size + 1)  # 0 until needed; the last stays so
 
     def score(self, forest: Forest, shared: bool) -> Scored:
         """With `shared`, an event that several edges have in common is looked up once."""
@@ -83,8 +84,12 @@ class Scorer:
 
     def _yield_logs(self, events: Array, rules: Strings, known: Lexicon) -> Array:
         """`events` come with an index into `rules` for their outcome, and leave with the model's id."""
-        backoff = self.child_products(rules)[events[-1]]
-        events[-1] = (known.find(rules) + FIRST_RULE)[events[-1]]
+        ids = known.find(rules)
+        products = self._known_products[ids]
+        if len(missing := np.flatnonzero(products == 0)):
+            products[missing] = self.child_products(rules.take(missing))
+            self._known_products[ids[ids >= 0]] = products[ids >= 0]
+        backoff, events[-1] = products.take(events[-1]), (ids + FIRST_RULE).take(events[-1])
         seen, left = in_blocks(self.yields.interpolated, events, self.yield_columns, 1).astype(np.float64)
         backoff += np.log(left)
         # The product over a very long yield underflows, but then its logarithm stands alone.
