@@ -1,7 +1,8 @@
-"""Sixteen floats as one value in compiled code, held in the processor's vector registers.
+"""Sixteen numbers as one value in compiled code, held in the processor's vector registers.
 
 Numba does not vectorise loops this short by itself. `load(array, at)` reads the sixteen elements from flat
-index `at` of a contiguous array. `+` and `*` work between lanes, and `*` with a number on the right.
+index `at` of a contiguous array. Floats take `+` and `*`, and integers `&` and `>>`, with lanes or
+a number on the right.
 """
 
 import operator
@@ -77,7 +78,9 @@ def total(_: Any, lanes: Any) -> Any:
         vector = values[0]
         while (half := vector.type.count // 2) > 0:
             low, high = (_shuffle(builder, vector, list(range(at, at + half))) for at in (0, half))
-            vector = builder.fadd(low, high)
+            vector = (
+                builder.fadd(low, high) if isinstance(lanes.element, types.Float) else builder.add(low, high)
+            )
         return builder.extract_element(vector, _INT(0))
 
     return lanes.element(lanes), emit
@@ -105,6 +108,41 @@ def above(_: Any, lanes: Any, floor: Any) -> Any:
 
 
 @intrinsic
+def equal(_: Any, lanes: Any, value: Any) -> Any:
+    """An integer whose bit i says that lane i, an integer, is `value`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.icmp_unsigned("==", values[0], _spread(context, builder, signature, values))
+        return builder.zext(builder.bitcast(bits, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(lanes, value), emit
+
+
+@intrinsic
+def only(_: Any, lanes: Any, bits: Any) -> Any:
+    """The lanes whose bit is set in an integer, and zero for the others."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kept = builder.bitcast(
+            builder.trunc(values[1], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES)
+        )
+        return builder.select(kept, values[0], ir.Constant(values[0].type, None))
+
+    return lanes(lanes, types.int64), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """Its place; 64 if none is set."""
+    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0))
+
+
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+@intrinsic
 def flushed(_: Any, lanes: Any, floor: Any) -> Any:
     """The lanes, with zero for those that do not exceed `floor`. Denormal numbers are very slow."""
 
@@ -129,7 +167,9 @@ def _define(operation: Any, instruction: str) -> None:
     def apply(_: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             other = _spread(context, builder, signature, values)
-            return getattr(builder, instruction)(values[0], other, flags=_FUSE)
+            return getattr(builder, instruction)(
+                values[0], other, flags=_FUSE if instruction.startswith("f") else ()
+            )
 
         return left(left, right), emit
 
@@ -141,8 +181,11 @@ def _define(operation: Any, instruction: str) -> None:
         return run if isinstance(left, _Lanes) else None
 
 
-for _operation, _instruction in ((operator.add, "fadd"), (operator.iadd, "fadd"), (operator.mul, "fmul")):
-    _define(_operation, _instruction)
+_define(operator.add, "fadd")
+_define(operator.iadd, "fadd")
+_define(operator.mul, "fmul")
+_define(operator.and_, "and_")
+_define(operator.rshift, "lshr")
 
 
 @intrinsic

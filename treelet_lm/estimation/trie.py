@@ -9,7 +9,8 @@ SMALL  pruned << 12 | children << 7 | entries << 2; a word an entry, outcome << 
 LARGE  words per child << 2; entry slots; child slots; total, ones, twos, more and pruned as floats; a hash table of
        (outcome, float count); and one of (field, distance, and the distance's high word if need be).
 
-The value ABSENT ends a context early, and marks a free slot. No outcome is ABSENT.
+The value ABSENT ends a context early, and marks a free slot. No outcome is ABSENT. PADDING free words follow
+the root, since nodes are searched a vector at a time: branches that cannot be predicted cost more than that.
 """
 
 from typing import Any
@@ -18,17 +19,19 @@ import numpy as np
 
 from treelet_lm.arrays import Array
 from treelet_lm.compiled import inline, kernel, lean
-from treelet_lm.lanes import prefetch
+from treelet_lm.lanes import LANES, count_bits, equal, load, lowest_bit, only, prefetch, total
 
 ABSENT = 0
 TAIL, SMALL, LARGE = 1, 2, 3
 LARGE_HEADER = 8
+PADDING = 2 * LANES
 
 # What `walk` reports of each level: the event's count; the context's total, its numbers of outcomes seen
 # once, twice and more often, and the part of the total that was pruned.
 COUNT, TOTAL, ONES, TWOS, MORE, PRUNED = range(6)
 STATISTICS = 6
 
+_KEYS_OF_PAIRS, _KEYS_OF_TRIPLES = 0x5555, 0x1249  # bits: the lanes that hold keys
 _BATCH = 128  # events walked in step, so that their waits for memory overlap
 U = np.uint64
 
@@ -50,16 +53,24 @@ def _float(trie: Array, at: int) -> Any:
 
 
 @inline
+def _words(trie: Array, at: int) -> Any:
+    return load(trie, min(U(at), U(len(trie) - LANES)))
+
+
+@inline
 def _find(trie: Array, table: int, slots: int, stride: int, value: int) -> int:
     """Where `value` stands in a hash table, or -1."""
+    keys, step = (_KEYS_OF_PAIRS, 8) if stride == 2 else (_KEYS_OF_TRIPLES, 5)
     slot = home(value, slots)
     for _ in range(min(slots, len(trie))):
-        found = _word(trie, table + stride * slot)
-        if found == ABSENT:
-            break
-        if found == value:
-            return table + stride * slot
-        slot = slot + 1 if slot + 1 < slots else 0
+        words, inside = (
+            _words(trie, table + stride * slot),
+            keys & (1 << min(stride * (slots - slot), LANES)) - 1,
+        )
+        matches = equal(words, value) & inside if value != ABSENT else 0
+        if matches | equal(words, ABSENT) & inside:
+            return table + stride * slot + lowest_bit(matches) if matches else -1
+        slot = slot + step if slot + step < slots else 0
     return -1
 
 
@@ -70,22 +81,20 @@ def _child(trie: Array, node: int, value: int) -> int:
     if header & 3 == LARGE:
         stride, table = header >> 2, node + LARGE_HEADER + 2 * _word(trie, node + 1)
         at = _find(trie, table, _word(trie, node + 2), stride, value)
-        if at >= 0:
-            return node - _word(trie, at + 1) - (_word(trie, at + 2) << 32 if stride == 3 else 0)
-    else:
-        at = node + 1 + (header >> 2 & 31)
-        end = at + 2 * (header >> 7 & 31)
-        while at < end:
-            if _word(trie, at) == value:
-                return node - _word(trie, at + 1)
-            at += 2
-    return -1
+        return (
+            -1 if at < 0 else node - _word(trie, at + 1) - (_word(trie, at + 2) << 32 if stride == 3 else 0)
+        )
+    at = node + 1 + (header >> 2 & 31)
+    matches = equal(_words(trie, at), value) | equal(_words(trie, at + LANES), value) << LANES
+    matches &= (_KEYS_OF_PAIRS << LANES | _KEYS_OF_PAIRS) & (1 << 2 * (header >> 7 & 31)) - 1
+    child = node - _word(trie, at + 1 + (lowest_bit(matches) & 31))
+    return child if matches else -1
 
 
 @inline
-def _report(found: Array, level: int, event: int, count: Any, total: Any, tally: Any, pruned: Any) -> None:
+def _report(found: Array, level: int, event: int, count: Any, seen: Any, tally: Any, pruned: Any) -> None:
     at, column = U(level), U(event)
-    found[at, COUNT, column], found[at, TOTAL, column], found[at, PRUNED, column] = count, total, pruned
+    found[at, COUNT, column], found[at, TOTAL, column], found[at, PRUNED, column] = count, seen, pruned
     found[at, ONES, column], found[at, TWOS, column], found[at, MORE, column] = tally
 
 
@@ -99,14 +108,14 @@ def _report_node(trie: Array, node: int, outcome: int, found: Array, level: int,
         _report(found, level, event, weight, _float(trie, node + 3), tally, _float(trie, node + 7))
         return
     entries, pruned = header >> 2 & 31, header >> 12
-    count = total = ones = twos = index = 0
-    while index < entries:
-        index += 1
-        entry = _word(trie, node + index)
-        seen = entry & 255
-        count += seen * (entry >> 8 == outcome)
-        total, ones, twos = total + seen, ones + (seen == 1), twos + (seen == 2)
-    _report(found, level, event, count, total + pruned, (ones, twos, entries - ones - twos), pruned)
+    words = only(_words(trie, node + 1), (1 << entries) - 1)
+    seen = words & 255
+    count, ones, twos = (
+        total(only(seen, equal(words >> 8, outcome))),
+        count_bits(equal(seen, 1)),
+        count_bits(equal(seen, 2)),
+    )
+    _report(found, level, event, count, total(seen) + pruned, (ones, twos, entries - ones - twos), pruned)
 
 
 @inline
@@ -123,6 +132,12 @@ def _report_tail(
             break
 
 
+@inline
+def _fetch(trie: Array, at: int) -> None:
+    prefetch(trie, at)
+    prefetch(trie, at + LANES)
+
+
 @lean
 def _walk(trie: Array, root: int, events: Array, columns: Array, found: Array, active: Array) -> None:
     depth = len(columns) - 1
@@ -137,8 +152,8 @@ def _walk(trie: Array, root: int, events: Array, columns: Array, found: Array, a
                 event, node = U(active[index, 0]), active[index, 1]
                 if _word(trie, node) & 3 == LARGE:
                     table, slots = node + LARGE_HEADER, _word(trie, node + 1)
-                    prefetch(trie, table + 2 * home(outcomes[event], slots))
-                    prefetch(trie, table + 2 * (slots + home(values[event], _word(trie, node + 2))))
+                    _fetch(trie, table + 2 * home(outcomes[event], slots))
+                    _fetch(trie, table + 2 * (slots + home(values[event], _word(trie, node + 2))))
             remaining = 0
             for index in range(count):
                 event, node = active[index, 0], active[index, 1]
@@ -148,8 +163,8 @@ def _walk(trie: Array, root: int, events: Array, columns: Array, found: Array, a
                 _report_node(trie, node, outcomes[U(event)], found, level, event)
                 child = _child(trie, node, values[U(event)]) if level < depth else -1
                 if child >= 0:
-                    prefetch(trie, child)
-                    prefetch(trie, child + 15)
+                    _fetch(trie, child)
+                    prefetch(trie, child + 2 * LANES)
                     active[U(remaining), 0], active[U(remaining), 1] = event, child
                     remaining += 1
             count = remaining

@@ -12,7 +12,7 @@ import numpy as np
 from treelet_lm.arrays import Array
 from treelet_lm.compiled import inline, lean
 from treelet_lm.estimation.rows import RowLayout, unpack
-from treelet_lm.estimation.trie import ABSENT, LARGE, LARGE_HEADER, SMALL, TAIL, home
+from treelet_lm.estimation.trie import ABSENT, LARGE, LARGE_HEADER, PADDING, SMALL, TAIL, home
 
 UNPRUNED_FIELDS = 1  # contexts of up to this many fields keep all their events
 TALLIED = 4  # discounts need the numbers of events with counts of one to four
@@ -106,8 +106,8 @@ def joined_parts(parts: list[Part]) -> Part:
 def build_root(parts: list[Part]) -> tuple[Array, Array]:
     """The root, which follows the parts, and the whole trie's tallies."""
     size, entries, children, tallies = joined_parts(parts)
-    out = np.empty(LARGE_HEADER + 6 * (len(entries) + len(children) + 2), np.uint32)
-    return out[: _emit(entries, children, 0, out, 0, size)], tallies
+    out = np.zeros(LARGE_HEADER + 6 * (len(entries) + len(children) + 2) + PADDING, np.uint32)
+    return out[: _emit(entries, children, 0, out, 0, size) + PADDING], tallies
 
 
 @lean
