@@ -148,7 +148,7 @@ def _through_cache(rows: Array, cache: Array, count_mask: int, evicted: Array) -
 
 
 @inline
-def _exchange(rows: Array, cache: Array, evicted: Array, slots: Array, mask: Any, width: Any) -> int:
+def _exchange(rows: Array, cache: Array, evicted: Array, slots: Array, mask: Any, width: Any) -> Any:
     last, size = width - U(1), U(0)
     for row in range(len(slots)):
         hashed = rows[U(row) * width + last] & ~mask

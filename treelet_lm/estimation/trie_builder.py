@@ -86,37 +86,64 @@ def build_part(
 
 
 def builder_memory(levels: int, outcomes: int) -> int:
-    """The bytes that `build_part` touches. Only the shortest contexts see a large share of the outcomes."""
-    return outcomes * (4 * levels + 100) + 32 * levels * _ROWS_AT_ONCE
+    """About the bytes that `build_part` touches. Only the shortest contexts see many of the outcomes."""
+    return outcomes * (4 * levels + 60) + 32 * levels * _ROWS_AT_ONCE
 
 
-def joined_parts(parts: list[Part]) -> Part:
-    """Parts that lie end to end, as one."""
-    starts = np.cumsum([0] + [part.size for part in parts])
-    children = np.concatenate([part.children + [0, at] for part, at in zip(parts, starts, strict=False)])
-    sums = np.zeros((max(part.entries[:, _OUTCOME].max(initial=0) for part in parts) + 1, 3), np.int64)
-    for part in parts:
-        _add_by_outcome(part.entries, sums)
-    entries = sums.compress(sums[:, _COUNT] > 0, axis=0)
-    tallies = np.sum([part.tallies for part in parts], axis=0)
-    tallies[0] = np.bincount(np.minimum(entries[:, _COUNT], TALLIED + 1), minlength=TALLIED + 2)
-    return Part(int(starts[-1]), entries, children, tallies)
+class Root:
+    """The root follows the parts, and gathers what they say of it as they are laid end to end."""
+
+    BYTES_AN_OUTCOME = 40
+
+    def __init__(self, levels: int, outcomes: int) -> None:
+        self.position = 0
+        self._sums, self._children = np.zeros((outcomes, 3), np.int64), [np.empty((0, 2), np.int64)]
+        self.tallies = np.zeros((levels, TALLIED + 2), np.int64)  # of the whole trie, after `finish`
+
+    def add(self, part: Part) -> None:
+        _add_by_outcome(part.entries, self._sums)
+        self._children.append(part.children + [0, self.position])
+        self.position += part.size
+        self.tallies[1:] += part.tallies[1:]
+
+    def finish(self) -> Array:
+        """The root's words."""
+        entries = self._sums[: _list_seen(self._sums, self.tallies[0])]
+        children = np.concatenate(self._children)
+        out = np.zeros(LARGE_HEADER + 6 * (len(entries) + len(children) + 2) + PADDING, np.uint32)
+        return out[: _emit(entries, children, 0, out, 0, self.position) + PADDING]
 
 
 def build_root(parts: list[Part]) -> tuple[Array, Array]:
-    """The root, which follows the parts, and the whole trie's tallies."""
-    size, entries, children, tallies = joined_parts(parts)
-    out = np.zeros(LARGE_HEADER + 6 * (len(entries) + len(children) + 2) + PADDING, np.uint32)
-    return out[: _emit(entries, children, 0, out, 0, size) + PADDING], tallies
+    """The root's words, and the whole trie's tallies."""
+    root = Root(len(parts[0].tallies), max(part.entries[:, _OUTCOME].max(initial=0) for part in parts) + 1)
+    for part in parts:
+        root.add(part)
+    return root.finish(), root.tallies
 
 
 @lean
 def _add_by_outcome(entries: Array, sums: Array) -> None:
     for index in range(len(entries)):
-        outcome = entries[index, _OUTCOME]
-        sums[outcome, _OUTCOME] = outcome
-        sums[outcome, _COUNT] += entries[index, _COUNT]
-        sums[outcome, _TOKENS] += entries[index, _TOKENS]
+        sums[entries[index, _OUTCOME], _COUNT] += entries[index, _COUNT]
+        sums[entries[index, _OUTCOME], _TOKENS] += entries[index, _TOKENS]
+
+
+@lean
+def _list_seen(sums: Array, tallies: Array) -> int:
+    """Move the outcomes that were seen to the front, as entries, and tally them."""
+    size = 0
+    for outcome in range(len(sums)):
+        count = sums[outcome, _COUNT]
+        if count:
+            sums[size, _OUTCOME], sums[size, _COUNT], sums[size, _TOKENS] = (
+                outcome,
+                count,
+                sums[outcome, _TOKENS],
+            )
+            tallies[min(count, TALLIED + 1)] += 1
+            size += 1
+    return size
 
 
 @inline

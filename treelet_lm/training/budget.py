@@ -1,10 +1,11 @@
 """One memory budget for a whole job, and each worker's share of it."""
 
 import ctypes
+import mmap
 import os
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from treelet_lm.arrays import Array
@@ -16,11 +17,10 @@ from treelet_lm.reporting import log
 MEGABYTE = 1 << 20
 LEAST_MEMORY = 400 * MEGABYTE
 
-_PROGRAM = 170 * MEGABYTE  # the interpreter, NumPy and compiled code
+_IMPORTS, _PROGRAM = 110 * MEGABYTE, 185 * MEGABYTE  # the libraries; and those with our compiled code
 _LEAST_SHARE = 70 * MEGABYTE  # what one worker needs for one shard
 _AMPLE_SHARE = 500 * MEGABYTE
-# M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX of malloc.h
-_MALLOC_OPTIONS = {-1: 256 * MEGABYTE, -3: 32 * MEGABYTE, -8: 1}
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+) *(?:([KMGT])I?)?B?")
 
 
@@ -29,6 +29,8 @@ class Budget:
     total: int
     workers: Workers
     tables: int = 0  # bytes of vocabulary and rules, which every process holds from the census on
+    excess: int = 0  # bytes that this process holds beyond those and the program, as after compiling
+    at_start: int = field(default_factory=lambda: _resident())
 
     @staticmethod
     def of(total: int | None, workers: Workers) -> "Budget":
@@ -38,12 +40,18 @@ class Budget:
         least = budget.total - budget.spare + workers.count * _LEAST_SHARE
         if isinstance(workers, Cluster) and total and total < least:
             log.warning("--memory covers all workers, and these will take about %s.", format_size(least))
+        if budget.is_tight:
+            _set_malloc(keep=8 * MEGABYTE, largest_reused=4 * MEGABYTE)
         return budget
+
+    @property
+    def is_tight(self) -> bool:
+        return self.spare < _AMPLE_SHARE * self.workers.count
 
     @property
     def spare(self) -> int:
         processes = 1 + (len(self.workers.memory_limits) if isinstance(self.workers, Cluster) else 0)
-        return self.total - processes * (_PROGRAM + self.tables)
+        return self.total - processes * (_PROGRAM + self.tables) - self.excess
 
     def hold(self, *arrays: Array) -> None:
         self.tables += sum(array.nbytes for array in arrays)
@@ -58,12 +66,13 @@ class Budget:
 
     def tidy(self) -> None:
         """Between stages. Freed memory is quick to reuse, but counts against a tight budget."""
-        if self.spare < _AMPLE_SHARE * self.workers.count:
+        if self.is_tight:
             _glibc("malloc_trim", 0)
+            self.excess = max(0, _IMPORTS + _resident() - self.at_start - _PROGRAM - self.tables)
 
     def threads(self, least: int) -> Threads:
         """For work that stays in this process."""
-        most = self.workers.count if isinstance(self.workers, Threads) else self.workers.local_threads
+        most = self.workers.local_threads if isinstance(self.workers, Cluster) else self.workers.count
         return Threads(max(1, min(most, self.spare // least)))
 
     def require(self, needed: int, what: str) -> None:
@@ -104,8 +113,17 @@ def available_memory(root: Path = Path("/")) -> int:
 
 def reuse_freed_memory() -> None:
     """Fresh pages cost as much as sorting what they hold. This setting is the whole process's, and lasts."""
-    for option, value in _MALLOC_OPTIONS.items():
+    _set_malloc(keep=256 * MEGABYTE, largest_reused=32 * MEGABYTE)
+
+
+def _set_malloc(keep: int, largest_reused: int) -> None:
+    for option, value in ((_M_TRIM_THRESHOLD, keep), (_M_MMAP_THRESHOLD, largest_reused), (_M_ARENA_MAX, 1)):
         _glibc("mallopt", option, value)
+
+
+def _resident() -> int:
+    statistics = Path("/proc/self/statm")
+    return int(statistics.read_text().split()[1]) * mmap.PAGESIZE if statistics.exists() else 0
 
 
 def _glibc(name: str, *arguments: int) -> None:

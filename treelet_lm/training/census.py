@@ -1,4 +1,4 @@
-"""Stage 4: counts words, symbols and their pairs, and from those fixes the model's ids.
+"""Counts words, symbols and their pairs, and from those fixes the model's ids.
 
 Ids go by frequency and then by first appearance or spelling, so they do not depend on where shards were cut.
 """
@@ -18,13 +18,14 @@ from treelet_lm.estimation.vocabulary import UNKNOWN, Vocabulary
 from treelet_lm.reporting import progress
 from treelet_lm.strings import Lexicon, Strings
 from treelet_lm.training.budget import Budget
+from treelet_lm.training.hash_set import HashSet
 from treelet_lm.training.shards import Corpus, Shard, by_first_appearance
 from treelet_lm.trees import PHRASE, Trees
 
 _TAG_BITS = 24
 _WORDS_A_TASK = 2_000_000
 _MERGED_AT_ONCE = 200_000  # or half as many as have been merged, if that is more
-_BYTES_A_PAIR, _BYTES_A_RULE = 200, 100  # at the peak of merging
+_BYTES_A_PAIR, _BYTES_A_RULE = 250, 110  # at their peak
 
 Part = TypeVar("Part")
 
@@ -60,12 +61,7 @@ class Census(NamedTuple):
 
 
 def take_census(corpus: Corpus, budget: Budget) -> Census:
-    def merge(parts: list[Census]) -> Census:
-        census = _merged(parts)
-        budget.require(len(census.pairs.word) * _BYTES_A_PAIR, f"over {census.words.size:,} distinct words")
-        return census
-
-    return _gradually(_over_groups(_census_of_group, corpus, budget, "Counting words"), _pairs_in, merge)
+    return merged(_over_groups(_census_of_group, corpus, budget, "Counting words"), budget)
 
 
 def census_of(trees: Trees, lowercase: bool) -> Census:
@@ -86,8 +82,17 @@ def census_of(trees: Trees, lowercase: bool) -> Census:
     )
 
 
-def merged(censuses: Iterable[Census]) -> Census:
-    return _gradually(censuses, _pairs_in, _merged)
+def merged(censuses: Iterable[Census], budget: Budget | None = None) -> Census:
+    """Merges as it goes, so that memory follows the vocabulary and not the corpus."""
+    waiting: list[Census] = []
+    for census in censuses:
+        waiting.append(census)
+        pairs = [len(part.pairs.word) for part in waiting]
+        if budget:
+            budget.require(pairs[0] * _BYTES_A_PAIR, f"over {waiting[0].words.size:,} distinct words")
+        if sum(pairs[1:]) > max(pairs[0] // 2, _MERGED_AT_ONCE):
+            waiting = [_merged(waiting)]
+    return _merged(waiting)
 
 
 def ids_from(
@@ -105,13 +110,10 @@ def ids_from(
 def rule_table(corpus: Corpus, alphabet: Alphabet, budget: Budget) -> Lexicon:
     """For whole yields: every rule, by first appearance."""
 
-    def merge(parts: list[Strings]) -> Strings:
-        rules = _distinct(parts)
-        budget.require(budget.tables + rules.size * _BYTES_A_RULE, f"over {rules.size:,} distinct rules")
-        return rules
-
     found = _over_groups(partial(_rules_of_group, alphabet), corpus, budget, "Listing rules")
-    return Lexicon.of(_gradually(found, lambda rules: rules.size, merge))
+    rules = _distinct_rules(found, budget)
+    budget.tidy()
+    return Lexicon.of(rules)
 
 
 def usual_categories(pairs: Pairs, alphabet: Alphabet, vocabulary: Vocabulary) -> Array:
@@ -144,22 +146,6 @@ def _over_groups(
             yield part
 
 
-def _gradually(
-    parts: Iterable[Part], size: Callable[[Part], int], merge: Callable[[list[Part]], Part]
-) -> Part:
-    """Merges as it goes, so that memory follows the result and not the corpus."""
-    waiting: list[Part] = []
-    for part in parts:
-        waiting.append(part)
-        if sum(map(size, waiting[1:])) > max(size(waiting[0]) // 2, _MERGED_AT_ONCE):
-            waiting = [merge(waiting)]
-    return merge(waiting)
-
-
-def _pairs_in(census: Census) -> int:
-    return len(census.pairs.word)
-
-
 def _census_of_group(shards: list[Shard]) -> Census:
     return merged(census_of(shard.load()[0], lowercase=False) for shard in shards)
 
@@ -183,8 +169,16 @@ def _merged(parts: list[Census]) -> Census:
 def _rules_of_group(alphabet: Alphabet, shards: list[Shard]) -> Strings:
     batches = (shard.load()[0] for shard in shards)
     forests = (forest_of_trees(alphabet.of_nodes(trees), trees.word, trees.end) for trees in batches)
-    return _distinct([rules_in(forest)[0] for forest in forests])
+    return _distinct_rules(rules_in(forest)[0] for forest in forests)
 
 
-def _distinct(parts: list[Strings]) -> Strings:
-    return Strings.joined(parts).distinct()[0] if len(parts) > 1 else parts[0]
+def _distinct_rules(parts: Iterable[Strings], budget: Budget | None = None) -> Strings:
+    seen, lines, count = HashSet(), bytearray(), 0
+    for part in parts:
+        new = part.take(np.flatnonzero(seen.add(part.hashes())))
+        lines += new.data.data
+        count += new.size
+        if budget:
+            budget.require(budget.tables + count * _BYTES_A_RULE, f"over {count:,} distinct rules")
+    del seen
+    return Strings.from_lines(lines)  # type: ignore[arg-type]

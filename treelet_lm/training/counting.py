@@ -1,4 +1,4 @@
-"""Stage 6: turns groups of shards into sorted runs of rows, for each chain."""
+"""Turns groups of shards into sorted runs of rows, for each chain."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ from treelet_lm.trees import PHRASE, Trees
 _NODES_AT_ONCE = 50_000  # so that their events stay in the processor's cache
 _RULES_AT_ONCE, _RULES_A_TASK = 10_000, 2_000_000
 _SHORT_RUN, _LONG_RUN, _FEW_RUNS = 500_000, 4_000_000, 100  # short runs sort faster, and long ones are fewer
-_WORKING_MEMORY = 40 * MEGABYTE  # a shard, and the events of some of its trees
+_WORKING_MEMORY = 55 * MEGABYTE  # a shard, and the events of some of its trees
 _LEAST_MODEL_A_ROW_BYTE = 0.25
 
 

@@ -1,4 +1,4 @@
-"""Stage 7: merges each chain's runs and streams them through the trie builder, into the model file.
+"""Merges each chain's runs and streams them through the trie builder, into the model file.
 
 A chain is split into parts by ranges of its first field. Workers build the parts, which are laid end to end.
 """
@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treelet_lm.arrays import Array
-from treelet_lm.estimation.trie_builder import Part, build_part, build_root, builder_memory, joined_parts
+from treelet_lm.estimation.trie_builder import Part, Root, build_part, builder_memory
 from treelet_lm.model.contents import ModelWriter
 from treelet_lm.reporting import progress
 from treelet_lm.training.budget import MEGABYTE
@@ -41,9 +41,9 @@ class _Built(NamedTuple):
 
 def write_chains(job: Job, chains: list[CountedChain], runs: list[list[Run]], writer: ModelWriter) -> None:
     building = max(builder_memory(len(chain.columns), chain.outcomes) for chain in chains)
-    job.budget.require(
-        building + _MERGING_MEMORY, f"{max(chain.outcomes for chain in chains):,} words or rules"
-    )
+    outcomes = max(chain.outcomes for chain in chains)
+    job.budget.tables += outcomes * Root.BYTES_AN_OUTCOME
+    job.budget.require(job.budget.tables + building, f"{outcomes:,} distinct words or rules")
     workers, share = job.budget.spread(building + 3 * _MERGING_MEMORY)
     free = max(share - building, 2 * _MERGING_MEMORY)
     # Up to three finished parts a worker wait for their turn.
@@ -60,6 +60,7 @@ def write_chains(job: Job, chains: list[CountedChain], runs: list[list[Run]], wr
         for chain, its_ranges in zip(chains, ranges, strict=True):
             _write_chain(writer, chain, islice(built, len(its_ranges)), advance)
             writer.start_syncing()
+            job.budget.tidy()
     list(built)
 
 
@@ -100,18 +101,18 @@ def _build(folder: Path, prune: int, merging: int, most_held: int, task: _Task) 
 def _write_chain(
     writer: ModelWriter, chain: CountedChain, parts: Iterator[_Built], advance: Callable[[int], None]
 ) -> None:
-    whole: list[Part] = []
+    root = Root(len(chain.columns), chain.outcomes)
 
     def pieces() -> Iterator[Array]:
         for built in parts:
             yield from _words_of(built)
-            whole[:] = [joined_parts([*whole, built.part])]
+            root.add(built.part)
             advance(1)
-        yield build_root(whole)[0]
+        yield root.finish()
 
     prefix = f"chain/{chain.kind}/{chain.name}/"
     writer.add_pieces(prefix + "trie", np.uint32, pieces())
-    writer.add_all(prefix, {"root": np.array([whole[0].size]), "tallies": whole[0].tallies})
+    writer.add_all(prefix, {"root": np.array([root.position]), "tallies": root.tallies})
 
 
 def _words_of(built: _Built) -> Iterator[Array]:

@@ -1,4 +1,4 @@
-"""Stage 8: the built-in parser. Its grammar comes from a sample of fixed size, however large the corpus."""
+"""The built-in parser. Its grammar comes from a sample of fixed size, however large the corpus."""
 
 import numpy as np
 
@@ -25,6 +25,6 @@ def learn_parser(corpus: Corpus, contexts: Contexts, pairs: Pairs) -> Parser:
             run.copy() for run in counter.add(pack(moves_in(forest, alphabet.mark), np.arange(4), layout))
         ]
         unary_depth = max(unary_depth, unary_depth_of(forest))
-    moves = unpack(counted(np.concatenate([*runs, counter.finish()]), layout), layout)
-    grammar = learn_grammar(*moves, alphabet, unary_depth)
+    moves, counts = unpack(counted(np.concatenate([*runs, counter.finish()]), layout), layout)
+    grammar = learn_grammar(moves, counts, alphabet, unary_depth)
     return Parser(grammar, learn_tagger(*pairs, contexts.vocabulary, grammar.kind))

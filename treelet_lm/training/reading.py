@@ -1,4 +1,4 @@
-"""Stage 1: from the bytes of treebanks to shards of transformed trees.
+"""From the bytes of treebanks to shards of transformed trees.
 
 A tree is transformed as it is read. Its raw form is kept only if `settling` may want to transform it anew.
 """
@@ -143,7 +143,8 @@ def read_pieces(
     """Add to `reading`, and report what is skipped."""
     recipe, report = job.recipe, SkipReport()
     reader = _Reader(job.work.folder("shards"), pipeline, recipe.strict, recipe.lowercase)
-    checksums, words = {}, 0
+    checksums: dict[str, str | None] = {}
+    words = 0
     with progress("Reading", "words") as advance:
         for chunks, checksum in job.budget.spread()[0].map(reader, pieces):
             checksums.update([checksum] if checksum else [])

@@ -1,4 +1,4 @@
-"""Stage 3, for --dedup: marks each sentence whose words have occurred before, by their 64-bit hash."""
+"""For --dedup: marks each sentence whose words have occurred before, by their 64-bit hash."""
 
 from functools import partial
 
@@ -6,9 +6,10 @@ import numpy as np
 
 from treelet_lm.arrays import Array, starts_of
 from treelet_lm.training.budget import Budget
+from treelet_lm.training.hash_set import HashSet
 from treelet_lm.training.shards import Corpus, Shard
 
-_BYTES_A_SENTENCE = 64  # while its hash is being sorted
+_BYTES_A_SENTENCE = 48  # for its hash in a growing table, or for its place
 
 
 def without_repeats(corpus: Corpus, budget: Budget) -> Corpus:
@@ -28,13 +29,9 @@ def without_repeats(corpus: Corpus, budget: Budget) -> Corpus:
 
 def _repeats(shards: list[Shard], starts: Array, classes: int, wanted: int) -> Array:
     """The places of the sentences in one class that are not the first with their hash."""
-    found, places = [], []
+    seen, places = HashSet(), []
     for shard, start in zip(shards, starts, strict=False):
         hashes = shard.hashes()
-        ours = np.flatnonzero(hashes % np.uint64(classes) == wanted)
-        found.append(hashes[ours])
-        places.append(ours + start)
-    hashes = np.concatenate(found)
-    order = np.argsort(hashes, kind="stable")
-    hashes = hashes[order]
-    return np.concatenate(places)[order[1:][hashes[1:] == hashes[:-1]]]
+        ours = np.flatnonzero((hashes >> np.uint64(32)) % np.uint64(classes) == wanted)
+        places.append(ours[~seen.add(hashes[ours])] + start)
+    return np.concatenate(places)

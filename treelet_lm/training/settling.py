@@ -1,4 +1,4 @@
-"""Stage 2: what can be decided only once all is read: the temporal nouns and the tokenisation."""
+"""What can be decided only once all is read: the temporal nouns and the tokenisation."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Stage 1 for running text: parses it into files of trees, which are then read as any treebank is."""
+"""Parses running text into files of trees, which are then read as any treebank is."""
 
 from collections.abc import Iterator
 from functools import partial

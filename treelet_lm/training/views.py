@@ -1,4 +1,4 @@
-"""Stage 5: the views of words that contexts may use in their place. Each gives every word id a value."""
+"""The views of words that contexts may use in their place. Each gives every word id a value."""
 
 from collections.abc import Iterator
 

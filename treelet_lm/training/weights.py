@@ -1,4 +1,4 @@
-"""Stage 9: fits every mix's weights, by looking held-out events up in the tries that were just written."""
+"""Fits every mix's weights, by looking held-out events up in the tries that were just written."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -64,6 +64,7 @@ def write_gates(job: Job, contexts: Contexts, sample: Sample, writer: ModelWrite
         * sum(len(chain) + 2 for chain in config.chains[kind].values())
         for kind, held_out in sample.events.items()
     )
+    job.budget.tidy()
     threads = job.budget.threads(each)
     # Pages of a mapped file count as memory, and lookups touch nearly all of them.
     fits = sum(array.nbytes for array in written.values()) + threads.count * each < job.budget.spare
