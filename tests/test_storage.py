@@ -1,0 +1,80 @@
+"""No file, however damaged, is taken for a whole one, and none gives anything but an `InputError`."""
+
+import contextlib
+import json
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from treelet_lm import InputError
+from treelet_lm.files import remove_partials, replacing
+from treelet_lm.storage import MAGIC, ArrayFile, ArrayWriter, drop_pages
+
+ARRAYS = {"a": np.arange(6, dtype=np.int32).reshape(2, 3), "none": np.empty(0), "b": np.array([True, False])}
+JSON = st.recursive(
+    st.none() | st.integers() | st.floats() | st.sampled_from(["<i4", "|O", "<U3", "|V0", ""]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=2),
+    max_leaves=4,
+)
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("storage") / "arrays"
+
+
+@pytest.fixture(scope="module")
+def whole(path):
+    with replacing(path) as file:
+        writer = ArrayWriter(file)
+        writer.add_all("", ARRAYS)
+        writer.finish({"name": "owl"})
+    return path.read_bytes()
+
+
+def checked(path, data):
+    path.unlink()
+    path.write_bytes(data)
+    file = ArrayFile(path)
+    file.verify()
+    return file
+
+
+def test_arrays_come_back_even_after_their_pages_are_dropped(path, whole):
+    file = checked(path, whole)
+    drop_pages(file.arrays["a"])
+    assert file.metadata == {"name": "owl"}
+    for name, array in ARRAYS.items():
+        np.testing.assert_array_equal(file.arrays[name], array, strict=True)
+
+
+def test_every_changed_lost_or_added_byte_is_noticed(path, whole):
+    for at in range(len(whole)):
+        head, tail = whole[:at], whole[at + 1 :]
+        for damaged in (head, head + tail, head + bytes([whole[at] ^ 1]) + tail, head + b"?" + whole[at:]):
+            with pytest.raises(InputError, match=str(path)):
+                checked(path, damaged)
+
+
+@given(st.sampled_from(["type", "shape", "at", "padding", "crc", "a", "arrays", "metadata"]), JSON)
+def test_a_table_of_contents_with_a_right_checksum_is_still_checked(path, whole, key, value):
+    start = whole.index(b'{"metadata"')
+    contents = json.loads(whole[start:-20])
+    holder = next(one for one in (contents, contents["arrays"], contents["arrays"]["a"]) if key in one)
+    holder[key] = value
+    text = json.dumps(contents).encode()
+    with contextlib.suppress(InputError):
+        file = checked(path, whole[:start] + text + struct.pack("<QI8s", len(text), zlib.crc32(text), MAGIC))
+        assert file.arrays["a"].tobytes() == ARRAYS["a"].tobytes()
+
+
+def test_only_this_file_s_partials_are_removed(tmp_path):
+    names = [".a[1].tlm.0123abcd.partial", ".b.tlm.0123abcd.partial", "a[1].tlm"]
+    for name in names:
+        (tmp_path / name).touch()
+    remove_partials(tmp_path / "a[1].tlm")
+    assert sorted(path.name for path in tmp_path.iterdir()) == names[1:]
