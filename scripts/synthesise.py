@@ -2,9 +2,9 @@
 
     python scripts/synthesise.py SEED... --words 30e6 -o big.mrg
 
-A repeated corpus has no new contexts, so it is far too easy. Here each tree starts as a seed tree. Some of its
-phrases are swapped for others with the same label under the same parent, and some of its words for others with the
-same tag, or for coined words from an endless Zipfian supply. The trees are well formed, and mean nothing.
+A repeated corpus has no new contexts, so it is far too easy. Here each tree starts as a seed tree. Some
+nodes are swapped for others with the same label under the same parent, and some rare words for coined ones
+from an endless Zipfian supply. The trees are well formed, and mean nothing.
 """
 
 import argparse
@@ -85,8 +85,8 @@ def _put(out: Array, at: int, strings: Strings, index: int) -> int:
 
 @inline
 def _put_coined(out: Array, at: int, seed: Seed, node: int, rank: int) -> int:
-    """Letters that spell the rank, in the case and with the ending of the word that they replace."""
-    begin, end = seed.words.starts[seed.word[node]], seed.words.starts[seed.word[node] + 1] - 1
+    """Letters that spell the rank, in the case of the word that they replace, and an ending for its tag."""
+    begin = seed.words.starts[seed.word[node]]
     first_letter = ord("A") if ord("A") <= seed.words.data[begin] <= ord("Z") else ord("a")
     while rank:
         out[at], first_letter = first_letter + rank % 26, ord("a")
