@@ -66,9 +66,13 @@ class Budget:
 
     def tidy(self) -> None:
         """Between stages. Freed memory is quick to reuse, but counts against a tight budget."""
+        self._measure()
         if self.is_tight:
             _glibc("malloc_trim", 0)
-            self.excess = max(0, _IMPORTS + _resident() - self.at_start - _PROGRAM - self.tables)
+            self._measure()
+
+    def _measure(self) -> None:
+        self.excess = max(0, _IMPORTS + _resident() - self.at_start - _PROGRAM - self.tables)
 
     def threads(self, least: int) -> Threads:
         """For work that stays in this process."""
