@@ -191,6 +191,13 @@ def test_a_vocabulary_too_large_for_the_budget_is_refused(monkeypatch):
         treelet_lm.train(SAMPLE, memory="400M")
 
 
+def test_weights_too_large_for_the_budget_are_refused_before_counting(monkeypatch):
+    monkeypatch.setattr(weights, "_BYTES_A_LEVEL", 1000)
+    monkeypatch.setattr(stages, "take_census", raising(AssertionError()))
+    with pytest.raises(InputError, match="weights fitted to 30,893 words need more"):
+        treelet_lm.train(SAMPLE, memory="400M")
+
+
 def test_two_jobs_cannot_share_an_output(tmp_path):
     with workspace(tmp_path / "model.tlm", None) as work:
         with pytest.raises(InputError, match="another job"):

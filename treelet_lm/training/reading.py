@@ -25,7 +25,6 @@ from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.trees import PHRASE, Trees
 
 _LARGE_FILE = 1 << 20  # bytes on disk; smaller files share chunks
-_REVISED_LABELS = ("HYPH", "NML")
 _LEAST_DISK_A_WORD = 8  # bytes of counts or of model, for each chain of words
 
 
@@ -33,7 +32,7 @@ class ReadChunk(NamedTuple):
     shard: Shard
     source: str  # the file in which it starts
     transforms: str | None  # the hash of the transforms that its trees came with
-    has_raw: bool
+    may_be_revised: bool  # and so is converted if the corpus holds classic trees too
     styles: dict[str, str]  # for each tokenisation in it, a file that follows it
     # As in ParsedChunk, so that a SkipReport can take this instead.
     skipped: list[Skipped]
@@ -102,21 +101,22 @@ class _Reader:
             return known
         parsed = parse_chunk(chunk, self.strict)
         trees, is_raw = parsed.trees, chunk.transforms is None
-        has_raw = is_raw and (not self.pipeline or any(label in trees.labels for label in _REVISED_LABELS))
+        styles = _styles_in(parsed, chunk.source)
+        may_be_revised = is_raw and ("revised" in styles or (not styles and "NML" in trees.labels))
         metadata: dict[str, Any] = {
             "size": (len(trees), int(np.count_nonzero(trees.word != PHRASE))),
             "facts": {
                 "source": chunk.source,
                 "transforms": chunk.transforms,
-                "has_raw": has_raw,
-                "styles": _styles_in(parsed, chunk.source),
+                "may_be_revised": may_be_revised,
+                "styles": styles,
                 "skipped": parsed.skipped,
                 "found": parsed.found,
                 "further_parses": parsed.further_parses,
             },
         }
         with working_file(path) as writer:
-            if has_raw:
+            if may_be_revised or (is_raw and not self.pipeline):
                 metadata |= add_trees(writer, RAW, trees)
             if self.pipeline or not is_raw:
                 ready = self.pipeline.apply(trees) if self.pipeline and is_raw and len(trees) else trees

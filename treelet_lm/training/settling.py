@@ -25,8 +25,8 @@ def early_pipeline(recipe: Recipe) -> Pipeline | None:
 
 
 def learned_pipeline(recipe: Recipe, chunks: list[ReadChunk]) -> Pipeline:
-    lists = word_lists(LEARN, lambda: (chunk.shard.load(form=RAW)[0] for chunk in chunks if chunk.has_raw))
-    return Pipeline(recipe.config.transforms, lists)
+    raw = (chunk.shard.load(form=RAW)[0] for chunk in chunks if chunk.transforms is None)
+    return Pipeline(recipe.config.transforms, word_lists(LEARN, lambda: raw))
 
 
 def styles_of(chunks: list[ReadChunk]) -> dict[str, str]:
@@ -55,19 +55,25 @@ def settled(job: Job, chunks: list[ReadChunk], pipeline: Pipeline, classic: str 
     converts = bool(revised and classic)
     if converts:
         log.info("Joining the words that %s splits at hyphens, since %s keeps them whole.", revised, classic)
+    learned = job.recipe.temporal_nouns == LEARN
+    tasks = {
+        place: (chunk.shard, converts and chunk.may_be_revised)
+        for place, chunk in enumerate(chunks)
+        if (converts and chunk.may_be_revised) or (learned and chunk.transforms is None)
+    }
     shards = [chunk.shard for chunk in chunks]
-    if converts or job.recipe.temporal_nouns == LEARN:
-        places = [place for place, chunk in enumerate(chunks) if chunk.has_raw]
-        work = partial(_transformed, pipeline, converts, job.recipe.lowercase)
-        results = job.budget.spread()[0].map(work, [shards[place] for place in places])
-        with progress("Transforming", "shards", len(places)) as advance:
-            for place, shard in zip(places, results, strict=True):
-                shards[place] = shard
-                advance(1)
+    results = job.budget.spread()[0].map(
+        partial(_transformed, pipeline, job.recipe.lowercase), tasks.values()
+    )
+    with progress("Transforming", "shards", len(tasks)) as advance:
+        for place, shard in zip(tasks, results, strict=True):
+            shards[place] = shard
+            advance(1)
     return Corpus(shards)
 
 
-def _transformed(pipeline: Pipeline, converts: bool, lowercase: bool, shard: Shard) -> Shard:
+def _transformed(pipeline: Pipeline, lowercase: bool, task: tuple[Shard, bool]) -> Shard:
+    shard, converts = task
     path = shard.path.with_name(key_of(shard.path.name, pipeline.digest, converts))
     if not finished(path):
         trees = shard.load(form=RAW)[0]

@@ -32,7 +32,7 @@ from treelet_lm.training.settling import (
 from treelet_lm.training.shards import Corpus
 from treelet_lm.training.text import parsed_chunks
 from treelet_lm.training.views import word_views
-from treelet_lm.training.weights import held_out_sample, write_gates
+from treelet_lm.training.weights import check_fitting_memory, held_out_sample, write_gates
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.transforms.word_lists import LEARN
 
@@ -82,6 +82,7 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
 def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
     """Count, estimate and fit. Returns the model's record of its training."""
     recipe, budget, corpus = job.recipe, job.budget, prepared.corpus
+    check_fitting_memory(job, corpus, prepared.dev)
     contexts, rules, pairs, sentences = _numbered(job, corpus)
     words, tables = int(pairs.count.sum()), budget.tables
     beside = budget.threads(_ROOM_FOR_SIDE_WORK).count > 1

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.arrays import Array
-from treelet_lm.config import WORDS
+from treelet_lm.config import CHILDREN, WORDS, Config
 from treelet_lm.estimation.contexts import Contexts
 from treelet_lm.estimation.gate import Gate
 from treelet_lm.estimation.kneser_ney import Table
@@ -21,13 +21,28 @@ from treelet_lm.training.job import Job
 from treelet_lm.training.shards import Corpus
 
 _MOST_DEV = 3  # times the words of the config's slice
-_BYTES_A_LEVEL = 40  # for each event: its share, mass and cues, and what was looked up for it
+_BYTES_A_LEVEL = 36  # for each event: its share, mass and cues, and what was looked up for it
 _TRIE_MAPPED_AT_ONCE = 8 * MEGABYTE
 
 
 class Sample(NamedTuple):
     events: dict[str, HeldOut]  # by distribution
     were_counted: bool
+
+
+def check_fitting_memory(job: Job, corpus: Corpus, dev: Corpus | None) -> None:
+    """Fitting comes last, so a budget too small for it is refused beforehand."""
+    if fitting := job.recipe.config.fitting:
+        words = min(fitting.words * (_MOST_DEV if dev else 1), (dev or corpus).stored_words)
+        job.budget.require(_fitting_memory(job.recipe.config, words), f"weights fitted to {words:,} words")
+
+
+def _fitting_memory(config: Config, words: int) -> int:
+    """For one set of weights. A word comes with about two choices of a child."""
+    levels = {
+        kind: sum(len(chain) + 2 for chain in chains.values()) for kind, chains in config.chains.items()
+    }
+    return words * max(levels[WORDS], 2 * levels[CHILDREN]) * _BYTES_A_LEVEL
 
 
 def held_out_sample(
@@ -58,12 +73,7 @@ def held_out_sample(
 def write_gates(job: Job, contexts: Contexts, sample: Sample, writer: ModelWriter) -> None:
     config, written = contexts.config, writer.written()
     tables = tables_in(config, written)
-    each = max(
-        held_out.events.shape[1]
-        * _BYTES_A_LEVEL
-        * sum(len(chain) + 2 for chain in config.chains[kind].values())
-        for kind, held_out in sample.events.items()
-    )
+    each = _fitting_memory(config, sample.events[WORDS].events.shape[1])
     job.budget.tidy()
     threads = job.budget.threads(each)
     # Pages of a mapped file count as memory, and lookups touch nearly all of them.
