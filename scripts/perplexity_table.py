@@ -41,16 +41,12 @@ ROWS = {
 
 def sentences_of(path: Path, tokenisation: str, limit: int | None) -> list[list[str]]:
     if tokenisation == "classic" and all(map(is_treebank, find_sources(path))):
-        batches = (
-            to_classic(trees) if tokenisation_of(trees) == "revised" else trees for trees in read_trees(path)
-        )
+        batches = (to_classic(trees) if tokenisation_of(trees) == "revised" else trees for trees in read_trees(path))
         sentences = [tokens for trees in batches for tokens in trees.sentences()]
     else:
         sentences = list(tokens_in(path))
     kept = [tokens for tokens in sentences if 0 < len(tokens) <= MAX_WORDS]
-    print(
-        f"{path}: {len(sentences):,} sentences, of which {len(sentences) - len(kept):,} are empty or too long"
-    )
+    print(f"{path}: {len(sentences):,} sentences, of which {len(sentences) - len(kept):,} are empty or too long")
     return spread(kept, limit)
 
 
@@ -63,17 +59,13 @@ def cells(sentences: list[list[str]], scores: list[float], baseline: list[float]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--train", type=Path, nargs="+", required=True, help="treebanks of one tokenisation")
     parser.add_argument("--test", type=Path, nargs="+", required=True)
     parser.add_argument("--rows", nargs="*", choices=ROWS, default=list(ROWS))
     parser.add_argument("--ablate", metavar="PRESET", help="also leave out each transform of this preset")
     parser.add_argument("--min-count", type=int, default=2)
-    parser.add_argument(
-        "--limit", type=int, help="score only so many sentences of each test set, evenly spread"
-    )
+    parser.add_argument("--limit", type=int, help="score only so many sentences of each test set, evenly spread")
     options = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     log.setLevel(logging.INFO)
@@ -88,8 +80,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as work:
             model = treelet_lm.train(options.train, config, vocab=vocab, output=Path(work) / "model.tlm")
             return [
-                [one.log10_prob for one in model.score_batch(test, method=method, tokenized=True)]
-                for test in tests
+                [one.log10_prob for one in model.score_batch(test, method=method, tokenized=True)] for test in tests
             ]
 
     def show(title: str, rows: dict[str, list[list[float]]]) -> None:
@@ -108,13 +99,9 @@ def main() -> None:
         kept = {"nothing": list(whole.transforms)}
         kept |= {name: [other for other in whole.transforms if other != name] for name in whole.transforms}
         configs = {
-            name: parse_config(whole.settings | {"transforms": names}, whole.name)
-            for name, names in kept.items()
+            name: parse_config(whole.settings | {"transforms": names}, whole.name) for name, names in kept.items()
         }
-        show(
-            f"{whole.name} without",
-            {name: scores_under(config, "forest") for name, config in configs.items()},
-        )
+        show(f"{whole.name} without", {name: scores_under(config, "forest") for name, config in configs.items()})
 
 
 if __name__ == "__main__":

@@ -42,21 +42,13 @@ def usable_fields(config: Config, kind: str, views: list[str]) -> list[str]:
 class Laboratory:
     """Holds every field of every event of one distribution, so that any chains can be tried quickly."""
 
-    def __init__(
-        self, train: str, dev: str, config: Config, kind: str, views: list[str], min_count: int
-    ) -> None:
-        self.kind, self.fields, self.fitting = (
-            kind,
-            usable_fields(config, kind, views),
-            config.fitting or Fitting(),
-        )
+    def __init__(self, train: str, dev: str, config: Config, kind: str, views: list[str], min_count: int) -> None:
+        self.kind, self.fields, self.fitting = (kind, usable_fields(config, kind, views), config.fitting or Fitting())
         # A model that uses each view once supplies the ids and the word classes.
         probe = {WORDS: {view: [f"{view}(w-1)"] for view in views if VIEWS[view] == "word"}, "mix": {}}
         model = treelet_lm.train(train, parse_config(config.settings | probe, "probe"), min_count=min_count)
         contexts, pipeline = model.contents.contexts, model.contents.pipeline
-        self.contexts = replace(
-            contexts, config=replace(config, chains=config.chains | {kind: {"all": self.fields}})
-        )
+        self.contexts = replace(contexts, config=replace(config, chains=config.chains | {kind: {"all": self.fields}}))
         self.contexts.config.chains[WORDS].update({} if kind == WORDS else contexts.config.chains[WORDS])
 
         def events_of(path: str):
@@ -126,9 +118,7 @@ def search(lab: Laboratory, chains: list[Chain], gate: Chain, fields: list[str],
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("train")
     parser.add_argument("dev")
     parser.add_argument("--config", default="default")

@@ -60,9 +60,7 @@ def read_seed(inputs: list[str]) -> Seed:
     is_rare = (word >= 0) & (np.bincount(word + 1)[word + 1] <= 2)
     peers = np.argsort(group, kind="stable")
     first_peer = starts_of(sizes)[group]
-    return Seed(
-        labels, words, label, word, end, is_rare, first_peer, sizes[group], peers, np.flatnonzero(is_root)
-    )
+    return Seed(labels, words, label, word, end, is_rare, first_peer, sizes[group], peers, np.flatnonzero(is_root))
 
 
 def synthesised(seed: Seed, words: int, random_seed: int = 0) -> Iterator[bytes]:

@@ -36,6 +36,4 @@ def imported_layers(path):
 def test_a_layer_imports_only_from_those_before_it(layer):
     allowed = LAYERS[: LAYERS.index(layer) + 1]
     paths = [path for path in SOURCES if layer_of(path) == layer]
-    assert [
-        (path.name, name) for path in paths for name in imported_layers(path) if name not in allowed
-    ] == []
+    assert [(path.name, name) for path in paths for name in imported_layers(path) if name not in allowed] == []

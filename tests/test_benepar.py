@@ -91,9 +91,7 @@ def test_a_sentence_that_benepar_refuses_does_not_fail_its_batch(parser, caplog,
     assert not caplog.records
 
 
-@pytest.mark.parametrize(
-    "odd", ["\u200b", "\xad", "\x01", "\ufffd", "1\xa02", "</s>", "<pad>", "🦉", "\u0301"]
-)
+@pytest.mark.parametrize("odd", ["\u200b", "\xad", "\x01", "\ufffd", "1\xa02", "</s>", "<pad>", "🦉", "\u0301"])
 def test_an_odd_token_stays_a_leaf(parser, odd):
     sentences = [[odd], ["the", odd], [odd, "owl"], ["the", odd, odd]]
     for tokens, tree in zip(sentences, best_trees(parser, sentences), strict=True):
@@ -133,12 +131,9 @@ def test_a_bert_model_saved_under_old_transformers_loads(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("tokenisation", "name"),
-    [(None, "benepar_en3"), ("revised", "benepar_en3"), ("classic", "benepar_en3_wsj")],
+    ("tokenisation", "name"), [(None, "benepar_en3"), ("revised", "benepar_en3"), ("classic", "benepar_en3_wsj")]
 )
-def test_a_published_model_is_found_or_its_download_is_named(
-    parser, tmp_path, monkeypatch, tokenisation, name
-):
+def test_a_published_model_is_found_or_its_download_is_named(parser, tmp_path, monkeypatch, tokenisation, name):
     monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
     with pytest.raises(InputError) as error:
         BeneparParser(None, tokenisation)

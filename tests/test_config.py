@@ -20,9 +20,7 @@ def loaded(tmp_path, text):
 def test_each_mix_of_a_preset_has_weights_that_sum_to_one(preset):
     mixes = load_config(preset).mixes
     assert "perplexity" in mixes
-    assert all(
-        sum(weights.values()) == pytest.approx(1) for mix in mixes.values() for weights in mix.values()
-    )
+    assert all(sum(weights.values()) == pytest.approx(1) for mix in mixes.values() for weights in mix.values())
 
 
 def test_a_file_extends_a_preset_and_may_start_with_a_byte_order_mark(tmp_path):

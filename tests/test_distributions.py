@@ -90,9 +90,7 @@ def test_whole_yields_sum_to_one(tmp_path, prune):
         own = scored.phrase_logs[expansion.terms[expansion.first_term[uses]] >> 2]
         return np.exp(own), np.exp(scorer.child_products(rules)[of_edge[expansion.edge[uses]]])
 
-    for parent, siblings in itertools.product(
-        [phrase, UNKNOWN_PHRASE], [(), (child[phrase],), (child[noun],)]
-    ):
+    for parent, siblings in itertools.product([phrase, UNKNOWN_PHRASE], [(), (child[phrase],), (child[noun],)]):
         own, products = probabilities(parent, siblings)
         # The yields not listed are all unseen, so each has the same share of its product as the last listed.
         assert products.sum() < 1
@@ -113,9 +111,7 @@ def test_each_byte_of_a_spelling_sums_to_one(sample_model):
 
 def test_unknown_words_share_their_class_and_do_not_each_get_it():
     table = spelling.learn_spelling(Strings.of(["a", "b", "ab", "ba", "aa"]))
-    words = Strings.of(
-        "".join(word) for size in range(1, 9) for word in itertools.product("abc", repeat=size)
-    )
+    words = Strings.of("".join(word) for size in range(1, 9) for word in itertools.product("abc", repeat=size))
     assert 0.3 < np.exp(spelling.spelling_costs(table, words)).sum() < 1
 
 

@@ -121,10 +121,7 @@ def by_reading(contexts, tree):
             inherited |= {"R": [*rule, STOP][place + 1], "r'": (symbol, *rule, place), "role": step(place)}
             governor = places["governor"] if head is None else head
             visit(
-                child,
-                lower,
-                inherited,
-                {"first[P']": places["first[P]"], "first[L]": previous, "governor": governor},
+                child, lower, inherited, {"first[P']": places["first[P]"], "first[L]": previous, "governor": governor}
             )
             is_head = alphabet.is_tag[child] and alphabet.mark[child] == alphabet.mark[symbol]
             head, previous = start if is_head else head, start
@@ -149,8 +146,6 @@ def test_fields_equal_a_plain_reading_of_the_tree(order):
                     if name == "r'":
                         rules.add((plain[name], value))
                     else:
-                        assert value == (contexts.view_array(view)[plain[base]] if view else plain[base]), (
-                            name
-                        )
+                        assert value == (contexts.view_array(view)[plain[base]] if view else plain[base]), name
         # r' is a hash, so it need only tell rules apart.
         assert len(rules) == len({rule for rule, _ in rules}) == len({value for _, value in rules})

@@ -41,9 +41,7 @@ def test_costs_add_up_to_the_best_trees_score_with_its_spelling(trained, preset)
 
 def test_a_cost_stands_at_its_own_node(trained):
     # Under a PCFG, a change of word can move only that word's cost.
-    trees = [
-        f"(S (NP (DT The) (NN {noun})) (VP (VBD saw) (NP (DT the) (NN cat))))" for noun in ("owl", "zzq")
-    ]
+    trees = [f"(S (NP (DT The) (NN {noun})) (VP (VBD saw) (NP (DT the) (NN cat))))" for noun in ("owl", "zzq")]
     explanation = trained("pcfg").explain(*trees, method="given")
     assert [one.second.word for one in explanation.differences if one.extra] == ["zzq"]
     assert explanation.analyses[0].tree_log10_prob == pytest.approx(trained("pcfg").score_tree(trees[0]))

@@ -29,16 +29,11 @@ def test_annotated_gigaword_trains_with_the_training_sections_only(tmp_path, tre
     folder.mkdir(parents=True)
     (folder / "index.html").write_text("<html>")
     for name in ("afp_eng_199405.xml.gz", "nyt_eng_199407.xml.gz"):
-        script("benchmarks/training.py")["write_annotated"](
-            read_trees(CASES / "same/clean.mrg"), folder / name
-        )
+        script("benchmarks/annotated.py")["write_annotated"](read_trees(CASES / "same/clean.mrg"), folder / name)
     train = script("gigaword.py")["train_gigaword"]
     model = train(tmp_path / "gigaword", treebank, tmp_path / "model.tlm", "paper", None, min_count=1)
     words = model.vocabulary.words().tolist()
-    assert {word for word in words if word.startswith("section")} == {
-        "section2",
-        "section21",
-    } and "&" in words
+    assert {word for word in words if word.startswith("section")} == {"section2", "section21"} and "&" in words
     assert (model.contents.training["sentences"], model.contents.training["repeats"]) == (5, 3)
 
 

@@ -33,9 +33,7 @@ def random_graph(seed):
         weight = rng.integers(-2, 2) if seed % 2 else rng.normal()
         return left, right, -np.inf if rng.random() < 0.1 else weight
 
-    return graph_of(
-        [[arc(item) for _ in range(rng.integers(1, 4 if size < 5 else 3))] for item in range(size)]
-    )
+    return graph_of([[arc(item) for _ in range(rng.integers(1, 4 if size < 5 else 3))] for item in range(size)])
 
 
 def derivations(graph, item=0):

@@ -7,14 +7,8 @@ from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.corpus.writing import format_trees
 
 CONVERSIONS = [
-    (
-        "(NP (DT a) (ADJP (RB well) (HYPH -) (VBN known)) (NN owl))",
-        "(NP (DT a) (JJ well-known) (NN owl))",
-    ),
-    (
-        "(VP (VBZ is) (ADJP (RB well) (HYPH -) (VBN known)))",
-        "(VP (VBZ is) (ADJP (JJ well-known)))",
-    ),
+    ("(NP (DT a) (ADJP (RB well) (HYPH -) (VBN known)) (NN owl))", "(NP (DT a) (JJ well-known) (NN owl))"),
+    ("(VP (VBZ is) (ADJP (RB well) (HYPH -) (VBN known)))", "(VP (VBZ is) (ADJP (JJ well-known)))"),
     ("(NP (DT a) (NN T) (HYPH -) (NN shirt))", "(NP (DT a) (NN T-shirt))"),
     (
         "(NP (NML (NN face) (HYPH -) (PP (IN to) (HYPH -) (NP (NN face)))) (NNS talks))",
@@ -23,10 +17,7 @@ CONVERSIONS = [
     ("(NP (NML (NNP Port) (NNP Ellen)) (HYPH -) (NNP Oban))", "(NP (NNP Port) (NNP Ellen-Oban))"),
     ("(NP (NP (CD 1990)) (PP (SYM –) (NP (CD 95))))", "(NP (NP (CD 1990-95)))"),
     ("(NP (NN owl) (SYM /) (NN bat))", "(NP (NN owl/bat))"),
-    (
-        "(NP (CD two) (HYPH -) (CC or) (CD ten) (HYPH -) (NN day))",
-        "(NP (CD two-) (CC or) (NN ten-day))",
-    ),
+    ("(NP (CD two) (HYPH -) (CC or) (CD ten) (HYPH -) (NN day))", "(NP (CD two-) (CC or) (NN ten-day))"),
     ("(NP (HYPH -) (, ,) (NN x) (SYM -) (NN y))", "(NP (: -) (, ,) (NN x) (SYM -) (NN y))"),
 ]
 

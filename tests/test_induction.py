@@ -55,9 +55,7 @@ def exact_probability(grammar, rules, alpha):
     probability = 1.0
     for index in rules:
         parent = grammar.rules[index].parent
-        probability *= urn[index] / sum(
-            n for n, rule in zip(urn, grammar.rules, strict=True) if rule.parent == parent
-        )
+        probability *= urn[index] / sum(n for n, rule in zip(urn, grammar.rules, strict=True) if rule.parent == parent)
         urn[index] += 1
     return probability
 
@@ -103,9 +101,7 @@ def test_tree_frequencies_match_the_exact_posterior(sampler, temperature):
         seen[trees := tuple(map(tuple, markov.derivations()))] += 1
     assert markov.log10_prob() == pytest.approx(math.log10(joint[trees]))
     assert set(seen) <= set(joint)
-    distance = (
-        sum(abs(seen[trees] / sweeps - joint[trees] ** (1 / temperature) / total) for trees in joint) / 2
-    )
+    distance = sum(abs(seen[trees] / sweeps - joint[trees] ** (1 / temperature) / total) for trees in joint) / 2
     assert distance < 0.035
 
 
@@ -200,21 +196,13 @@ def test_the_command_writes_trees_progress_and_a_grammar(command, rules, tmp_pat
     learnt = read_grammar(tmp_path / "learnt").rules
     # Three of the five verb phrases use this rule, and VP has four rules.
     assert learnt[2].weight == pytest.approx((3 + 0.01) / (5 + 4 * 0.01))
-    assert command("induce", tmp_path / "learnt", "--quiet", "--iterations", 0, stdin=text) == (
-        0,
-        ran.out,
-        "",
-    )
+    assert command("induce", tmp_path / "learnt", "--quiet", "--iterations", 0, stdin=text) == (0, ran.out, "")
 
 
 @pytest.mark.parametrize(
     ("flags", "text", "message"),
     [
-        (
-            [],
-            b"the dog chases the cat\nthe dog\na a\n",
-            "line 2: no parse of 'the dog' as S.*2 sentences fail",
-        ),
+        ([], b"the dog chases the cat\nthe dog\na a\n", "line 2: no parse of 'the dog' as S.*2 sentences fail"),
         ([], b"the dog chases the cat.\n", "line 1: no parse, as 'cat.' is not a word of the grammar"),
         ([], b"\n", "no sentences"),
         (["--alpha", "0"], b"", "--alpha is 0"),

@@ -64,9 +64,7 @@ def test_a_segment_is_split_and_summed_for_both_judges(sample_model, arpa):
 def test_each_distinct_sentence_is_scored_once(sample_model):
     panel, asked = Panel(sample_model), []
     ours = panel.judges["treelet"]
-    panel.judges["treelet"] = ours._replace(
-        score_batch=lambda some: asked.extend(some) or ours.score_batch(some)
-    )
+    panel.judges["treelet"] = ours._replace(score_batch=lambda some: asked.extend(some) or ours.score_batch(some))
     panel.scores([[GOOD[0], f"{GOOD[1]} {GOOD[0]}"], ["The owls hunt mice .", GOOD[1], ""]], split=True)
     assert [" ".join(tokens) for tokens in asked] == ["The owls hunt mice .", "The cat chases a mouse ."]
 
@@ -111,9 +109,7 @@ def test_moses_tokens_tie_with_their_plain_twin(ran, saved):
 
 def test_mt_keeps_words_text_in_the_page_and_the_table(ran, saved):
     hostile = "=SUM(1) <script>the</script> the &amp; $plot of the\tof"
-    _, out, _ = ran(
-        "mt", saved("ref", GOOD[:1]), "-i", saved("<b>", [hostile]), "--html", "page", "--scores", "tsv"
-    )
+    _, out, _ = ran("mt", saved("ref", GOOD[:1]), "-i", saved("<b>", [hostile]), "--html", "page", "--scores", "tsv")
     assert "fluency, not adequacy" in out
     tags, texts, parser = [], [], HTMLParser()
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), texts.append
@@ -128,8 +124,7 @@ def test_mt_refuses_what_it_cannot_compare(ran, saved):
     reference, short = saved("ref", GOOD), saved("short", BAD[:2])
     assert ran("mt", reference, "-i", short)[::2] == (
         1,
-        "error: short: has 2 lines, but ref has 3; "
-        "give one line for each segment, blank where there is no output\n",
+        "error: short: has 2 lines, but ref has 3; give one line for each segment, blank where there is no output\n",
     )
     assert "none of the segments" in ran("mt", saved("blank", [""] * 3), "-i", reference).err
     assert "needs trees" in ran("mt", reference, "-i", reference, "--method", "given").err
@@ -166,13 +161,9 @@ def test_rerank_prints_a_best_line_for_every_id(ran, saved):
 
 
 def test_a_weight_joins_the_totals_and_sorts_the_list(ran, saved, sample_model):
-    fields = [
-        line.split(" ||| ") for line in ran("rerank", saved("nbest", LISTS), "--weight", 2).out.splitlines()
-    ]
+    fields = [line.split(" ||| ") for line in ran("rerank", saved("nbest", LISTS), "--weight", 2).out.splitlines()]
     assert [row[1] for row in fields] == [GOOD[0], BAD[0], BAD[0], GOOD[2], BAD[2]]
-    assert float(fields[0][3]) == pytest.approx(
-        -1.1 + 2 * sample_model.slor(GOOD[0], mix="judging"), abs=1e-5
-    )
+    assert float(fields[0][3]) == pytest.approx(-1.1 + 2 * sample_model.slor(GOOD[0], mix="judging"), abs=1e-5)
 
 
 def test_a_hypothesis_without_a_score_takes_the_lowest_of_its_list(ran, saved):

@@ -51,10 +51,7 @@ def raw_tsv(rows):
         table(PAIRS, delimiter=";"),
         table(PAIRS, delimiter="\t"),
         table([("good", "bad"), *PAIRS], quoting=csv.QUOTE_ALL),
-        table(
-            [("sentence_good", "sentence_bad", ""), *((*pair, "") for pair in PAIRS), ("", "", "")],
-            delimiter=";",
-        ),
+        table([("sentence_good", "sentence_bad", ""), *((*pair, "") for pair in PAIRS), ("", "", "")], delimiter=";"),
         "\n".join(map(json.dumps, BLIMP)),
         json.dumps(BLIMP, indent=2),
     ],
@@ -91,10 +88,7 @@ def test_pairs_are_grouped_by_their_field_or_else_their_file(saved):
         ('good,bad\n"We go.,We goes.\nI go.,I goes.\n', "line 2: this is not valid CSV"),
         ("good,bad,bad\na,b,c\n", "two columns are named bad"),
         (json.dumps(BLIMP[0]) + '\n\n{"sentence_good": "We', "line 3: this is not valid JSON"),
-        (
-            json.dumps(BLIMP[0]) + '\n{"sentence_good": "We go.", "sentence_bad": null}',
-            "line 2: expected an object",
-        ),
+        (json.dumps(BLIMP[0]) + '\n{"sentence_good": "We go.", "sentence_bad": null}', "line 2: expected an object"),
         ("# agreement\n" + json.dumps(BLIMP[0]), "line 1: this is not valid JSON"),
         ('{"good": "\\ud83d", "bad": "x"}', "half a character"),
     ],

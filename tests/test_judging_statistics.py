@@ -20,11 +20,7 @@ small_scores = st.lists(st.integers(-5, 5), min_size=1, max_size=12).map(np.arra
 
 
 def test_a_difference_of_rounding_is_a_tie():
-    assert outcomes(np.array([-30, -30, -30.001]), np.array([-30.001, -30.000004, -30])).tolist() == [
-        1,
-        0.5,
-        0,
-    ]
+    assert outcomes(np.array([-30, -30, -30.001]), np.array([-30.001, -30.000004, -30])).tolist() == [1, 0.5, 0]
 
 
 @given(small_scores, small_scores)
@@ -78,16 +74,12 @@ def test_no_weight_gives_a_better_sacrebleu_than_the_tuned_one(seed):
 
     tuned = best_weight(envelopes, bleu)
     assert bleu_at(envelopes, tuned, bleu) == pytest.approx(true_bleu(chosen(tuned)))
-    assert true_bleu(chosen(tuned)) >= max(
-        true_bleu(chosen(weight)) for weight in np.geomspace(1e-3, 100, 60)
-    )
+    assert true_bleu(chosen(tuned)) >= max(true_bleu(chosen(weight)) for weight in np.geomspace(1e-3, 100, 60))
     left_out = [chosen(best_weight(envelopes[:at] + envelopes[at + 1 :], bleu))[at] for at in range(8)]
     assert cross_validated_bleu(envelopes, bleu) == pytest.approx(true_bleu(left_out))
 
 
 def test_moses_escapes_do_not_cost_bleu():
     bleu = Bleu(lowercase=True)
-    statistics = bleu.statistics(
-        "&quot; we don &apos;t hoot , &quot; it said .", ['"We don\'t hoot," it said.']
-    )
+    statistics = bleu.statistics("&quot; we don &apos;t hoot , &quot; it said .", ['"We don\'t hoot," it said.'])
     assert bleu.score(np.array(statistics)) == pytest.approx(100)

@@ -52,17 +52,13 @@ def by_definition(events, alphabet, prune):
     return probability
 
 
-@given(
-    seeds, st.lists(st.sampled_from([2, 5, 300, 10**7, 2**32]), min_size=1, max_size=7), st.integers(0, 6000)
-)
+@given(seeds, st.lists(st.sampled_from([2, 5, 300, 10**7, 2**32]), min_size=1, max_size=7), st.integers(0, 6000))
 def test_counting_sorts_and_adds_up_rows_of_any_width(seed, sizes, count):
     events, layout = skewed(np.random.default_rng(seed), sizes, count), RowLayout.for_sizes(sizes)
     values, counts = unpack(counted(pack(events, np.arange(len(sizes)), layout), layout), layout)
     rows = list(map(tuple, values.T.tolist()))
     assert rows == sorted(rows)
-    assert Counter(map(tuple, np.repeat(values, counts, axis=1).T.tolist())) == Counter(
-        map(tuple, events.T.tolist())
-    )
+    assert Counter(map(tuple, np.repeat(values, counts, axis=1).T.tolist())) == Counter(map(tuple, events.T.tolist()))
     assert len(rows) <= len(set(rows)) + 1  # only a count too large for its bits is kept in two rows
 
 
@@ -85,9 +81,7 @@ def test_probabilities_equal_the_definition_and_sum_to_one(seed, depth, count, p
 
 def test_discounts_follow_chen_and_goodman_or_fall_back():
     # y = 100 / (100 + 2 * 25) = 2/3, so D1 = 1 - 2y 25/100, D2 = 2 - 3y 10/25 and D3 = 3 - 4y 5/10.
-    discounts, fallbacks = discounts_of(
-        np.array([[0, 100, 25, 10, 5, 9], [0, 3, 0, 0, 0, 0], [0, 1, 1, 9, 1, 0]])
-    )
+    discounts, fallbacks = discounts_of(np.array([[0, 100, 25, 10, 5, 9], [0, 3, 0, 0, 0, 0], [0, 1, 1, 9, 1, 0]]))
     assert discounts[0] == pytest.approx([2 / 3, 1.2, 5 / 3])
     assert discounts[1:].tolist() == [list(FALLBACK_DISCOUNTS)] * 2
     assert fallbacks == [1, 2]

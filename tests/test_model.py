@@ -58,10 +58,7 @@ def test_a_list_is_normalised_like_leaves_unless_tokenized(sample_model):
     assert sample_model.tokens(["a b", "", "c\n", "\n"]) == ["a\u00a0b", "c"]
 
 
-@given(
-    st.lists(st.text(st.sampled_from('a( )\n\t\r\0"\\.\ud800\u2028é=İ'), max_size=4), max_size=4),
-    st.booleans(),
-)
+@given(st.lists(st.text(st.sampled_from('a( )\n\t\r\0"\\.\ud800\u2028é=İ'), max_size=4), max_size=4), st.booleans())
 def test_odd_tokens_never_crash(sample_model, tokens, tokenized):
     for record in sample_model.score_batch([tokens, "".join(tokens)], tokenized=tokenized):
         assert math.isfinite(record.log10_prob) if record.words else record.status == "empty"
@@ -127,9 +124,7 @@ def test_the_signature_tells_settings_apart(sample_model, trained):
     assert ours[0] != theirs[0] and ours[1] == theirs[1]  # another model, with the same vocabulary
 
 
-@pytest.mark.parametrize(
-    "settings", [{"method": "best"}, {"k": 0}, {"beam": 2}, {"mix": "x"}, {"parser": "x"}]
-)
+@pytest.mark.parametrize("settings", [{"method": "best"}, {"k": 0}, {"beam": 2}, {"mix": "x"}, {"parser": "x"}])
 def test_wrong_settings_fail_before_any_sentence_is_read(sample_model, settings):
     with pytest.raises(ValueError):
         sample_model.score_batch([], **settings)

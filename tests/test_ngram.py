@@ -38,14 +38,10 @@ def test_the_file_holds_the_model_and_sums_to_one(tmp_path_factory, training, te
     for tokens in [training[0], *test[:3]]:
         words = ["<s>", *(token if token in outcomes else "<unk>" for token in tokens), "</s>"]
         histories = [tuple(words[max(0, at - order + 1) : at]) for at in range(1, len(words))]
-        logs = [
-            backed_off(grams, (*history, word)) for history, word in zip(histories, words[1:], strict=True)
-        ]
+        logs = [backed_off(grams, (*history, word)) for history, word in zip(histories, words[1:], strict=True)]
         assert sum(logs) == pytest.approx(model.score(tokens), abs=1e-4)
         for history in histories:
-            assert sum(10 ** backed_off(grams, (*history, word)) for word in outcomes) == pytest.approx(
-                1, abs=1e-4
-            )
+            assert sum(10 ** backed_off(grams, (*history, word)) for word in outcomes) == pytest.approx(1, abs=1e-4)
 
 
 def test_a_bigram_by_hand():
@@ -65,11 +61,7 @@ def test_every_number_is_that_of_lmplz(tmp_path):
     ours = read_arpa((tmp_path / "ours.arpa").read_text())
     assert ours.keys() == theirs.keys()
     assert (
-        max(
-            abs(a - b)
-            for gram in ours.keys() - {("<s>",)}
-            for a, b in zip(ours[gram], theirs[gram], strict=True)
-        )
+        max(abs(a - b) for gram in ours.keys() - {("<s>",)} for a, b in zip(ours[gram], theirs[gram], strict=True))
         < 1e-4
     )
 

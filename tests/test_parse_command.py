@@ -15,9 +15,7 @@ from treelet_lm.model.parsers import ModelParser, open_parser
 
 CASES = Path(__file__).parent / "cases"
 LINES = [f"The {number} owls hunt mice." for number in range(100)]
-PARAGRAPH = (
-    "The owls hunt mice in the old barn. Dr. Smith feeds the hungry goat. The cat near the barn sleeps."
-)
+PARAGRAPH = "The owls hunt mice in the old barn. Dr. Smith feeds the hungry goat. The cat near the barn sleeps."
 
 
 class Counting(ModelParser):
@@ -65,9 +63,7 @@ def test_only_running_text_is_split(command, sample_model, text, flags, items):
 
 @pytest.mark.parametrize("k", [1, 4])
 def test_lists_read_back_as_their_sum(command, sample_model, k):
-    out = command(
-        "parse", sample_model.path, "-k", k, stdin=b"The owls (hunt) mice.\n\nCats hoot.\nCats hoot.\n"
-    ).out
+    out = command("parse", sample_model.path, "-k", k, stdin=b"The owls (hunt) mice.\n\nCats hoot.\nCats hoot.\n").out
     lists = [block.splitlines() for block in out.partition("\n")[2].split("\n\n")[:-1]]
     assert [len(lines) for lines in lists] == [k, 1, k, k]
     scored = command("score", sample_model.path, "--method", "given", stdin=out.encode()).out
@@ -90,9 +86,7 @@ def test_the_two_parses_of_a_sentence_lead_its_list():
 def test_parses_train_a_model(command, sample_model, tmp_path):
     parsed = tmp_path / "parsed.mrg.gz"
     assert command("parse", sample_model.path, "-o", parsed, stdin="\n".join(LINES).encode()).status == 0
-    assert (
-        list(tmp_path.iterdir()) == [parsed] and len(gzip.decompress(parsed.read_bytes()).splitlines()) == 101
-    )
+    assert list(tmp_path.iterdir()) == [parsed] and len(gzip.decompress(parsed.read_bytes()).splitlines()) == 101
     model = treelet_lm.train(parsed)
     assert model.contents.training["sentences"] == 100 and "owls" in model
 

@@ -85,9 +85,7 @@ def test_coarse_posteriors_equal_brute_force(small, depth, sentence):
         if not isinstance(below, tuple):
             return float(tags.coarse[begin, below])
         kinds = [EDGE, *(grammar.kind[child[0]] for child in below), EDGE]
-        return math.prod(
-            float(grammar.coarse[*pair, grammar.kind[symbol]]) for pair in itertools.pairwise(kinds)
-        )
+        return math.prod(float(grammar.coarse[*pair, grammar.kind[symbol]]) for pair in itertools.pairwise(kinds))
 
     of_tags, of_phrases, total = np.zeros_like(tags.fine), Counter(), 0
     for tree in every_tree(grammar, tags, depth):
@@ -117,9 +115,7 @@ def fine_logs(grammar, tags, first_word_mark, depth, words):
         weight, previous, seen = 1.0, EDGE, 0
         for child, start, _, lower in below:
             phase = OPENING if previous == EDGE else AFTER if seen else BEFORE
-            weight *= float(moves[seen, previous, grammar.kind[child]]) * affinity(
-                grammar, child, phrase, phase
-            )
+            weight *= float(moves[seen, previous, grammar.kind[child]]) * affinity(grammar, child, phrase, phase)
             leading = first_word_mark[start] if isinstance(lower, tuple) else grammar.mark[child]
             seen |= carries(grammar.mark[symbol], grammar.mark[child], leading)
             previous = grammar.kind[child]

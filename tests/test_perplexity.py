@@ -55,10 +55,7 @@ def test_skips_are_reported(measure, command, sample_model):
 
 
 def test_single_trees_are_labelled(measure, command, sample_model):
-    assert (
-        "of trees and words together"
-        in command("perplexity", sample_model.path, CLEAN, "--method", "given").out
-    )
+    assert "of trees and words together" in command("perplexity", sample_model.path, CLEAN, "--method", "given").out
     lists = command("parse", sample_model.path, "-k", 3, stdin=TEXT.encode()).out
     assert measure("--method", "given", stdin=lists)[0]["of"] == "sentences"
 
@@ -72,12 +69,8 @@ def test_a_training_file_is_noticed_under_another_name(measure, tmp_path):
 
 def test_the_standard_error_follows_from_those_of_the_sentences(measure, sample_model):
     result, _ = measure("--method", "sample", "-k", 30)
-    errors = [
-        record.standard_error for record in sample_model.score_batch(TEXT.splitlines(), method="sample", k=30)
-    ]
-    assert result["standard_error"] == pytest.approx(
-        result["perplexity"] * math.log(10) * math.hypot(*errors) / 13
-    )
+    errors = [record.standard_error for record in sample_model.score_batch(TEXT.splitlines(), method="sample", k=30)]
+    assert result["standard_error"] == pytest.approx(result["perplexity"] * math.log(10) * math.hypot(*errors) / 13)
 
 
 @pytest.mark.parametrize("is_closed", [False, True])
@@ -98,11 +91,7 @@ def test_three_commands_make_a_fair_comparison(measure, command, sample_model, k
 
 @pytest.mark.parametrize(
     ("options", "problem"),
-    [
-        ({}, "never saw <unk>"),
-        ({"lowercase": True}, "Case differs"),
-        ({"vocab": ["The", "owls"]}, "Tokenisation"),
-    ],
+    [({}, "never saw <unk>"), ({"lowercase": True}, "Case differs"), ({"vocab": ["The", "owls"]}, "Tokenisation")],
 )
 def test_an_unfair_comparison_is_named_with_its_remedy(measure, kenlm, tmp_path, options, problem):
     result, err = measure("--kenlm", arpa_of(tmp_path, train_ngram(SAMPLE, 2, **options)))

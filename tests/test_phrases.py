@@ -52,12 +52,7 @@ def test_scores_and_text_equal_a_direct_calculation(seed, tmp_path, monkeypatch)
     )
 
     table, text = learn_phrases(
-        path,
-        passes=3,
-        threshold=threshold,
-        min_count=min_count,
-        scorer=scorer,
-        strongest_first=strongest_first,
+        path, passes=3, threshold=threshold, min_count=min_count, scorer=scorer, strongest_first=strongest_first
     )
     for number in (1, 2, 3):
         found = {(phrase.left, phrase.right): phrase for phrase in table if phrase.in_pass == number}
@@ -114,10 +109,7 @@ def test_strongest_first_frees_the_stronger_pair(command):
 def test_saved_words_are_no_formulas_and_apply_to_new_text(command, tmp_path):
     saved = tmp_path / "phrases.tsv"
     command("phrases", "--save", saved, stdin=(FILLER + "=1+1 '-x\n\" 's\n" * 2).encode())
-    assert (
-        saved.read_text()
-        == "pass\tleft\tright\tcount\tscore\n1\t'=1+1\t''-x\t2\t1.0\n1\t\"\"\"\"\t's\t2\t1.0\n"
-    )
+    assert saved.read_text() == "pass\tleft\tright\tcount\tscore\n1\t'=1+1\t''-x\t2\t1.0\n1\t\"\"\"\"\t's\t2\t1.0\n"
     assert command("phrases", "--apply", saved, stdin=b"so =1+1 '-x \" 's\n").out == "so =1+1_'-x \"_'s\n"
 
 
@@ -139,9 +131,7 @@ def test_empty_input_gives_empty_output(command):
     assert command("phrases")[:2] == (0, "")
 
 
-@pytest.mark.parametrize(
-    "row", ["1\ta\tb\t2", "1\ta\tb\t2\tnan", "1\ta b\tc\t2\t1", "x\ta\tb\t2\t1", "1\t\tb\t2\t1"]
-)
+@pytest.mark.parametrize("row", ["1\ta\tb\t2", "1\ta\tb\t2\tnan", "1\ta b\tc\t2\t1", "x\ta\tb\t2\t1", "1\t\tb\t2\t1"])
 def test_a_broken_table_is_refused_by_line(command, tmp_path, row):
     table = tmp_path / "phrases.tsv"
     table.write_text(f"pass\tleft\tright\tcount\tscore\n\n{row}\n")

@@ -100,9 +100,7 @@ def test_a_full_disk_is_an_error(sample_model):
 
 
 def test_help_imports_neither_numba_nor_nltk():
-    ran = subprocess.run(
-        [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True
-    )
+    ran = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True)
     assert ran.returncode == 0 and "perplexity" in ran.stdout
     assert "typer" in ran.stderr and "numba" not in ran.stderr and " nltk" not in ran.stderr
 
@@ -134,9 +132,7 @@ def test_a_list_sums_each_distinct_transformed_tree_once(score, sample_model):
     same_once_transformed = flat.replace("(NP (NNS Owls))", "(NP (NP (NNS Owls)))")
     other = "( (S (NP (NNS Owls) (NN hunt)) (VP (VBZ mice))))"
     expected = math.log10(sum(10 ** sample_model.score_tree(tree) for tree in (flat, other)))
-    berkeley = "".join(
-        f"-{rank}.5\t{tree}\n" for rank, tree in enumerate([flat, same_once_transformed, other])
-    )
+    berkeley = "".join(f"-{rank}.5\t{tree}\n" for rank, tree in enumerate([flat, same_once_transformed, other]))
     records = score("--method", "given", stdin=f"{berkeley}\n(())\n\n{berkeley}\n")
     assert [record["status"] for record in records] == ["ok", "no_parse", "ok"]
     assert records[0]["log10_prob"] == records[2]["log10_prob"] == pytest.approx(expected)
@@ -176,7 +172,5 @@ def test_the_wrong_kind_of_input_is_named(command, sample_model):
     assert "text" in error("--method", "given", stdin=b"The owls hoot.\n")
     assert "--input-format trees" in error(stdin=CLEAN.read_bytes())
     assert "--input-format trees" in error(stdin=b"# treelet-lm transforms=abc\n(ROOT (NN owl))\n")
-    assert "other transforms" in error(
-        "--method", "given", stdin=b"# treelet-lm transforms=abc\n(ROOT (NN owl))\n"
-    )
+    assert "other transforms" in error("--method", "given", stdin=b"# treelet-lm transforms=abc\n(ROOT (NN owl))\n")
     assert "--encoding" in error(stdin=b"caf\xe9\n")

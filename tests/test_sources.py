@@ -100,8 +100,7 @@ def test_a_folder_is_read_in_order_without_its_notes(folder, caplog):
 
 
 @pytest.mark.parametrize(
-    "pattern, left",
-    [("23", 4), ("a/23/", 4), ("*/2[2-4]/*", 4), ("*.mrg", 1), ("./b", 3), ("{}/a", 3), ("3", 5)],
+    "pattern, left", [("23", 4), ("a/23/", 4), ("*/2[2-4]/*", 4), ("*.mrg", 1), ("./b", 3), ("{}/a", 3), ("3", 5)]
 )
 def test_exclude_matches_files_and_folders(folder, caplog, pattern, left):
     assert len(find_sources([folder], [pattern.format(folder)])) == left

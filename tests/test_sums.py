@@ -5,16 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from toys import (
-    ORDERS,
-    allowed_fields,
-    config_with,
-    ids_of,
-    one_by_one,
-    random_tree,
-    toy_model,
-    trees_in,
-)
+from toys import ORDERS, allowed_fields, config_with, ids_of, one_by_one, random_tree, toy_model, trees_in
 
 from treelet_lm.config import load_config, preset_names
 from treelet_lm.corpus.treebank import parse_trees

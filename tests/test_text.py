@@ -74,17 +74,11 @@ def test_hard_wrapped_paragraphs(running, width, copies):
 def test_one_overlong_line_does_not_hide_the_wrapping(running):
     long_word = "harbour-" * 5 + "wall"
     wrapped = "\n\n".join(textwrap.fill(" ".join(paragraph), 60) for paragraph in PARAGRAPHS)
-    assert running(wrapped.replace("harbour", long_word)) == [
-        s.replace("harbour", long_word) for s in SENTENCES
-    ]
+    assert running(wrapped.replace("harbour", long_word)) == [s.replace("harbour", long_word) for s in SENTENCES]
 
 
 def test_unpunctuated_lines_are_not_joined(running):
-    lines = [
-        "the owls hunt mice in the night",
-        "the cats hunt mice in the barn",
-        "we waited for them to come",
-    ]
+    lines = ["the owls hunt mice in the night", "the cats hunt mice in the barn", "we waited for them to come"]
     assert running("\n".join(lines)) == lines
 
 

@@ -9,14 +9,7 @@ from treelet_lm.corpus.sentences import split_sentences
 from treelet_lm.corpus.tokenise import split_tokens, tokenise
 
 TEXT = Path(__file__).parent / "cases" / "text"
-AWKWARD = [
-    *"ab1e\u0301.,-'\"`\\/*()[]&;$‘’“”…–—\u00a0\u2028\u00ad ",
-    "lrb-",
-    "-RRB-",
-    "n't",
-    "&apos;",
-    "U.S.",
-]
+AWKWARD = [*"ab1e\u0301.,-'\"`\\/*()[]&;$‘’“”…–—\u00a0\u2028\u00ad ", "lrb-", "-RRB-", "n't", "&apos;", "U.S."]
 awkward_text = st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=12).map("".join)
 
 
@@ -87,10 +80,7 @@ def test_twins_give_the_same_tokens(style):
         ("Wait—no--yes… or . . . not", "Wait -- no -- yes ... or ... not"),
         ("AT&T's well-known U.S.-led and/or 1/2", "AT&T 's well-known U.S.-led and/or 1/2"),
         ("a well @-@ known &#91; x &#124; y &#93; &amp; z", "a well-known -LSB- x | y -RSB- & z"),
-        (
-            "See https://example.org/a?b=1, or me@example.org.",
-            "See https://example.org/a?b=1 , or me@example.org .",
-        ),
+        ("See https://example.org/a?b=1, or me@example.org.", "See https://example.org/a?b=1 , or me@example.org ."),
         ("file(s) <unk> <b>", "file -LRB- s -RRB- <unk> < b >"),
         ("\ufeffcafe\u0301\tsoft\u00adly\r", "café softly"),
         ("Port\u00a0Ellen,\u00a0then \u00a0", "Port\u00a0Ellen , then"),
@@ -120,9 +110,7 @@ def test_any_line_gives_normal_tokens_and_keeps_its_digits(line, style):
     assert "".join(tokens).count("1") == line.count("1")
 
 
-@pytest.mark.parametrize(
-    "unit", ["a", "a.", "a-", ". ", "'", '" ', "(", "\\", "a's", "A? ", "http://", "1", " "]
-)
+@pytest.mark.parametrize("unit", ["a", "a.", "a-", ". ", "'", '" ', "(", "\\", "a's", "A? ", "http://", "1", " "])
 def test_long_odd_lines_lose_nothing(unit):
     line = f"Go. {unit * 20_000}, end"
     assert tokenise(line, "revised")[-1] == "end"

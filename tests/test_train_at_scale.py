@@ -82,9 +82,7 @@ def raising(error):
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
-@pytest.mark.parametrize(
-    "settings", [{}, {"dedup": True, "prune": 1, "lowercase": True}], ids=["plain", "lean"]
-)
+@pytest.mark.parametrize("settings", [{}, {"dedup": True, "prune": 1, "lowercase": True}], ids=["plain", "lean"])
 def test_spilled_in_parts_on_threads_is_the_same_file(tmp_path, request, preset, settings):
     expected = trained_bytes([SAMPLE, SAMPLE], tmp_path / "one.tlm", preset, jobs=1, **settings)
     request.getfixturevalue("cramped")
@@ -137,10 +135,7 @@ def test_a_killed_job_resumes_and_notices_changes(tmp_path, monkeypatch, small_s
     work = output.with_name(".model.tlm.work")
     shutil.copytree(work, tmp_path / "left")
     monkeypatch.setattr(budget.Budget, "spare", 0)
-    parsed, counted = (
-        calls_of(monkeypatch, reading, "parse_chunk"),
-        calls_of(monkeypatch, counting, "_forests"),
-    )
+    parsed, counted = (calls_of(monkeypatch, reading, "parse_chunk"), calls_of(monkeypatch, counting, "_forests"))
 
     def redone(**settings):
         """How many shards are read and counted again."""
@@ -166,9 +161,7 @@ def test_a_killed_job_resumes_and_notices_changes(tmp_path, monkeypatch, small_s
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
-@pytest.mark.parametrize(
-    "place", [(reading, "add_trees"), (counting, "_forests"), (estimating, "build_part")]
-)
+@pytest.mark.parametrize("place", [(reading, "add_trees"), (counting, "_forests"), (estimating, "build_part")])
 def test_ctrl_c_or_a_full_disk_leaves_the_old_model_alone(tmp_path, monkeypatch, cramped, error, place):
     (tmp_path / "model.tlm").write_text("the old model")
     monkeypatch.setattr(*place, raising(error))
@@ -285,9 +278,7 @@ def test_a_cluster_gives_the_same_file(tmp_path, monkeypatch, small_shards, clus
     monkeypatch.setattr(estimating, "_LEAST_ROWS_A_PART", 10_000)
     for module, name in ((reading, "parse_chunk"), (counting, "_forests"), (estimating, "build_part")):
         monkeypatch.setattr(module, name, raising(AssertionError("this is the workers' job")))
-    assert (
-        trained_bytes([SAMPLE, text], tmp_path / "far.tlm", preset, cluster=cluster, **settings) == expected
-    )
+    assert trained_bytes([SAMPLE, text], tmp_path / "far.tlm", preset, cluster=cluster, **settings) == expected
     with pytest.raises(InputError, match="line 2"):
         treelet_lm.train(Path(__file__).parent / "cases/odd/unclosed.mrg", strict=True, cluster=cluster)
 

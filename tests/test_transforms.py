@@ -202,12 +202,7 @@ def is_removed(name, parent, place):
         return len(child) == 1 and isinstance(child[0], Tree)
     if name == "flatten_vp":
         vps = [sibling for sibling in parent if is_phrase(sibling, "VP")]
-        return (
-            is_phrase(parent, "VP")
-            and is_phrase(child, "VP")
-            and len(vps) == 1
-            and not is_coordination(parent)
-        )
+        return is_phrase(parent, "VP") and is_phrase(child, "VP") and len(vps) == 1 and not is_coordination(parent)
     if name == "flatten_np":
         shape = "".join("N" if is_phrase(x, "NP", "NML") else "," if is_tag(x, ",") else "x" for x in parent)
         in_apposition = shape[place:].startswith("N,N") or shape[: place + 1].endswith("N,N")
@@ -284,10 +279,7 @@ def test_empty_lists_mark_no_words():
 
 def test_a_pipeline_survives_json_and_pickle():
     pipeline = Pipeline(NINE, WordLists.shipped())
-    for copy in (
-        Pipeline.from_json(json.loads(json.dumps(pipeline.to_json()))),
-        pickle.loads(pickle.dumps(pipeline)),
-    ):
+    for copy in (Pipeline.from_json(json.loads(json.dumps(pipeline.to_json()))), pickle.loads(pickle.dumps(pipeline))):
         assert (copy, copy.digest, hash(copy)) == (pipeline, pipeline.digest, hash(pipeline))
 
 

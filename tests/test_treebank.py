@@ -170,10 +170,7 @@ def test_other_formats_are_named(saved, text, seems):
         (f"{MICE}\r\n\r\n{OWLS}\r\n{OWLS_AGAIN}", [[MICE], [OWLS, OWLS_AGAIN]]),
         (f"-1.5\t{OWLS}\n-Infinity\t(())\n\n-2\t{OWLS}\n-3\t{OWLS}\n\n", [[OWLS], [OWLS, OWLS]]),
         (f"-1.5\t{OWLS}\n-2\t{OWLS_AGAIN}\n", [[OWLS, OWLS_AGAIN]]),
-        (
-            f"2\t1\n3.1 -61\n{OWLS}\n2 -70\n{OWLS_AGAIN}\n\n0\t2\n\n1 3\n-5\n{OWLS}\n",
-            [[OWLS, OWLS_AGAIN], 7, [OWLS]],
-        ),
+        (f"2\t1\n3.1 -61\n{OWLS}\n2 -70\n{OWLS_AGAIN}\n\n0\t2\n\n1 3\n-5\n{OWLS}\n", [[OWLS, OWLS_AGAIN], 7, [OWLS]]),
         (f"{OWLS[:-1]}\n{OWLS}\n{OWLS_AGAIN[:-1]}\n{OWLS_AGAIN}\n\n(())\n", [[OWLS, OWLS_AGAIN], 6]),
         # These are no lists.
         (f"{OWLS}\n{OWLS}\n\n{OWLS}\n\n", [[OWLS]] * 3),

@@ -37,9 +37,7 @@ def written(rng, trees):
     texts = [(tree if root is None else Tree(root, [tree])).pformat(margin) for tree in trees]
     if margin > 30 and rng.random() < 0.3:
         texts = [text.replace(") (", ")(") for text in texts]
-    text = rng.choice(["\n", "\n\n", " ", "\n# a note (or two)\n"] if margin > 30 else ["\n", "\n\n"]).join(
-        texts
-    )
+    text = rng.choice(["\n", "\n\n", " ", "\n# a note (or two)\n"] if margin > 30 else ["\n", "\n\n"]).join(texts)
     return text.replace("\n", rng.choice(["\n", "\r\n"]))
 
 
@@ -90,23 +88,7 @@ def test_a_lost_or_added_bracket_costs_only_its_tree(seed):
     assert len(parsed.skipped) == 1
 
 
-PIECES = [
-    "(",
-    ")",
-    " ",
-    "\n",
-    "\n\n",
-    "\t",
-    "(ROOT ",
-    "( (",
-    "(S ",
-    "(NN a)",
-    "(-NONE- *)",
-    "(())",
-    "#",
-    "0\tid",
-    "-1",
-]
+PIECES = ["(", ")", " ", "\n", "\n\n", "\t", "(ROOT ", "( (", "(S ", "(NN a)", "(-NONE- *)", "(())", "#", "0\tid", "-1"]
 PIECES += ["a", "é", "\0", "\ufeff", "\r", "<parse>", "</parse>", '<sentence id="1">', "&#10;", "&", '(`` ")']
 
 
@@ -132,9 +114,7 @@ def test_damaged_input_gives_sound_trees_or_a_message(tmp_path, seed):
             parsed = parse_chunk(chunk, kbest=rng.random() < 0.5)
             trees, lines = parsed.trees, format_trees(parsed.trees)
             assert (trees.end[trees.roots[:-1]] == trees.roots[1:]).all()
-            assert all(
-                (end == node + 1) == (trees.word[node] != PHRASE) for node, end in enumerate(trees.end)
-            )
+            assert all((end == node + 1) == (trees.word[node] != PHRASE) for node, end in enumerate(trees.end))
             assert all(line.startswith("(ROOT (") for line in lines)
             assert sum(len(item) for item in parsed.sentences() if isinstance(item, range)) == len(trees)
             assert format_trees(parse_trees("\n".join(lines))) == lines

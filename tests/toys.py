@@ -77,9 +77,7 @@ def allowed_fields(order):
             return False
 
     names = [*FIELDS, "cat(P')", "mark(L)", "lower(w-1)", "tag(w-2)", "tag(head)", "lower(governor)"]
-    return [name for name in names if allows([name], ["P"])], [
-        name for name in names if allows(["P"], [name])
-    ]
+    return [name for name in names if allows([name], ["P"])], [name for name in names if allows(["P"], [name])]
 
 
 def in_generation_order(expansion, instance, depth_first):

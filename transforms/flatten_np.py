@@ -24,9 +24,7 @@ def apply(trees: Trees, lists: WordLists) -> Trees:
 
 
 @lean
-def _mark(
-    nps: Array, end: Array, is_np: Array, is_conjunction: Array, is_comma: Array, removed: Array
-) -> None:
+def _mark(nps: Array, end: Array, is_np: Array, is_conjunction: Array, is_comma: Array, removed: Array) -> None:
     for parent in nps:
         if has_child(end, parent, is_conjunction):
             continue

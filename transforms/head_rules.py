@@ -48,8 +48,7 @@ _RULES = {
 _COUNTS_AS = {"NNT": "NN", "NNTS": "NNS", "AUX": "VBZ", "AUXG": "VBG", "NML": "NX", "JJP": "ADJP"}
 
 _CATEGORIES = sorted(
-    {*_RULES, *PUNCTUATION, *" ".join(_RULES.values()).replace("|", " ").replace(";", " ").split()}
-    - {"left", "right"}
+    {*_RULES, *PUNCTUATION, *" ".join(_RULES.values()).replace("|", " ").replace(";", " ").split()} - {"left", "right"}
 )
 _IDS = {name: index for index, name in enumerate(_CATEGORIES)}
 _OTHER = len(_CATEGORIES)

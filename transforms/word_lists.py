@@ -86,9 +86,7 @@ def _read(path: Path) -> tuple[str, ...]:
     for number, line in enumerate(lines, start=1):
         if line and not line.startswith("#"):
             if not _ONE_WORD.fullmatch(line):
-                raise InputError(
-                    f"{path}, line {number}: {line[:40]!r} is not one word; give one word a line"
-                )
+                raise InputError(f"{path}, line {number}: {line[:40]!r} is not one word; give one word a line")
             words.append(line)
     if not words:
         raise InputError(f"{path}: has no words; give one word a line")

@@ -13,9 +13,7 @@ from treelet_lm.errors import InputError
 PARENT, GRANDPARENT, LEFT, PARENT_LEFT, RIGHT, RULE, ROLE, PARENT_START, LEFT_START, GOVERNOR = range(10)
 INHERITED = 10
 # The slots of P itself and its earlier children.
-SELF, START, NOW, STEP, STAGE, CHILD_1, CHILD_2, CHILD_3, CHILD_START, HEAD, FIRST_CHILD = range(
-    INHERITED, 21
-)
+SELF, START, NOW, STEP, STAGE, CHILD_1, CHILD_2, CHILD_3, CHILD_START, HEAD, FIRST_CHILD = range(INHERITED, 21)
 SLOTS = 21
 
 # The values of STEP and ROLE: no child yet; one child; more. AFTER_HEAD is added once one has P's head mark.

@@ -78,9 +78,7 @@ def total(_: Any, lanes: Any) -> Any:
         vector = values[0]
         while (half := vector.type.count // 2) > 0:
             low, high = (_shuffle(builder, vector, list(range(at, at + half))) for at in (0, half))
-            vector = (
-                builder.fadd(low, high) if isinstance(lanes.element, types.Float) else builder.add(low, high)
-            )
+            vector = builder.fadd(low, high) if isinstance(lanes.element, types.Float) else builder.add(low, high)
         return builder.extract_element(vector, _INT(0))
 
     return lanes.element(lanes), emit
@@ -96,26 +94,21 @@ def _spread(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return _shuffle(builder, first, [0] * LANES)
 
 
-@intrinsic
-def above(_: Any, lanes: Any, floor: Any) -> Any:
-    """An integer whose bit i says that lane i exceeds `floor`."""
+def _comparison(instruction: str, relation: str) -> Any:
+    @intrinsic
+    def compare(_: Any, lanes: Any, other: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            bits = getattr(builder, instruction)(relation, values[0], _spread(context, builder, signature, values))
+            return builder.zext(builder.bitcast(bits, ir.IntType(LANES)), ir.IntType(64))
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bits = builder.fcmp_ordered(">", values[0], _spread(context, builder, signature, values))
-        return builder.zext(builder.bitcast(bits, ir.IntType(LANES)), ir.IntType(64))
+        return types.int64(lanes, other), emit
 
-    return types.int64(lanes, floor), emit
+    return compare
 
 
-@intrinsic
-def equal(_: Any, lanes: Any, value: Any) -> Any:
-    """An integer whose bit i says that lane i, an integer, is `value`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bits = builder.icmp_unsigned("==", values[0], _spread(context, builder, signature, values))
-        return builder.zext(builder.bitcast(bits, ir.IntType(LANES)), ir.IntType(64))
-
-    return types.int64(lanes, value), emit
+# Each gives an integer whose bit i says how lane i compares with a number.
+above = _comparison("fcmp_ordered", ">")  # for floats
+equal = _comparison("icmp_unsigned", "==")  # for integers
 
 
 @intrinsic
@@ -123,9 +116,7 @@ def only(_: Any, lanes: Any, bits: Any) -> Any:
     """The lanes whose bit is set in an integer, and zero for the others."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kept = builder.bitcast(
-            builder.trunc(values[1], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES)
-        )
+        kept = builder.bitcast(builder.trunc(values[1], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
         return builder.select(kept, values[0], ir.Constant(values[0].type, None))
 
     return lanes(lanes, types.int64), emit
@@ -142,24 +133,22 @@ def count_bits(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
-@intrinsic
-def flushed(_: Any, lanes: Any, floor: Any) -> Any:
-    """The lanes, with zero for those that do not exceed `floor`. Denormal numbers are very slow."""
+def _clamp(comparison: str, to_zero: bool) -> Any:
+    @intrinsic
+    def clamp(_: Any, lanes: Any, limit: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            limits = _spread(context, builder, signature, values)
+            others = ir.Constant(values[0].type, None) if to_zero else limits
+            return builder.select(builder.fcmp_ordered(comparison, values[0], limits), values[0], others)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kept = builder.fcmp_ordered(">", values[0], _spread(context, builder, signature, values))
-        return builder.select(kept, values[0], ir.Constant(values[0].type, None))
+        return lanes(lanes, limit), emit
 
-    return lanes(lanes, floor), emit
+    return clamp
 
 
-@intrinsic
-def capped(_: Any, lanes: Any, ceiling: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        limit = _spread(context, builder, signature, values)
-        return builder.select(builder.fcmp_ordered("<", values[0], limit), values[0], limit)
-
-    return lanes(lanes, ceiling), emit
+# flushed(lanes, floor) has zero for the lanes that do not exceed the floor. Denormal numbers are very slow.
+flushed = _clamp(">", to_zero=True)
+capped = _clamp("<", to_zero=False)
 
 
 def _define(operation: Any, instruction: str) -> None:
@@ -167,9 +156,7 @@ def _define(operation: Any, instruction: str) -> None:
     def apply(_: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             other = _spread(context, builder, signature, values)
-            return getattr(builder, instruction)(
-                values[0], other, flags=_FUSE if instruction.startswith("f") else ()
-            )
+            return getattr(builder, instruction)(values[0], other, flags=_FUSE if instruction.startswith("f") else ())
 
         return left(left, right), emit
 

@@ -48,6 +48,4 @@ def _new_bar() -> Any:
 
     columns = ("{task.description}", BarColumn(), TimeRemainingColumn())
     # Results may pass through the bar's console only when they are bound for the same terminal.
-    return Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
-    )
+    return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())

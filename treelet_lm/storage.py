@@ -90,9 +90,7 @@ class ArrayFile:
             if len(head) < _HEAD.size or not head.startswith(MAGIC):
                 raise InputError(f"{self.path}: is not a treelet-lm model; make one with `treelet-lm train`")
             if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                raise InputError(
-                    f"{self.path}: a model is mapped into memory, so it must be a file, not a pipe"
-                )
+                raise InputError(f"{self.path}: a model is mapped into memory, so it must be a file, not a pipe")
             self.mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         if (version := _HEAD.unpack(head)[1]) != FORMAT_VERSION:
             raise InputError(
@@ -152,9 +150,7 @@ def _bytes_of(entry: Mapping[str, Any]) -> int:
 
 def _arrays_in(mapping: mmap.mmap, index: Mapping[str, Mapping[str, Any]]) -> dict[str, Array]:
     return {
-        name: np.frombuffer(mapping, entry["type"], math.prod(entry["shape"]), entry["at"]).reshape(
-            entry["shape"]
-        )
+        name: np.frombuffer(mapping, entry["type"], math.prod(entry["shape"]), entry["at"]).reshape(entry["shape"])
         for name, entry in index.items()
     }
 

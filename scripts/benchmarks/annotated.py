@@ -24,9 +24,7 @@ def run(treebanks: list[Path], work: Path, preset: str = "default") -> dict[str,
             file.writelines(f"{tree}\n" for tree in format_trees(trees))
     write_annotated(read_trees(plain), annotated)
     unpacking = measure(["gzip", "-dc", annotated]).seconds
-    from_trees, from_xml = (
-        timed_training([path], model, "--config", preset)[0].seconds for path in (plain, annotated)
-    )
+    from_trees, from_xml = (timed_training([path], model, "--config", preset)[0].seconds for path in (plain, annotated))
     return {
         "ratio": from_xml / (unpacking + from_trees),
         "xml_seconds": from_xml,

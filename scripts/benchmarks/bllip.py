@@ -17,9 +17,7 @@ print(json.dumps([seconds, [str(parses[0].ptb_parse) if len(parses) else None fo
 """
 
 
-def bllip_parses(
-    python: str, model: Path, sentences: list[list[str]], k: int
-) -> tuple[float, list[str | None]]:
+def bllip_parses(python: str, model: Path, sentences: list[list[str]], k: int) -> tuple[float, list[str | None]]:
     """The seconds that k-best parsing takes, loading aside, and each sentence's best tree."""
     command = [python, "-c", _PARSE, str(model / "parser"), str(k)]
     seconds, trees = json.loads(subprocess.check_output(command, input=json.dumps(sentences), text=True))

@@ -9,18 +9,14 @@ from treelet_lm.scoring.methods import forest_for
 from treelet_lm.strings import Strings
 
 
-def run(
-    model: Path, text: Path, sentences: int = 200, times: int = 20, samples: int = 10_000
-) -> dict[str, float]:
+def run(model: Path, text: Path, sentences: int = 200, times: int = 20, samples: int = 10_000) -> dict[str, float]:
     """On the first `sentences` of tokenised `text`. The large forest has at least `times` as many edges."""
     opened = Model(model, tokenized=True)
     chosen = list(islice(tokens_in(text), sentences))
 
     def edges(beam: float) -> float:
         ids = (opened.vocabulary.ids(Strings.of(tokens)) for tokens in chosen)
-        return sum(
-            len(forest_for(opened.contents.parser, words, beam).first_child) - 1 for words in ids
-        ) / len(chosen)
+        return sum(len(forest_for(opened.contents.parser, words, beam).first_child) - 1 for words in ids) / len(chosen)
 
     usual, beam = edges(opened.settings.beam), opened.settings.beam / times**1.5
     while (large := edges(beam)) < times * usual and beam > 1e-9:

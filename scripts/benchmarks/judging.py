@@ -88,22 +88,14 @@ def mt(model: Path, kenlm: Path | None, data: Path, limit: int | None = None, **
     return named | ({"mt_gain": named["mt_statistical"] - named["kenlm_mt_statistical"]} if kenlm else {})
 
 
-def negatives(
-    model: Path, kenlm: Path | None, data: Path, limit: int | None = None, **options: Any
-) -> Figures:
+def negatives(model: Path, kenlm: Path | None, data: Path, limit: int | None = None, **options: Any) -> Figures:
     """The threshold is tuned on negatives of news/dev. The trigram model is trained on news/train."""
     corpus = list(read_sentences(data / "news/train.mrg.gz"))
-    real = [
-        list(islice(read_sentences(data / "news" / name), limit)) for name in ("dev.mrg.gz", "test.txt.gz")
-    ]
+    real = [list(islice(read_sentences(data / "news" / name), limit)) for name in ("dev.mrg.gz", "test.txt.gz")]
     reports: dict[str, Figures] = {}
     for kind in Kind:
         dev, test = (
-            [
-                Text("real", lines),
-                Text(kind, negatives_of(lines, kind, train=corpus, tokenized=True)),
-            ]
-            for lines in real
+            [Text("real", lines), Text(kind, negatives_of(lines, kind, train=corpus, tokenized=True))] for lines in real
         )
         report = classify_texts(model, dev, test, kenlm=kenlm, tokenized=True, **options)
         for judge, result in by_judge(report).items():
@@ -112,9 +104,7 @@ def negatives(
     return _named(reports, dict)
 
 
-def acceptability(
-    model: Path, kenlm: Path | None, data: Path, limit: int | None = None, **options: Any
-) -> Figures:
+def acceptability(model: Path, kenlm: Path | None, data: Path, limit: int | None = None, **options: Any) -> Figures:
     """Pearson's correlation of SLOR with people's mean ratings. Takes lower-cased models."""
     with (data / "acceptability/context-none-ratings.csv").open(encoding="utf-8", newline="") as file:
         rows = list(islice(csv.DictReader(file), limit))
@@ -123,9 +113,7 @@ def acceptability(
     return _named(scores, lambda found: {"acceptability": correlation(found[0].slor.tolist(), ratings)})
 
 
-def reranking(
-    model: Path, kenlm: Path | None, data: Path, limit: int | None = None, **options: Any
-) -> Figures:
+def reranking(model: Path, kenlm: Path | None, data: Path, limit: int | None = None, **options: Any) -> Figures:
     """BLEU of the decoder's choice, and after reranking, cross-validated. Takes lower-cased models."""
     nbest, reference = data / "mt/moses/nbest.txt.gz", data / "mt/moses/reference.txt"
     with tempfile.TemporaryDirectory() as work:

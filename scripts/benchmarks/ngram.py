@@ -8,10 +8,7 @@ from benchmarks.texts import tokens_in, write_lines
 
 def run(train: Path, test: Path, kenlm_bin: Path, work: Path, order: int = 5) -> dict[str, float]:
     """KenLM's query scores both ARPA files."""
-    text, held_out = (
-        write_lines(tokens_in(train), work / "train"),
-        write_lines(tokens_in(test), work / "test"),
-    )
+    text, held_out = (write_lines(tokens_in(train), work / "train"), write_lines(tokens_in(test), work / "test"))
     measure([*TREELET_LM, "ngram", text, "--tokenized", "--order", order, "-o", work / "ours.arpa"])
     measure([kenlm_bin / "lmplz", "-o", order, "-S", "1G", "-T", work], text, work / "lmplz.arpa")
 

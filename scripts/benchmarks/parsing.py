@@ -15,18 +15,14 @@ from treelet_lm.corpus.treebank import parse_trees, read_trees
 _BLLIP_LONGEST = 398
 
 
-def run(
-    model: Path, treebank: Path, bllip: Path, sample: int = 300, python: str = sys.executable
-) -> dict[str, float]:
+def run(model: Path, treebank: Path, bllip: Path, sample: int = 300, python: str = sys.executable) -> dict[str, float]:
     """Both parse an evenly spread `sample`, and ours all of it too, in classic tokenisation as both were trained.
 
     A sentence that BLLIP cannot parse counts as having no brackets.
     """
     opened = Model(model)
     pipeline = opened.contents.pipeline
-    batches = [
-        to_classic(trees) if tokenisation_of(trees) == "revised" else trees for trees in read_trees(treebank)
-    ]
+    batches = [to_classic(trees) if tokenisation_of(trees) == "revised" else trees for trees in read_trees(treebank)]
     sentences = [tokens for trees in batches for tokens in trees.sentences()]
     gold = brackets_of(map(pipeline.apply, batches))
     ours = brackets_of(opened.parses(tokens)[0] for tokens in sentences)

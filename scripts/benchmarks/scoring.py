@@ -10,13 +10,7 @@ from treelet_lm import Model
 
 
 def run(
-    model: Path,
-    paper_model: Path,
-    text: Path,
-    bllip: Path,
-    work: Path,
-    sample: int = 100,
-    python: str = sys.executable,
+    model: Path, paper_model: Path, text: Path, bllip: Path, work: Path, sample: int = 100, python: str = sys.executable
 ) -> dict[str, float]:
     """Ours are whole commands on all of the tokenised `text`, start-up and tokenising included.
 
@@ -43,8 +37,5 @@ def run(
         command = [*TREELET_LM, *arguments, "--jobs", "1"]
         measure(command, write_lines(few[:1], work / "first"))  # compiles, if need be
         seconds = measure(command, lines).seconds
-        figures |= {
-            f"{name}_over_bllip_{k}": theirs[k] / seconds,
-            f"{name}_per_second": len(sentences) / seconds,
-        }
+        figures |= {f"{name}_over_bllip_{k}": theirs[k] / seconds, f"{name}_per_second": len(sentences) / seconds}
     return figures | {f"bllip_{k}_per_second": len(sentences) / seconds for k, seconds in theirs.items()}

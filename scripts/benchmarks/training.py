@@ -51,9 +51,7 @@ def _kenlm(treebanks: list[Path], work: Path, folder: Path, memory: str) -> dict
     first, first_disk = measure_with_disk([folder / "lmplz", *flags, "--text", text, "--arpa", arpa], work)
     second, second_disk = measure_with_disk([folder / "build_binary", arpa, binary], work)
     cost = Cost(
-        first.seconds + second.seconds,
-        first.cpu_seconds + second.cpu_seconds,
-        max(first.megabytes, second.megabytes),
+        first.seconds + second.seconds, first.cpu_seconds + second.cpu_seconds, max(first.megabytes, second.megabytes)
     )
     figures = _named("kenlm", cost, max(first_disk, arpa.stat().st_size / _MEGABYTE + second_disk), binary)
     for path in text, arpa, binary:

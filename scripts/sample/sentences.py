@@ -3,16 +3,7 @@
 import random
 
 from sample import nouns
-from sample.clauses import (
-    auxiliaries,
-    clause,
-    gerund,
-    infinitive,
-    noun_phrase,
-    perhaps_time,
-    verb_phrase,
-    with_be,
-)
+from sample.clauses import auxiliaries, clause, gerund, infinitive, noun_phrase, perhaps_time, verb_phrase, with_be
 from sample.nouns import Nominal
 from sample.tenses import TENSES, be, chain, time
 from sample.words import capitalised, node, trace, verb, with_articles_fitted
@@ -65,9 +56,7 @@ def _description(draft: Draft) -> str:
     degree = node("RB", draft.word("very very quite too rather")) if draft.chance(0.35) else ""
     quality = node("ADJP-PRD", degree, node("JJ", draft.pick(fitting)))
     seeming = node("VP", verb("seem", chain(draft, tense, subject.agreement).tag), quality)
-    predicate = (
-        seeming if tense != "modal" and draft.chance(0.15) else with_be(draft, tense, subject, quality)
-    )
+    predicate = seeming if tense != "modal" and draft.chance(0.15) else with_be(draft, tense, subject, quality)
     return node("S", subject.labelled("NP-SBJ"), predicate, STOP)
 
 
@@ -76,9 +65,7 @@ def _identity(draft: Draft) -> str:
     subject = nouns.name(draft) if draft.chance(0.4) else nouns.pronoun(draft, kind, True)
     many = subject.agreement == "plural"
     role = node("NP-PRD", "" if many else "(DT a)", nouns.noun(draft, kind, many, 0.8))
-    return node(
-        "S", subject.labelled("NP-SBJ"), with_be(draft, draft.word("present past"), subject, role), STOP
-    )
+    return node("S", subject.labelled("NP-SBJ"), with_be(draft, draft.word("present past"), subject, role), STOP)
 
 
 def _existence(draft: Draft) -> str:
@@ -174,9 +161,7 @@ def _sequence(draft: Draft) -> str:
     subject = nouns.simple(draft, first.subject)
     earlier = node("PP-TMP", node("IN", draft.word("after before")), gerund(draft, first, index, "S-NOM"))
     tag = chain(draft, draft.word("present past"), subject.agreement).tag
-    return node(
-        "S", earlier, COMMA, subject.labelled(f"NP-SBJ-{index}"), verb_phrase(draft, second, tag), STOP
-    )
+    return node("S", earlier, COMMA, subject.labelled(f"NP-SBJ-{index}"), verb_phrase(draft, second, tag), STOP)
 
 
 def _introduction(draft: Draft) -> str:

@@ -11,6 +11,7 @@ import sys
 
 import typer
 
+from treelet_lm.cli.groups import with_groups
 from treelet_lm.errors import InputError
 from treelet_lm.reporting import log
 from treelet_lm.version import VERSION
@@ -40,7 +41,7 @@ def _application(first_argument: str | None) -> typer.Typer:
     app.callback()(_toolkit)
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in [first_argument] if first_argument in panels else panels:
-        app.command(name, rich_help_panel=panels[name])(importlib.import_module(f"{__name__}.{name}").run)
+        app.command(name, rich_help_panel=panels[name])(with_groups(importlib.import_module(f"{__name__}.{name}").run))
     return app
 
 

@@ -17,9 +17,7 @@ _PIECES = re.compile(r"[^\s()]+|.")
 
 
 def run(
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="MODEL", help="Keep the model.")
-    ] = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", metavar="MODEL", help="Keep the model.")] = None,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
@@ -81,9 +79,7 @@ def _pairs(shown: "Demo") -> "Table":
         verdict = "right" if good.log10_prob > bad.log10_prob else "wrong"  # type: ignore[operator]
         for record, other, mark, colour in ((good, bad, "", "green"), (bad, good, "*", "red")):
             text = _with_changes(other.sentence, record.sentence, f"bold {colour}")
-            table.add_row(
-                mark, text, f"{record.log10_prob:.2f}", f"{record.slor:.2f}", "" if mark else verdict
-            )
+            table.add_row(mark, text, f"{record.log10_prob:.2f}", f"{record.slor:.2f}", "" if mark else verdict)
         table.add_section()
     return table
 

@@ -3,18 +3,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import (
-    Beam,
-    K,
-    Method,
-    Mix,
-    ModelPath,
-    ParserSource,
-    Quiet,
-    Tokenized,
-    check_output,
-    scoring_settings,
-)
+from treelet_lm.cli.options import ModelPath, Quiet, Scoring, check_output
 from treelet_lm.files import replacing
 
 
@@ -22,21 +11,14 @@ def run(
     model: ModelPath,
     sentence: Annotated[str, typer.Argument(help="In quotes. With --method given, a bracketed tree.")],
     other: Annotated[str | None, typer.Argument(help="A second one, to see where their scores part.")] = None,
-    html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a page with the trees drawn.")
-    ] = None,
-    method: Method = None,
-    k: K = None,
-    beam: Beam = None,
-    parser: ParserSource = None,
-    mix: Mix = None,
-    tokenized: Tokenized = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with the trees drawn.")] = None,
+    *,
+    settings: Scoring,
     quiet: Quiet = False,
 ) -> None:
     """Show a sentence's best tree, with the cost of each production and word."""
-    settings = scoring_settings(method, k, beam, parser, mix, tokenized)
     if html:
-        check_output(html, [model, parser])
+        check_output(html, [model, settings.get("parser")])
     from treelet_lm.model.model import Model
 
     explanation = Model(model, **settings).explain(sentence, other)

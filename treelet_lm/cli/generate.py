@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import Mix, ModelPath, Quiet, scoring_settings
+from treelet_lm.cli.options import Mix, ModelPath, Quiet
 from treelet_lm.reporting import log, progress
 
 
@@ -29,7 +29,7 @@ def run(
     from treelet_lm.model.model import Model
     from treelet_lm.scoring.generation import TreeSampler
 
-    opened = Model(model, **scoring_settings(mix=mix))
+    opened = Model(model, mix=mix)
     sampler = TreeSampler(opened.scorer(opened.settings.mix), seed, min_words, max_words)
     if trees:
         print(TRANSFORMS_HEADER + opened.transforms)

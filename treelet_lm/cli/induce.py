@@ -15,9 +15,7 @@ class SamplerName(StrEnum):
 
 
 def run(
-    grammar: Annotated[
-        str, typer.Argument(metavar="GRAMMAR", help="Rules in Johnson's form (S --> NP VP) or NLTK's.")
-    ],
+    grammar: Annotated[str, typer.Argument(metavar="GRAMMAR", help="Rules in Johnson's form (S --> NP VP) or NLTK's.")],
     inputs: Inputs = None,
     sampler: Annotated[
         SamplerName, typer.Option(help="hastings integrates the probabilities out; gibbs samples them.")
@@ -52,9 +50,7 @@ def run(
         raise typer.BadParameter("the grammar and the sentences cannot both come from standard input")
     if save_grammar:
         check_writable(save_grammar)
-        if save_grammar.exists() and any(
-            Path(name).exists() and save_grammar.samefile(name) for name in inputs
-        ):
+        if save_grammar.exists() and any(Path(name).exists() and save_grammar.samefile(name) for name in inputs):
             raise typer.BadParameter(f"--save-grammar would overwrite the input {save_grammar}")
     induced = induce(
         grammar,

@@ -13,9 +13,7 @@ def run(
     model: ModelPath,
     as_json: Json = False,
     verify: Annotated[bool, typer.Option("--verify", help="Check every byte against its checksum.")] = False,
-    vocab: Annotated[
-        bool, typer.Option("--vocab", help="Print only the words, from frequent to rare.")
-    ] = False,
+    vocab: Annotated[bool, typer.Option("--vocab", help="Print only the words, from frequent to rare.")] = False,
 ) -> None:
     """Describe a model: its inputs, settings, sizes and discounts."""
     from treelet_lm.model.description import describe
@@ -59,9 +57,7 @@ def _chain(chain: dict[str, Any]) -> str:
     for level, (events, discounts) in enumerate(zip(chain["events"], chain["discounts"], strict=True)):
         numbers = " ".join(f"{discount:.3f}" for discount in discounts)
         note = "  (fallback)" if level in chain["fallback_levels"] else ""
-        rows.append(
-            (f"  + {chain['fields'][level - 1]}" if level else "  none", f"{events:>13,}  {numbers}{note}")
-        )
+        rows.append((f"  + {chain['fields'][level - 1]}" if level else "  none", f"{events:>13,}  {numbers}{note}"))
     return f"{chain['name']} ({_size(chain['bytes'])})\n{aligned(rows)}"
 
 

@@ -4,23 +4,7 @@ from typing import Annotated
 import typer
 
 from treelet_lm.cli.judging import report_text, write_rows
-from treelet_lm.cli.options import (
-    Beam,
-    Encoding,
-    Jobs,
-    Json,
-    K,
-    Kenlm,
-    Method,
-    Mix,
-    ModelPath,
-    ParserSource,
-    Quiet,
-    Seed,
-    Tokenized,
-    check_output,
-    scoring_settings,
-)
+from treelet_lm.cli.options import Encoding, Jobs, Json, Kenlm, ModelPath, Quiet, Scoring, check_output
 from treelet_lm.files import replacing
 
 
@@ -31,29 +15,17 @@ def run(
     inputs: Annotated[
         list[str] | None,
         typer.Option(
-            "-i",
-            "--input",
-            metavar="HYPOTHESES...",
-            help="A file for each system.",
-            show_default="standard input",
+            "-i", "--input", metavar="HYPOTHESES...", help="A file for each system.", show_default="standard input"
         ),
     ] = None,
     kenlm: Kenlm = None,
     as_json: Json = False,
     html: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write a page with a plot and the least fluent segments."),
+        Path | None, typer.Option(metavar="FILE", help="Write a page with a plot and the least fluent segments.")
     ] = None,
-    scores: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write each segment's scores as TSV.")
-    ] = None,
-    method: Method = None,
-    k: K = None,
-    beam: Beam = None,
-    parser: ParserSource = None,
-    mix: Mix = None,
-    seed: Seed = 0,
-    tokenized: Tokenized = False,
+    scores: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each segment's scores as TSV.")] = None,
+    *,
+    settings: Scoring,
     encoding: Encoding = "utf-8",
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -63,11 +35,7 @@ def run(
     from treelet_lm.evaluation.mt_page import mt_page
     from treelet_lm.evaluation.tables import comparison_table, system_table
 
-    settings = scoring_settings(method, k, beam, parser, mix, tokenized, seed)
-    hypotheses = [
-        *(inputs or ()),
-        *(more or ()),
-    ]  # an option takes one value, and the others arrive as arguments
+    hypotheses = [*(inputs or ()), *(more or ())]  # an option takes one value, and the others arrive as arguments
     for output in filter(None, (html, scores)):
         check_output(output, [model, kenlm, reference, *hypotheses])
     if html and scores and html.resolve() == scores.resolve():

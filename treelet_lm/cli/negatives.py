@@ -13,8 +13,7 @@ class KindName(StrEnum):
 
 def run(
     kind: Annotated[
-        KindName,
-        typer.Option(help="Trigram samples of the same length, or one word inserted, deleted or misspelled."),
+        KindName, typer.Option(help="Trigram samples of the same length, or one word inserted, deleted or misspelled.")
     ],
     inputs: Inputs = None,
     train: Annotated[

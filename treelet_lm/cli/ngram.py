@@ -3,23 +3,12 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import (
-    Encoding,
-    Exclude,
-    InputFormat,
-    Inputs,
-    Jobs,
-    Quiet,
-    Tokenized,
-    check_output,
-)
+from treelet_lm.cli.options import Encoding, Exclude, InputFormat, Inputs, Jobs, Quiet, Tokenized, check_output
 from treelet_lm.reporting import log
 
 
 def run(
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="FILE.arpa", help="May end in .gz, .bz2 or .xz.")
-    ],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE.arpa", help="May end in .gz, .bz2 or .xz.")],
     inputs: Inputs = None,
     order: Annotated[int, typer.Option(min=1, metavar="N", help="The longest n-gram.")] = 5,
     vocab: Annotated[

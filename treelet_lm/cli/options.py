@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from treelet_lm.cli.groups import FlagGroup
 from treelet_lm.files import PathLike, check_writable
 from treelet_lm.reporting import log
 
@@ -40,19 +41,13 @@ Inputs = Annotated[
 ]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that train wrote.")]
 ConfigName = Annotated[
-    str,
-    typer.Option(
-        "--config", help="default, accurate, paper, treelet-rule, treelet-trans, pcfg, or a TOML file."
-    ),
+    str, typer.Option("--config", help="default, accurate, paper, treelet-rule, treelet-trans, pcfg, or a TOML file.")
 ]
 Encoding = Annotated[str, typer.Option(help="The encoding of the input.")]
 Exclude = Annotated[
-    list[str] | None,
-    typer.Option(metavar="GLOB", help="Leave out matching files or folders. May be repeated."),
+    list[str] | None, typer.Option(metavar="GLOB", help="Leave out matching files or folders. May be repeated.")
 ]
-Strict = Annotated[
-    bool, typer.Option("--strict", help="Stop at the first broken tree instead of skipping it.")
-]
+Strict = Annotated[bool, typer.Option("--strict", help="Stop at the first broken tree instead of skipping it.")]
 Tokenized = Annotated[bool, typer.Option("--tokenized", help="Split text on spaces and change nothing.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use.", show_default="all")]
 Quiet = Annotated[bool, typer.Option("--quiet", callback=_silence, help="Show no progress.")]
@@ -62,7 +57,7 @@ InputFormat = Annotated[
     InputFormatName | None, typer.Option(help="What the input holds.", show_default="by its extension")
 ]
 
-# The flags of the commands that score. Each is None unless it is given: see `scoring_settings`.
+# The flags of the commands that score. Each is None unless it is given: see `_scoring`.
 Method = Annotated[
     MethodName | None,
     typer.Option(
@@ -71,12 +66,10 @@ Method = Annotated[
     ),
 ]
 K = Annotated[
-    int | None,
-    typer.Option("-k", min=1, metavar="N", help="Trees, for kbest and sample.", show_default="1000"),
+    int | None, typer.Option("-k", min=1, metavar="N", help="Trees, for kbest and sample.", show_default="1000")
 ]
 Beam = Annotated[
-    float | None,
-    typer.Option(help="For forest: drop rules less probable than this. Lower is slower, and covers more."),
+    float | None, typer.Option(help="For forest: drop rules less probable than this. Lower is slower, and covers more.")
 ]
 ParserSource = Annotated[
     str | None,
@@ -88,25 +81,22 @@ ParserSource = Annotated[
     ),
 ]
 Mix = Annotated[
-    str | None,
-    typer.Option(metavar="perplexity|judging", help="Which of the model's sets of weights to use."),
+    str | None, typer.Option(metavar="perplexity|judging", help="Which of the model's sets of weights to use.")
 ]
 Kenlm = Annotated[
     Path | None,
-    typer.Option(
-        "--kenlm", metavar="FILE", help="Also score the same tokens with this ARPA or binary KenLM model."
-    ),
+    typer.Option("--kenlm", metavar="FILE", help="Also score the same tokens with this ARPA or binary KenLM model."),
 ]
 
 
-def scoring_settings(
-    method: str | None = None,
-    k: int | None = None,
-    beam: float | None = None,
-    parser: str | None = None,
-    mix: str | None = None,
-    tokenized: bool = False,
-    seed: int | None = None,
+def _scoring(
+    method: Method = None,
+    k: K = None,
+    beam: Beam = None,
+    parser: ParserSource = None,
+    mix: Mix = None,
+    seed: Seed = 0,
+    tokenized: Tokenized = False,
 ) -> dict[str, Any]:
     """The keywords of `Model` and its methods, for the flags that were given."""
     if beam is not None and not 0 < beam < 1:
@@ -117,17 +107,18 @@ def scoring_settings(
         log.warning("-k plays no part in --method %s.", method)
     if beam and (method or ("kbest" if k or parser else "forest")) != "forest":
         log.warning("--beam plays a part only in --method forest.")
-    flags = {
-        "method": method and str(method),
-        "k": k,
-        "beam": beam,
-        "parser": parser,
-        "mix": mix,
-        "seed": seed,
-    }
-    return {
-        name: value for name, value in {**flags, "tokenized": tokenized or None}.items() if value is not None
-    }
+    flags = {"method": method and str(method), "k": k, "beam": beam, "parser": parser, "mix": mix, "seed": seed}
+    return {name: value for name, value in {**flags, "tokenized": tokenized or None}.items() if value is not None}
+
+
+def _reading(
+    input_format: InputFormat = None, encoding: Encoding = "utf-8", exclude: Exclude = None, strict: Strict = False
+) -> dict[str, Any]:
+    return {"input_format": input_format, "encoding": encoding, "exclude": exclude, "strict": strict}
+
+
+Scoring = Annotated[dict[str, Any], FlagGroup(_scoring)]
+Reading = Annotated[dict[str, Any], FlagGroup(_reading)]
 
 
 def check_output(output: Path, inputs: Iterable[PathLike | None]) -> None:

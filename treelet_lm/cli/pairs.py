@@ -4,24 +4,7 @@ from typing import Annotated
 import typer
 
 from treelet_lm.cli.judging import MeasureName, report_text, write_rows
-from treelet_lm.cli.options import (
-    Beam,
-    Encoding,
-    Exclude,
-    Jobs,
-    Json,
-    K,
-    Kenlm,
-    Method,
-    Mix,
-    ModelPath,
-    ParserSource,
-    Quiet,
-    Seed,
-    Tokenized,
-    check_output,
-    scoring_settings,
-)
+from treelet_lm.cli.options import Encoding, Exclude, Jobs, Json, Kenlm, ModelPath, Quiet, Scoring, check_output
 
 
 def run(
@@ -36,17 +19,10 @@ def run(
     by: Annotated[MeasureName, typer.Option(help="What to compare.")] = MeasureName.log_prob,
     kenlm: Kenlm = None,
     as_json: Json = False,
-    scores: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write each pair's scores as TSV.")
-    ] = None,
+    scores: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each pair's scores as TSV.")] = None,
     exclude: Exclude = None,
-    method: Method = None,
-    k: K = None,
-    beam: Beam = None,
-    parser: ParserSource = None,
-    mix: Mix = None,
-    seed: Seed = 0,
-    tokenized: Tokenized = False,
+    *,
+    settings: Scoring,
     encoding: Encoding = "utf-8",
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -55,7 +31,6 @@ def run(
     from treelet_lm.evaluation.pairs import evaluate_pairs
     from treelet_lm.evaluation.tables import group_table
 
-    settings = scoring_settings(method, k, beam, parser, mix, tokenized, seed)
     if scores:
         check_output(scores, [model, kenlm, *(inputs or ())])
     result = evaluate_pairs(

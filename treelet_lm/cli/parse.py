@@ -5,16 +5,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import (
-    Encoding,
-    Exclude,
-    InputFormat,
-    Inputs,
-    Jobs,
-    Quiet,
-    Tokenized,
-    check_output,
-)
+from treelet_lm.cli.options import Encoding, Exclude, InputFormat, Inputs, Jobs, Quiet, Tokenized, check_output
 
 
 class SplitName(StrEnum):
@@ -24,24 +15,18 @@ class SplitName(StrEnum):
 
 
 def run(
-    source: Annotated[
-        str, typer.Argument(metavar="SOURCE", help="A model file, benepar or benepar:NAME_OR_FOLDER.")
-    ],
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A model file, benepar or benepar:NAME_OR_FOLDER.")],
     inputs: Inputs = None,
     k: Annotated[
         int | None, typer.Option("-k", min=1, metavar="N", help="Write the N best trees, with their scores.")
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option(
-            "-o", "--output", metavar="FILE", help="Write here. Run the same command again to resume."
-        ),
+        typer.Option("-o", "--output", metavar="FILE", help="Write here. Run the same command again to resume."),
     ] = None,
     split: Annotated[
         SplitName,
-        typer.Option(
-            help="lines: each line is a sentence. sentences: split running text. auto: as the text looks."
-        ),
+        typer.Option(help="lines: each line is a sentence. sentences: split running text. auto: as the text looks."),
     ] = SplitName.auto,
     tokenized: Tokenized = False,
     input_format: InputFormat = None,

@@ -2,27 +2,7 @@ import json
 import math
 from typing import Any
 
-from treelet_lm.cli.options import (
-    Beam,
-    Encoding,
-    Exclude,
-    InputFormat,
-    Inputs,
-    Jobs,
-    Json,
-    K,
-    Kenlm,
-    Method,
-    Mix,
-    ModelPath,
-    ParserSource,
-    Quiet,
-    Seed,
-    Strict,
-    Tokenized,
-    aligned,
-    scoring_settings,
-)
+from treelet_lm.cli.options import Inputs, Jobs, Json, Kenlm, ModelPath, Quiet, Reading, Scoring, aligned
 
 
 def run(
@@ -30,17 +10,9 @@ def run(
     inputs: Inputs = None,
     kenlm: Kenlm = None,
     as_json: Json = False,
-    method: Method = None,
-    k: K = None,
-    beam: Beam = None,
-    parser: ParserSource = None,
-    mix: Mix = None,
-    seed: Seed = 0,
-    tokenized: Tokenized = False,
-    input_format: InputFormat = None,
-    encoding: Encoding = "utf-8",
-    exclude: Exclude = None,
-    strict: Strict = False,
+    *,
+    settings: Scoring,
+    reading: Reading,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
@@ -48,16 +20,7 @@ def run(
     from treelet_lm.evaluation.perplexity import perplexity
     from treelet_lm.model.model import Model
 
-    result = perplexity(
-        Model(model, **scoring_settings(method, k, beam, parser, mix, tokenized, seed)),
-        inputs,
-        kenlm=kenlm,
-        input_format=input_format,
-        encoding=encoding,
-        exclude=exclude,
-        strict=strict,
-        jobs=jobs,
-    )
+    result = perplexity(Model(model, **settings), inputs, kenlm=kenlm, **reading, jobs=jobs)
     print(json.dumps(result, indent=2) if as_json else aligned(_rows(result)))
 
 
@@ -72,8 +35,6 @@ def _rows(result: dict[str, Any]) -> list[tuple[str, str]]:
     if peer := result.get("kenlm"):
         rows += [("kenlm perplexity", f"{peer['perplexity']:.2f}"), ("kenlm oovs", str(peer["oovs"]))]
         if not math.isclose(peer["perplexity"], peer["perplexity_spelled"]):
-            rows.append(
-                ("kenlm, spelled", f"{peer['perplexity_spelled']:.2f} (paying for unknown words as we do)")
-            )
+            rows.append(("kenlm, spelled", f"{peer['perplexity_spelled']:.2f} (paying for unknown words as we do)"))
         rows.append(("ratio", f"{peer['ratio']:.4f}" + ("" if peer["comparable"] else " (not comparable)")))
     return [*rows, ("signature", result["signature"])]

@@ -16,21 +16,16 @@ class ScorerName(StrEnum):
 
 def run(
     inputs: Inputs = None,
-    passes: Annotated[
-        int | None, typer.Option(min=1, help="N passes join up to 2^N words.", show_default="4")
-    ] = None,
+    passes: Annotated[int | None, typer.Option(min=1, help="N passes join up to 2^N words.", show_default="4")] = None,
     threshold: Annotated[
         float | None, typer.Option(help="Join pairs that score above this.", show_default="0.5; word2vec 100")
     ] = None,
     min_count: Annotated[
         int | None, typer.Option(min=1, help="Join only pairs seen this often.", show_default="2")
     ] = None,
-    scorer: Annotated[
-        ScorerName | None, typer.Option(help="How to score a pair.", show_default="npmi")
-    ] = None,
+    scorer: Annotated[ScorerName | None, typer.Option(help="How to score a pair.", show_default="npmi")] = None,
     strongest_first: Annotated[
-        bool,
-        typer.Option("--strongest-first", help="Where phrases overlap, join the stronger, not the left."),
+        bool, typer.Option("--strongest-first", help="Where phrases overlap, join the stronger, not the left.")
     ] = False,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the phrases as TSV.")] = None,
     apply: Annotated[

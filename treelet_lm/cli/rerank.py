@@ -4,56 +4,29 @@ from typing import Annotated
 import typer
 
 from treelet_lm.cli.judging import MeasureName, report_text
-from treelet_lm.cli.options import (
-    Beam,
-    Encoding,
-    Jobs,
-    K,
-    Kenlm,
-    Method,
-    Mix,
-    ModelPath,
-    ParserSource,
-    Quiet,
-    Seed,
-    Tokenized,
-    scoring_settings,
-)
+from treelet_lm.cli.options import Encoding, Jobs, Kenlm, ModelPath, Quiet, Scoring
 from treelet_lm.reporting import log
 
 
 def run(
     model: ModelPath,
-    nbest: Annotated[
-        str, typer.Argument(metavar="NBEST", help="A Moses n-best list, or - for standard input.")
-    ] = "-",
+    nbest: Annotated[str, typer.Argument(metavar="NBEST", help="A Moses n-best list, or - for standard input.")] = "-",
     weight: Annotated[
         float | None,
         typer.Option(
-            metavar="W",
-            help="Add W times the feature to each total, and sort again.",
-            show_default="1 with --best",
+            metavar="W", help="Add W times the feature to each total, and sort again.", show_default="1 with --best"
         ),
     ] = None,
-    best: Annotated[
-        bool, typer.Option("--best", help="Print only the words of each best hypothesis.")
-    ] = False,
+    best: Annotated[bool, typer.Option("--best", help="Print only the words of each best hypothesis.")] = False,
     tune: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="REFERENCE", help="Find the weight with the best BLEU. Repeat for more references."
-        ),
+        typer.Option(metavar="REFERENCE", help="Find the weight with the best BLEU. Repeat for more references."),
     ] = None,
     by: Annotated[MeasureName, typer.Option(help="The feature.")] = MeasureName.slor,
     kenlm: Kenlm = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result of --tune as JSON.")] = False,
-    method: Method = None,
-    k: K = None,
-    beam: Beam = None,
-    parser: ParserSource = None,
-    mix: Mix = None,
-    seed: Seed = 0,
-    tokenized: Tokenized = False,
+    *,
+    settings: Scoring,
     encoding: Encoding = "utf-8",
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -70,7 +43,6 @@ def run(
         raise typer.BadParameter("--json prints the result of --tune, without --best")
     if kenlm and best and not tune:
         raise typer.BadParameter("--best chooses by our model alone, so leave out --kenlm")
-    settings = scoring_settings(method, k, beam, parser, mix, tokenized, seed)
     settings |= {"by": by, "kenlm": kenlm, "encoding": encoding, "jobs": jobs}
     if tune:
         report, lists = tune_weight(model, nbest, tune, **settings)

@@ -10,8 +10,7 @@ def run(
     model: ModelPath,
     inputs: Inputs = None,
     unknown: Annotated[
-        str | None,
-        typer.Option(metavar="TOKEN", help="Write this for each word that the model does not know."),
+        str | None, typer.Option(metavar="TOKEN", help="Write this for each word that the model does not know.")
     ] = None,
     tokenized: Tokenized = False,
     input_format: InputFormat = None,

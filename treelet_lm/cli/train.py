@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import ConfigName, Encoding, Exclude, Inputs, Jobs, Quiet, Strict, Tokenized
+from treelet_lm.cli.options import ConfigName, Inputs, Jobs, Quiet, Reading, Tokenized
 
 _TEXT, _SCALE = "Training from text", "Large corpora"
 
@@ -20,9 +20,7 @@ def run(
     dev: Annotated[
         str | None,
         typer.Option(
-            metavar="TREES",
-            help="Fit the mixing weights to these trees.",
-            show_default="a slice of the input",
+            metavar="TREES", help="Fit the mixing weights to these trees.", show_default="a slice of the input"
         ),
     ] = None,
     temporal_nouns: Annotated[
@@ -33,23 +31,13 @@ def run(
             show_default="the shipped list",
         ),
     ] = None,
-    exclude: Exclude = None,
-    encoding: Encoding = "utf-8",
-    strict: Strict = False,
+    *,
+    reading: Reading,
     parser: Annotated[
         str | None,
         typer.Option(
             metavar="SOURCE",
             help="Parse the inputs that are text, with a model file, benepar or benepar:NAME.",
-            rich_help_panel=_TEXT,
-        ),
-    ] = None,
-    input_format: Annotated[
-        str | None,
-        typer.Option(
-            metavar="trees|text",
-            help="With --parser: what the inputs hold.",
-            show_default="by extension",
             rich_help_panel=_TEXT,
         ),
     ] = None,
@@ -78,10 +66,7 @@ def run(
     temp_dir: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR",
-            help="Where to keep working files.",
-            show_default="beside MODEL",
-            rich_help_panel=_SCALE,
+            metavar="DIR", help="Where to keep working files.", show_default="beside MODEL", rich_help_panel=_SCALE
         ),
     ] = None,
     cluster: Annotated[
@@ -105,11 +90,7 @@ def run(
         lowercase=lowercase,
         dev=dev,
         temporal_nouns=temporal_nouns,
-        exclude=exclude,
-        encoding=encoding,
-        strict=strict,
         parser=parser,
-        input_format=input_format,
         tokenized=tokenized,
         dedup=dedup,
         prune=prune,
@@ -117,4 +98,5 @@ def run(
         temp_dir=temp_dir,
         cluster=cluster,
         jobs=jobs,
+        **reading,
     )

@@ -217,9 +217,7 @@ def _scan_passages(data: Array, starts: Array, nodes: Nodes, records: Records, c
                 key = key_of(data, begin, skip_kind(data, begin, TEXT))
                 if is_root(key) or key == anchor_key or scored or (fresh and indent <= anchor_indent):
                     anchor, anchor_key, anchor_indent, broken = record, key, indent, False
-                cause, after, reached, new_node = _scan_tree(
-                    data, at, stop, key, indent, at >= looked, nodes, node
-                )
+                cause, after, reached, new_node = _scan_tree(data, at, stop, key, indent, at >= looked, nodes, node)
                 if not broken:
                     record = _note(records, record, at, node, cause, scored)
                     node = new_node

@@ -8,9 +8,7 @@ HEAD_BYTES = 64 << 10
 
 _SAMPLE_BYTES = 2 << 10  # of trees, enough to tell their kind
 _COMMENT = re.compile(rb"(?m)^[ \t]*(?:#|\*x\*|\d+\t\S+\r?$).*")
-_TREE = re.compile(
-    rb"(?m)^[ \t]*+(?:[^\s(]++[ \t]++){0,2}\((?:\s*+[^\s()*]*+\s*+\((?!\S*\*\s)|[A-Z$]+ \S+\)\s*$|\))"
-)
+_TREE = re.compile(rb"(?m)^[ \t]*+(?:[^\s(]++[ \t]++){0,2}\((?:\s*+[^\s()*]*+\s*+\((?!\S*\*\s)|[A-Z$]+ \S+\)\s*$|\))")
 _LEAF = re.compile(rb"\(([^\s()]++)\s++([^()]++)\)")
 _HEAD_MARK = re.compile(
     rb"\((?:(?:S|NP|VP)-(?:NN[PT]?S?|VB[DGNPZ]?|MD)[\s^+]|CD-(?:YR|NM|DC|MX|AL) |S\+G "
@@ -43,9 +41,7 @@ def refuse_other_formats(name: str, head: bytes) -> None:
     else:
         return
     if found:
-        raise InputError(
-            f"{name}: this is not a bracketed treebank; it seems to be {found[0]}.\n{_sentence(found[1])}"
-        )
+        raise InputError(f"{name}: this is not a bracketed treebank; it seems to be {found[0]}.\n{_sentence(found[1])}")
 
 
 def _sentence(clause: str) -> str:

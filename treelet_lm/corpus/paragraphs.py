@@ -71,18 +71,12 @@ def gigaword_paragraphs(lines: Iterable[str], name: str) -> Iterator[str]:
 
 def _wrapping_width(lines: list[str]) -> int:
     """The width at which lines are wrapped, or 0. Wrapped lines are nearly full, and stop in mid-sentence."""
-    pairs = [
-        (line, following) for line, following in zip(lines, lines[1:], strict=False) if line and following
-    ]
+    pairs = [(line, following) for line, following in zip(lines, lines[1:], strict=False) if line and following]
     unfinished = [(line, following) for line, following in pairs if not _is_finished(line)]
     if not unfinished or not any(map(_is_finished, lines)):
         return 0
     width = sorted(len(line) for line, _ in pairs)[(len(pairs) - 1) * 3 // 4]
-    broken = [
-        following
-        for line, following in unfinished
-        if len(line) < 2 * width and _is_full(line, following, width)
-    ]
+    broken = [following for line, following in unfinished if len(line) < 2 * width and _is_full(line, following, width)]
     runs_on = width >= 60 or any(line[0].islower() for line in broken)
     is_usual = len(broken) >= max(0.5 * len(pairs), 0.7 * len(unfinished))
     return width if width in _WIDTHS and runs_on and is_usual else 0

@@ -201,9 +201,7 @@ def find_sources(inputs: Inputs, exclude: Iterable[str] | None = (), encoding: s
         if len(kept) == len(sources):
             log.warning("--exclude %s matches no file.", pattern)
         else:
-            log.info(
-                "--exclude %s leaves out %d of %d files.", pattern, len(sources) - len(kept), len(sources)
-            )
+            log.info("--exclude %s leaves out %d of %d files.", pattern, len(sources) - len(kept), len(sources))
         sources = kept
     return sources
 
@@ -264,8 +262,7 @@ def _nltk_sources(name: str, encoding: str) -> list[Source]:
     except LookupError as error:
         package = re.search(r"nltk\.download\('(.+?)'\)", str(error))
         raise InputError(
-            f"nltk:{name} is not installed; run: {sys.executable} -m nltk.downloader "
-            f"{package[1] if package else name}"
+            f"nltk:{name} is not installed; run: {sys.executable} -m nltk.downloader {package[1] if package else name}"
         ) from None
     sources = []
     for file in files:

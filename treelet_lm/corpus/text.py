@@ -22,11 +22,7 @@ _LEAST_IN_WHOLE_LINES = 0.75  # of the characters, in a file that has one senten
 
 
 def read_sentences(
-    inputs: Inputs,
-    *,
-    encoding: str = "utf-8",
-    exclude: Iterable[str] | None = (),
-    input_format: str | None = None,
+    inputs: Inputs, *, encoding: str = "utf-8", exclude: Iterable[str] | None = (), input_format: str | None = None
 ) -> Iterator[str | list[str]]:
     """Each line, blank ones too. A treebank gives each tree's words, and Gigaword its sentences."""
     sources = find_sources(inputs, exclude, encoding)
@@ -67,9 +63,7 @@ def sentences_to_parse(source: Source, split: str = "auto", input_format: str | 
         lines, sentences = chain(head, lines), set(_split(plain_paragraphs(head)))
         whole = sum(len(line) for line in head if not line.strip() or line.strip() in sentences)
         if whole < _LEAST_IN_WHOLE_LINES * sum(map(len, head)):
-            log.info(
-                "%s: splitting running text into sentences; --split lines keeps each line whole.", source.name
-            )
+            log.info("%s: splitting running text into sentences; --split lines keeps each line whole.", source.name)
             split = "sentences"
     return _split(plain_paragraphs(lines)) if split == "sentences" else lines
 

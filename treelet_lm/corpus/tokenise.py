@@ -119,9 +119,7 @@ def _pieces(chunk: str, revised: bool) -> tuple[tuple[str, ...], tuple[int, ...]
         return (), ()
     _open_leading_quotes(pieces)
     pieces = normalise("\n".join(pieces)).split("\n")
-    return tuple(pieces), tuple(
-        at for at, piece in enumerate(pieces) if piece[-1] == "." and piece.strip(".")
-    )
+    return tuple(pieces), tuple(at for at, piece in enumerate(pieces) if piece[-1] == "." and piece.strip("."))
 
 
 _cached_pieces = functools.lru_cache(maxsize=1 << 16)(_pieces)
@@ -149,9 +147,7 @@ def split_compound(word: str) -> list[str]:
         return [word]
     groups = [[parts[0]]]
     for before, mark, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
-        is_prefix = (
-            len(groups[-1]) == 1 and before.lower() in _PREFIXES and (len(before) > 1 or len(groups) == 1)
-        )
+        is_prefix = len(groups[-1]) == 1 and before.lower() in _PREFIXES and (len(before) > 1 or len(groups) == 1)
         if mark == "-" and (is_prefix or after.lower().removesuffix(".") in _SUFFIXES):
             groups[-1] += mark, after
         else:

@@ -14,31 +14,21 @@ NO_MARK = 1
 
 Symbol = tuple[str, bool]  # a label, and whether it is a tag
 
-_RESERVED = [
-    ("", False),
-    ("<none>", False),
-    ("<stop>", False),
-    ("<tag>", True),
-    ("<phrase>", False),
-    (ROOT, False),
-]
+_RESERVED = [("", False), ("<none>", False), ("<stop>", False), ("<tag>", True), ("<phrase>", False), (ROOT, False)]
 
 
 class Alphabet:
     """Symbols by id, with the id of each one's bare category and head mark."""
 
     def __init__(self, symbols: Iterable[Symbol]) -> None:
-        self.symbols: list[Symbol] = list(
-            dict.fromkeys([*_RESERVED, *((label, tag) for label, tag in symbols)])
-        )
+        self.symbols: list[Symbol] = list(dict.fromkeys([*_RESERVED, *((label, tag) for label, tag in symbols)]))
         self.ids = {symbol: index for index, symbol in enumerate(self.symbols) if index > STOP}
         self.labels = [label for label, _ in self.symbols]
         self.is_tag = np.array([is_tag for _, is_tag in self.symbols])
         categories: dict[Symbol, int] = {}
         marks = {"": NO_MARK}
         self.category = np.array(
-            [categories.setdefault((category(label), tag), len(categories)) for label, tag in self.symbols],
-            np.int32,
+            [categories.setdefault((category(label), tag), len(categories)) for label, tag in self.symbols], np.int32
         )
         self.mark = np.array(
             [marks.setdefault(head_mark(*symbol), len(marks) + 1) for symbol in self.symbols], np.int32

@@ -35,9 +35,7 @@ class Contexts:
         return ["cat", "mark", "tag", *(view for view in WORD_VIEWS[1:] if config.uses_view(view))]
 
     @staticmethod
-    def of(
-        config: Config, alphabet: Alphabet, vocabulary: Vocabulary, word_views: Mapping[str, Array]
-    ) -> "Contexts":
+    def of(config: Config, alphabet: Alphabet, vocabulary: Vocabulary, word_views: Mapping[str, Array]) -> "Contexts":
         """`word_views` give each word id a value of at least 1. That of `tag` is the word's usual category."""
         tables = {"cat": alphabet.category, "mark": alphabet.mark, **word_views}
         views = np.concatenate([tables[name] for name in Contexts.view_names(config)]).astype(np.int32)
@@ -52,9 +50,7 @@ class Contexts:
         """A bound on a field's values."""
         field = field_named(name)
         if field.view:
-            return (
-                len(self.vocabulary) if field.view == "lower" else int(self.view_array(field.view).max()) + 1
-            )
+            return len(self.vocabulary) if field.view == "lower" else int(self.view_array(field.view).max()) + 1
         return {
             "symbol": len(self.alphabet),
             "word": len(self.vocabulary),
@@ -98,12 +94,7 @@ class Contexts:
 
     def _described(self, distribution: str) -> Array:
         rows = [
-            (
-                slot,
-                shift,
-                track if kind == "word" else NOT_A_WORD,
-                self._view_starts[view] if view else NO_VIEW,
-            )
+            (slot, shift, track if kind == "word" else NOT_A_WORD, self._view_starts[view] if view else NO_VIEW)
             for kind, slot, shift, track, view in map(field_named, self.config.fields(distribution))
         ]
         return np.array(rows, np.int64).reshape(-1, 4)
@@ -117,9 +108,7 @@ class Contexts:
         )
         inherited = {slot for slot in phrase_fields[:, 0].tolist() if slot < INHERITED}
         # A phrase must also keep apart what it only hands on to its children.
-        inherited |= {
-            HANDED_ON[slot] for slot in [*inherited, *word_fields[:, 0].tolist()] if slot in HANDED_ON
-        }
+        inherited |= {HANDED_ON[slot] for slot in [*inherited, *word_fields[:, 0].tolist()] if slot in HANDED_ON}
         return Plan(
             phrase_fields,
             word_fields,
@@ -134,9 +123,7 @@ class Contexts:
 
     @cached_property
     def _rule_plan(self) -> Plan:
-        return self._plan._replace(
-            phrase_fields=self._described(CHILDREN), whole_yields=False, with_words=False
-        )
+        return self._plan._replace(phrase_fields=self._described(CHILDREN), whole_yields=False, with_words=False)
 
 
 @kernel

@@ -149,14 +149,7 @@ def _term(work: _Work, kind: int, hashed: Any) -> Any:
 
 @inline
 def _event(
-    work: _Work,
-    kind: int,
-    events: Array,
-    fields: Array,
-    situation: Array,
-    outcome: int,
-    tracks: Array,
-    views: Array,
+    work: _Work, kind: int, events: Array, fields: Array, situation: Array, outcome: int, tracks: Array, views: Array
 ) -> int:
     column = U(work.sizes[kind])
     hashed = U(outcome << 2 | kind)
@@ -190,15 +183,7 @@ def _instance(work: _Work, node: int, inherited: Array) -> int:
 
 @inline
 def _use(
-    forest: Forest,
-    edge: int,
-    stop: int,
-    tracks: Array,
-    rules: Array,
-    plan: Plan,
-    work: _Work,
-    out: Expansion,
-    at: int,
+    forest: Forest, edge: int, stop: int, tracks: Array, rules: Array, plan: Plan, work: _Work, out: Expansion, at: int
 ) -> int:
     """Write the terms of one use from `out.terms[at]`. `work.here` holds what its instance inherits."""
     here, below, symbol = work.here, work.below, work.here[SELF]
@@ -275,10 +260,7 @@ def _expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, work: _Work
                 if uses == len(out.edge) or terms + 2 * length >= len(out.terms):
                     return _NO_ROOM_FOR_USES
                 out.edge[uses], out.first_term[uses] = edge, terms
-                uses, terms = (
-                    uses + 1,
-                    _use(forest, edge, forest.stop[node], tracks, rules, plan, work, out, terms),
-                )
+                uses, terms = (uses + 1, _use(forest, edge, forest.stop[node], tracks, rules, plan, work, out, terms))
             instance = work.next_instance[instance]
     out.first_use[instances], out.first_term[uses] = uses, terms
     for index in range(terms):

@@ -61,6 +61,4 @@ def forest_of_trees(symbol: Array, word: Array, end: Array) -> Forest:
     stop = np.empty(nodes, np.int32)
     for node in range(nodes):
         stop[node] = start[end[node] - 1] + 1
-    return Forest(
-        symbol, start, stop, first_edge, first_child[: edges + 1], children[:listed], roots, words[:position]
-    )
+    return Forest(symbol, start, stop, first_edge, first_child[: edges + 1], children[:listed], roots, words[:position])

@@ -49,12 +49,7 @@ def _log2(number: Any) -> Any:
 def write_cues(found: Array, cues: Array) -> None:
     """How much evidence each level above the unigram has, from the statistics that `walk` found."""
     for level in range(1, len(found)):
-        totals, ones, twos, more = (
-            found[level, TOTAL],
-            found[level, ONES],
-            found[level, TWOS],
-            found[level, MORE],
-        )
+        totals, ones, twos, more = (found[level, TOTAL], found[level, ONES], found[level, TWOS], found[level, MORE])
         amount, variety = cues[CUES_PER_LEVEL * (level - 1)], cues[CUES_PER_LEVEL * (level - 1) + 1]
         for event in range(len(totals)):
             amount[event] = _log2(totals[event] + F(1)) * F(0.125)

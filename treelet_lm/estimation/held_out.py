@@ -32,10 +32,7 @@ def leave_out(found: Array, events: Array, columns: Array, own: OwnCounts) -> No
     for sentence in range(len(own.copies)):
         longest = max(longest, own.starts[sentence + 1] - own.starts[sentence])
     # For each event, the sentence's first with the same context, and its first with the same outcome too.
-    twin_context, twin_event = (
-        np.zeros((depth + 1, longest), np.int64),
-        np.empty((depth + 1, longest), np.int64),
-    )
+    twin_context, twin_event = (np.zeros((depth + 1, longest), np.int64), np.empty((depth + 1, longest), np.int64))
     removed, change = np.empty((2, longest), np.float32), np.empty((longest, STATISTICS), np.float32)
     for sentence in range(len(own.copies)):
         first, size = own.starts[sentence], own.starts[sentence + 1] - own.starts[sentence]

@@ -62,9 +62,7 @@ class Table(NamedTuple):
     def interpolated(self, events: Array, columns: Array, shortest: int = 0) -> tuple[Array, Array]:
         """Each event's probability from the levels of at least `shortest` fields, and the mass they leave."""
         shares, masses = np.empty((2, len(columns) + 1 - shortest, events.shape[1]), F)
-        split_by_level(
-            self.statistics(events, columns)[shortest:], self.discounts[shortest:], 1.0, 0.0, shares, masses
-        )
+        split_by_level(self.statistics(events, columns)[shortest:], self.discounts[shortest:], 1.0, 0.0, shares, masses)
         return shares.sum(axis=0), masses[0]
 
     def probabilities(self, events: Array, columns: Array, alphabet: int) -> Array:
@@ -79,9 +77,7 @@ def discounted(count: Any, once: Any, twice: Any, more: Any) -> Any:
 
 
 @lean
-def split_by_level(
-    found: Array, discounts: Array, weight: float, uniform: float, shares: Array, masses: Array
-) -> None:
+def split_by_level(found: Array, discounts: Array, weight: float, uniform: float, shares: Array, masses: Array) -> None:
     """Split each event's probability among the levels, from the statistics that `walk` found.
 
     Row 0 is the uniform distribution and row i + 1 is level i. `shares` gets what a row gives the event's

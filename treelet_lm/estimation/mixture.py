@@ -39,9 +39,7 @@ class Mixture:
         gate: Gate | None = None,
     ) -> "Mixture":
         config = contexts.config
-        listed = [
-            (tables[name], config.chains[distribution][name], weight) for name, weight in weights.items()
-        ]
+        listed = [(tables[name], config.chains[distribution][name], weight) for name, weight in weights.items()]
         return Mixture.of_tables(contexts, distribution, listed, config.gates.get(distribution, ()), gate)
 
     @staticmethod
@@ -54,8 +52,7 @@ class Mixture:
     ) -> "Mixture":
         """From each chain's table, fields and weight, and the fields that the gate reads."""
         chains = [
-            WeightedChain(table, contexts.columns(distribution, chain), weight)
-            for table, chain, weight in listed
+            WeightedChain(table, contexts.columns(distribution, chain), weight) for table, chain, weight in listed
         ]
         cues = sum(CUES_PER_LEVEL * (len(chain.columns) - 1) for chain in chains)
         return Mixture(
@@ -69,9 +66,7 @@ class Mixture:
     def components(self, events: Array, own: OwnCounts | None = None, with_cues: bool = True) -> Components:
         """Each chain's uniform distribution and then its levels, chain after chain."""
         events, count = np.ascontiguousarray(events), events.shape[1]
-        shares, masses = np.empty(
-            (2, sum(len(chain.columns) + 1 for chain in self.chains), count), np.float32
-        )
+        shares, masses = np.empty((2, sum(len(chain.columns) + 1 for chain in self.chains), count), np.float32)
         cues = np.empty((self.gate_rows[0] if with_cues else 0, count), np.float32)
         row = cue = 0
         for table, columns, weight in self.chains:

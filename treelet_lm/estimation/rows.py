@@ -185,15 +185,11 @@ def copy_row(target: Array, to: int, source: Array, row: int) -> None:
 
 
 @lean
-def _fill_keys(
-    rows: Array, ties: Array, done: int, width: int, index_bits: int, keys: Array, copies: Array
-) -> None:
+def _fill_keys(rows: Array, ties: Array, done: int, width: int, index_bits: int, keys: Array, copies: Array) -> None:
     index = 0
     for tie in range(len(ties)):
         for row in range(ties[tie, 0], ties[tie, 1]):
-            keys[U(index)] = ((U(tie) << U(width) | bits_of(rows, row, done, width)) << U(index_bits)) | U(
-                index
-            )
+            keys[U(index)] = ((U(tie) << U(width) | bits_of(rows, row, done, width)) << U(index_bits)) | U(index)
             if len(copies):
                 copy_row(copies, index, rows, row)
             index += 1

@@ -57,11 +57,7 @@ def _spell(forest: Forest) -> tuple[Array, Array, Array]:
     symbol, first_child, children = forest.symbol, forest.first_child, forest.children
     edges = len(first_child) - 1
     data = np.empty(_WIDTH * (edges + len(children)) + edges, np.uint8)
-    starts, hashes, of_edge = (
-        np.zeros(edges + 1, np.int64),
-        np.empty(edges, np.uint64),
-        np.empty(edges, np.int32),
-    )
+    starts, hashes, of_edge = (np.zeros(edges + 1, np.int64), np.empty(edges, np.uint64), np.empty(edges, np.int32))
     table = np.full(edges + edges // 2 + 1, -1, np.int32)
     count = at = 0
     for node in range(len(symbol)):

@@ -10,14 +10,7 @@ from treelet_lm.strings import Strings
 _BYTES = 256  # the newline that follows each word is its stop
 _BEFORE_WORD = _BYTES + 1
 _COLUMNS = np.arange(6)
-_SIZES = [
-    _BEFORE_WORD + 1,
-    _BEFORE_WORD + 1,
-    len(CLASS_NAMES) + 1,
-    _BEFORE_WORD + 1,
-    _BEFORE_WORD + 1,
-    _BYTES + 1,
-]
+_SIZES = [_BEFORE_WORD + 1, _BEFORE_WORD + 1, len(CLASS_NAMES) + 1, _BEFORE_WORD + 1, _BEFORE_WORD + 1, _BYTES + 1]
 
 
 def _events(words: Strings) -> Array:

@@ -63,10 +63,7 @@ def _find(trie: Array, table: int, slots: int, stride: int, value: int) -> int:
     keys, step = (_KEYS_OF_PAIRS, 8) if stride == 2 else (_KEYS_OF_TRIPLES, 5)
     slot = home(value, slots)
     for _ in range(min(slots, len(trie))):
-        words, inside = (
-            _words(trie, table + stride * slot),
-            keys & (1 << min(stride * (slots - slot), LANES)) - 1,
-        )
+        words, inside = (_words(trie, table + stride * slot), keys & (1 << min(stride * (slots - slot), LANES)) - 1)
         matches = equal(words, value) & inside if value != ABSENT else 0
         if matches | equal(words, ABSENT) & inside:
             return table + stride * slot + lowest_bit(matches) if matches else -1
@@ -81,9 +78,7 @@ def _child(trie: Array, node: int, value: int) -> int:
     if header & 3 == LARGE:
         stride, table = header >> 2, node + LARGE_HEADER + 2 * _word(trie, node + 1)
         at = _find(trie, table, _word(trie, node + 2), stride, value)
-        return (
-            -1 if at < 0 else node - _word(trie, at + 1) - (_word(trie, at + 2) << 32 if stride == 3 else 0)
-        )
+        return -1 if at < 0 else node - _word(trie, at + 1) - (_word(trie, at + 2) << 32 if stride == 3 else 0)
     at = node + 1 + (header >> 2 & 31)
     matches = equal(_words(trie, at), value) | equal(_words(trie, at + LANES), value) << LANES
     matches &= (_KEYS_OF_PAIRS << LANES | _KEYS_OF_PAIRS) & (1 << 2 * (header >> 7 & 31)) - 1
@@ -195,10 +190,7 @@ def entries(trie: Array, root: int, context: Array) -> tuple[Array, Array]:
         if header & 3 == TAIL:
             outcomes[size], counts[size] = header >> 8, header >> 2 & 63
         elif header & 3 == SMALL:
-            outcomes[size], counts[size] = (
-                _word(trie, node + 1 + slot) >> 8,
-                _word(trie, node + 1 + slot) & 255,
-            )
+            outcomes[size], counts[size] = (_word(trie, node + 1 + slot) >> 8, _word(trie, node + 1 + slot) & 255)
         else:
             at = node + LARGE_HEADER + 2 * slot
             outcomes[size], counts[size] = _word(trie, at), _float(trie, at + 1)

@@ -136,11 +136,7 @@ def _list_seen(sums: Array, tallies: Array) -> int:
     for outcome in range(len(sums)):
         count = sums[outcome, _COUNT]
         if count:
-            sums[size, _OUTCOME], sums[size, _COUNT], sums[size, _TOKENS] = (
-                outcome,
-                count,
-                sums[outcome, _TOKENS],
-            )
+            sums[size, _OUTCOME], sums[size, _COUNT], sums[size, _TOKENS] = (outcome, count, sums[outcome, _TOKENS])
             tallies[min(count, TALLIED + 1)] += 1
             size += 1
     return size
@@ -243,9 +239,7 @@ def _close(path: _Path, level: Any, value: int, out: Array, at: int, written: in
 
 
 @inline
-def _add_row(
-    path: _Path, row: Array, shared: int, shared_with_next: int, out: Array, at: int, written: int
-) -> int:
+def _add_row(path: _Path, row: Array, shared: int, shared_with_next: int, out: Array, at: int, written: int) -> int:
     """Enter a row that shares `shared` fields with a neighbour, and close what the next row leaves."""
     depth = len(path.sizes) - 1
     outcome, count = row[depth], row[depth + 1]

@@ -44,9 +44,7 @@ class Vocabulary:
                 Strings.of(f"\t{name}" for name in CLASS_NAMES),
                 words.take(by_count[counts[by_count] >= min_count]),
             ]
-            rare = by_count[
-                -max(int((counts < max(min_count, 2)).sum()), min(len(counts), _SPELLED_EXAMPLES)) :
-            ]
+            rare = by_count[-max(int((counts < max(min_count, 2)).sum()), min(len(counts), _SPELLED_EXAMPLES)) :]
             spelling = learn_spelling(words.take(rare[:: -(-len(rare) // _SPELLED_EXAMPLES)]))
         else:
             listed = [words.take(by_count[Lexicon.of(fixed.distinct()[0]).find(words)[by_count] >= 0]), fixed]

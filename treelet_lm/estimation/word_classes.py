@@ -47,9 +47,7 @@ def _classes(words: Strings, suffixes: Strings) -> Array:
             digits += 48 <= byte <= 57
             hyphens += byte == 45
         if digits:
-            classes[index] = (
-                _DIGITS_LETTERS if upper + lower else _DIGITS if digits == len(word) else _DIGITS_SIGNS
-            )
+            classes[index] = _DIGITS_LETTERS if upper + lower else _DIGITS if digits == len(word) else _DIGITS_SIGNS
         elif not lower:
             classes[index] = _UPPER if upper else _SIGNS
         else:

@@ -31,16 +31,12 @@ def classify(
     return classify_texts(model, texts[:2], texts[2:], **options)
 
 
-def classify_texts(
-    model: Model | PathLike, dev: Sequence[Text], test: Sequence[Text], **options: Any
-) -> Report:
+def classify_texts(model: Model | PathLike, dev: Sequence[Text], test: Sequence[Text], **options: Any) -> Report:
     """Tune a threshold on `dev` and apply it to `test`. `options` are those of `Panel`."""
     texts = [_trimmed(text) for text in (*dev, *test)]
     is_paired = len(texts[2].lines) == len(texts[3].lines)
     if not is_paired:
-        log.warning(
-            "%s and %s differ in length, so there is no pairwise accuracy.", test[0].name, test[1].name
-        )
+        log.warning("%s and %s differ in length, so there is no pairwise accuracy.", test[0].name, test[1].name)
     panel = Panel(model, **options)
     scores = panel.scores([text.lines for text in texts])
     kept = [_usable(text, found) for text, found in zip(texts, scores[OURS], strict=True)]

@@ -39,8 +39,6 @@ def demo(output: PathLike | None = None, jobs: int | None = None) -> Demo:
         if (tree := format_trees(after)[0]) != steps[-1][1]:
             steps.append((name, tree))
     lines = (SAMPLE / "pairs.txt").read_text("utf-8").splitlines()
-    records = list(
-        model.score_batch([sentence for line in lines for sentence in line.split("\t")], jobs=jobs)
-    )
+    records = list(model.score_batch([sentence for line in lines for sentence in line.split("\t")], jobs=jobs))
     pairs = list(zip(records[::2], records[1::2], strict=True))
     return Demo(describe(model), steps[0][1], steps[1:], _SENTENCE, model.parse(_SENTENCE)[0], pairs)

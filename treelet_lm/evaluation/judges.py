@@ -72,9 +72,7 @@ class Panel:
         self.model.scorer(chosen.mix)  # refuses an unknown mix before any work
         self._tokenized = chosen.tokenized
         self.judges = {
-            OURS: Judge(
-                self.model.signature(**settings), partial(self.model.score_batch, jobs=jobs, **settings)
-            )
+            OURS: Judge(self.model.signature(**settings), partial(self.model.score_batch, jobs=jobs, **settings))
         }
         if kenlm is not None:
             theirs = KenlmModel(kenlm, self.model)
@@ -96,17 +94,12 @@ class Panel:
                 tokenised = (tuple(self.model.tokens(one, self._tokenized)) for one in sentences)
                 parts[line] = [distinct.setdefault(tokens, len(distinct)) for tokens in tokenised if tokens]
         records = {name: _records(judge, list(distinct)) for name, judge in self.judges.items()}
-        failures = {
-            at: one.status for found in records.values() for at, one in enumerate(found) if one.status != OK
-        }
+        failures = {at: one.status for found in records.values() for at, one in enumerate(found) if one.status != OK}
         statuses = [
-            next((failures[at] for at in parts[line] if at in failures), OK if parts[line] else EMPTY)
-            for line in lines
+            next((failures[at] for at in parts[line] if at in failures), OK if parts[line] else EMPTY) for line in lines
         ]
         ends = np.cumsum([len(text) for text in texts]).tolist()
-        summed = {
-            name: _summed(found, [parts[line] for line in lines], statuses) for name, found in records.items()
-        }
+        summed = {name: _summed(found, [parts[line] for line in lines], statuses) for name, found in records.items()}
         return {
             name: [scores.take(slice(end - len(text), end)) for text, end in zip(texts, ends, strict=True)]
             for name, scores in summed.items()
@@ -119,9 +112,7 @@ class Panel:
 
     def report(self, results: dict[str, Report]) -> Report:
         """Our result, with KenLM's under `kenlm`, and each with its signature."""
-        signed = {
-            name: {**result, "signature": self.judges[name].signature} for name, result in results.items()
-        }
+        signed = {name: {**result, "signature": self.judges[name].signature} for name, result in results.items()}
         return {**signed.pop(OURS), **signed}
 
 

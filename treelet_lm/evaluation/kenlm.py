@@ -55,13 +55,8 @@ class KenlmModel:
         vocabulary = model.vocabulary
         self._words = vocabulary.words().tolist()
         self._is_shared = np.array([word in self for word in self._words], np.bool_)
-        unknown = [
-            np.arange(UNKNOWN, vocabulary.first_word),
-            vocabulary.first_word + np.flatnonzero(~self._is_shared),
-        ]
-        self._log10_unknown = LOG10_OF_E * np.logaddexp.reduce(
-            vocabulary.log_unigram(np.concatenate(unknown))
-        )
+        unknown = [np.arange(UNKNOWN, vocabulary.first_word), vocabulary.first_word + np.flatnonzero(~self._is_shared)]
+        self._log10_unknown = LOG10_OF_E * np.logaddexp.reduce(vocabulary.log_unigram(np.concatenate(unknown)))
         # lmplz never sees <unk>, and leaves it less probable than any word.
         rarest = min(map(self._unigram, compress(self._words, self._is_shared)), default=0.0)
         self.trained_unknown: bool = self._unigram(UNKNOWN_WORD) > rarest
@@ -110,9 +105,7 @@ class KenlmModel:
         # Summed here, since KenLM's own sum is in single precision.
         prob = sum(score for score, _, _ in self._kenlm.full_scores(" ".join(seen))) + float(shares.sum())
         baseline, oovs = float(unigram.sum()), int((~theirs).sum())
-        return Record(
-            line, OK, len(tokens), oovs, prob, baseline, slor_of(prob, baseline, len(tokens) + 1), text
-        )
+        return Record(line, OK, len(tokens), oovs, prob, baseline, slor_of(prob, baseline, len(tokens) + 1), text)
 
     def mismatches(self) -> list[str]:
         """How the two models' case and tokenisation differ. Any difference spoils every comparison."""
@@ -120,12 +113,8 @@ class KenlmModel:
         missing = list(compress(frequent, ~self._is_shared))
         capitalised, found = [word for word in frequent if is_cased(word)], []
         if capitalised and not any(word in self for word in capitalised):
-            found.append(
-                "Case differs: KenLM's model is lower-cased and ours is not. Train ours with --lowercase."
-            )
-        elif not capitalised and any(
-            word.title() in self for word in frequent if word.isalpha() and word.islower()
-        ):
+            found.append("Case differs: KenLM's model is lower-cased and ours is not. Train ours with --lowercase.")
+        elif not capitalised and any(word.title() in self for word in frequent if word.isalpha() and word.islower()):
             found.append("Case differs: our model is lower-cased and KenLM's is not.")
         if unseen := [token for token in _PENN_TOKENS if token in missing]:
             found.append(f"Tokenisation differs: KenLM's model does not know {' '.join(unseen)}")
@@ -144,9 +133,7 @@ def incomparabilities(kenlm: KenlmModel) -> list[str]:
             f"and only our model {seen.only_ours:,}."
         )
     if seen.log10_shares and not kenlm.trained_unknown:
-        found.append(
-            "KenLM's model never saw <unk> in training, so it gives unknown words too little probability."
-        )
+        found.append("KenLM's model never saw <unk> in training, so it gives unknown words too little probability.")
     return [*found, _FAIR_COMPARISON] if found else []
 
 
@@ -165,6 +152,4 @@ def _load(path: str) -> Any:
         return kenlm.Model(path, config)
     except (OSError, UnicodeDecodeError) as error:
         cause = str(error.__cause__ or "").strip().rpartition("\n")[2][:300]
-        raise InputError(
-            f"{path}: KenLM cannot read this as an ARPA or binary model. {cause}".strip()
-        ) from None
+        raise InputError(f"{path}: KenLM cannot read this as an ARPA or binary model. {cause}".strip()) from None

@@ -9,16 +9,7 @@ import numpy as np
 from treelet_lm.arrays import Array
 from treelet_lm.corpus.sources import Inputs
 from treelet_lm.errors import InputError
-from treelet_lm.evaluation.judges import (
-    OURS,
-    Panel,
-    Report,
-    Scores,
-    cells_of,
-    columns_of,
-    is_lower_cased,
-    usable,
-)
+from treelet_lm.evaluation.judges import OURS, Panel, Report, Scores, cells_of, columns_of, is_lower_cased, usable
 from treelet_lm.evaluation.segment_files import Text, aligned, read_segments
 from treelet_lm.evaluation.statistics import TIE, WIN, interval, outcomes, p_value, resampled_means
 from treelet_lm.files import PathLike
@@ -40,9 +31,7 @@ class MtResult(NamedTuple):
 
     @property
     def summary(self) -> str:
-        return (
-            f"Judged {int(self.judged.sum()):,} of the {len(self.judged):,} segments of {self.texts[0].name}."
-        )
+        return f"Judged {int(self.judged.sum()):,} of the {len(self.judged):,} segments of {self.texts[0].name}."
 
     def segments(self) -> Iterator[dict[str, Any]]:
         """A row for each line of each text, the reference's too. KenLM's columns have its name in front."""
@@ -63,12 +52,7 @@ class MtResult(NamedTuple):
 
 
 def evaluate_mt(
-    model: Model | PathLike,
-    reference: PathLike,
-    hypotheses: Inputs,
-    *,
-    encoding: str = "utf-8",
-    **options: Any,
+    model: Model | PathLike, reference: PathLike, hypotheses: Inputs, *, encoding: str = "utf-8", **options: Any
 ) -> MtResult:
     """`compare_systems` on files, one for each system."""
     references = read_segments(reference, encoding)

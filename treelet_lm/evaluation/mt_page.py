@@ -33,9 +33,7 @@ def mt_page(result: MtResult, least_fluent: int = LEAST_FLUENT) -> str:
 
 def _table(name: str, header: list[str], rows: list[list[str]], kinds: list[str]) -> str:
     def row(cells: list[str], tag: str) -> str:
-        marked = (
-            f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for cell, kind in zip(cells, kinds, strict=True)
-        )
+        marked = (f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for cell, kind in zip(cells, kinds, strict=True))
         return f"<tr>{''.join(marked)}</tr>\n"
 
     body = "".join(row(cells, "td") for cells in rows)

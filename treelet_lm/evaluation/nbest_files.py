@@ -87,7 +87,5 @@ def _total(field: str, place: str) -> float:
     except ValueError:
         total = math.nan
     if not math.isfinite(total):
-        raise InputError(
-            f"{place}: the fourth field must be the total, a number such as -14.6, not {field[:40]!r}"
-        )
+        raise InputError(f"{place}: the fourth field must be the total, a number such as -14.6, not {field[:40]!r}")
     return total

@@ -65,9 +65,7 @@ def negatives_of(
 def _trigram_samples(real: list[list[str]], corpus: Iterable[Sequence[str]], seed: int) -> list[list[str]]:
     """Each as long as its real sentence, so that length tells nothing."""
     if too_long := sum(len(tokens) > MAX_WORDS for tokens in real):
-        log.warning(
-            "Lines of over %d words, which cannot be scored and get a blank line: %d.", MAX_WORDS, too_long
-        )
+        log.warning("Lines of over %d words, which cannot be scored and get a blank line: %d.", MAX_WORDS, too_long)
     lengths = [len(tokens) if len(tokens) <= MAX_WORDS else 0 for tokens in real]
     sampler = NgramSampler(ngram_of(filter(None, corpus), 3, tokenized=True), seed)
     samples = iter(sampler.sentences(list(filter(None, lengths)), set(map(tuple, real))))

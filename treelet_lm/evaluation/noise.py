@@ -48,11 +48,7 @@ class Noise:
         tokens[at] = self._random.choice(_edits(head)) + tail
 
     def _known_edits(self, word: str) -> list[str]:
-        return (
-            [edit for edit in _edits(word) if edit in self._counts]
-            if len(word) <= _LONGEST_MISSPELLED
-            else []
-        )
+        return [edit for edit in _edits(word) if edit in self._counts] if len(word) <= _LONGEST_MISSPELLED else []
 
 
 def _edits(word: str) -> list[str]:

@@ -44,18 +44,14 @@ def read_pairs(inputs: Inputs, encoding: str = "utf-8", exclude: Iterable[str] |
             raise InputError(f"{name}: holds no pairs")
         for line, record in records:
             good, bad, group, category = (record.get(column, "").strip() for column in _NAMES)
-            pairs.append(
-                Pair(good, bad, group or category or name, group and category, f"{name}, line {line}")
-            )
+            pairs.append(Pair(good, bad, group or category or name, group and category, f"{name}, line {line}"))
     return pairs
 
 
 def _columns(header: list[str]) -> dict[str, int] | None:
     """Where each known column is, if a good and a bad one are among them."""
     plain = [re.sub(r"[\W_]|sent(?:ences?)?", "", cell.lower()) for cell in header]
-    found = {
-        column: plain.index(name) for column, names in _NAMES.items() for name in names[::-1] if name in plain
-    }
+    found = {column: plain.index(name) for column, names in _NAMES.items() for name in names[::-1] if name in plain}
     return found if "good" in found and "bad" in found else None
 
 
@@ -68,9 +64,7 @@ def _json_records(name: str, text: str) -> Iterator[tuple[int, dict[str, str]]]:
             item, at = decoder.raw_decode(text, gap.end())
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "it is too large").removesuffix(" at")
-            raise InputError(
-                f"{name}, line {line}: this is not valid JSON ({cause}); mend or remove it"
-            ) from None
+            raise InputError(f"{name}, line {line}: this is not valid JSON ({cause}); mend or remove it") from None
         yield line, _json_record(item, f"{name}, line {line}")
 
 
@@ -100,9 +94,7 @@ def _under_header(name: str, rows: Rows) -> Iterator[tuple[int, dict[str, str]]]
         raise InputError(f"{name}, line {first}: the header's quotes hide its columns; remove them")
     for side in ("good", "bad"):
         if header.count(header[columns[side]]) > 1:
-            raise InputError(
-                f"{name}, line {first}: two columns are named {header[columns[side]]}; rename one"
-            )
+            raise InputError(f"{name}, line {first}: two columns are named {header[columns[side]]}; rename one")
     for line, row in rest:
         if row == header:  # files that were joined
             continue
@@ -130,13 +122,9 @@ def _without_header(name: str, lines: list[str]) -> Iterator[tuple[int, dict[str
     for column in (0, 1):
         has_spaces = [" " in row[column] for _, row in rows]
         if len(rows) > 1 and not any(has_spaces):
-            raise InputError(
-                f"{name}: column {column + 1} holds no sentences; if it does, {_NAME_THE_COLUMNS}"
-            )
+            raise InputError(f"{name}: column {column + 1} holds no sentences; if it does, {_NAME_THE_COLUMNS}")
     if len(rows) > 1 and all(re.fullmatch(r"\w+(?: \w)?", cell) for cell in rows[0][1][:2]):
-        raise InputError(
-            f"{name}, line {rows[0][0]}: this looks like a header; name the columns good and bad"
-        )
+        raise InputError(f"{name}, line {rows[0][0]}: this looks like a header; name the columns good and bad")
     return ((line, {"good": row[0], "bad": row[1]}) for line, row in rows)
 
 

@@ -43,8 +43,7 @@ class ScoredList(NamedTuple):
         listed = self.hypotheses
         for judge, values in self.features.items():
             listed = [
-                one.with_feature(TITLES[judge], value)
-                for one, value in zip(listed, values.tolist(), strict=True)
+                one.with_feature(TITLES[judge], value) for one, value in zip(listed, values.tolist(), strict=True)
             ]
         if weight is not None:
             totals = self.totals(weight)
@@ -58,12 +57,7 @@ class Tuned(NamedTuple):
 
 
 def rerank(
-    model: Model | PathLike,
-    nbest: PathLike,
-    *,
-    by: str = Measure.SLOR,
-    encoding: str = "utf-8",
-    **options: Any,
+    model: Model | PathLike, nbest: PathLike, *, by: str = Measure.SLOR, encoding: str = "utf-8", **options: Any
 ) -> Iterator[ScoredList]:
     """Each segment's list with its scores, as it is asked for. `options` are those of `Panel`."""
     return _scored(Panel(model, **options), _opened(nbest, encoding)[1], Measure(by))
@@ -146,9 +140,7 @@ def _scored(panel: Panel, lists: Iterable[list[Hypothesis]], by: Measure) -> Ite
             unscored += int((scores[OURS][at].status != OK).sum())
             yield ScoredList(listed, {judge: _filled(found[at].by(by)) for judge, found in scores.items()})
     if unscored:
-        log.warning(
-            "Hypotheses that are blank or have no score, and take the lowest of their list: %d.", unscored
-        )
+        log.warning("Hypotheses that are blank or have no score, and take the lowest of their list: %d.", unscored)
 
 
 def _filled(features: Array) -> Array:

@@ -29,9 +29,7 @@ def fixed(number: float | None, places: int = 3) -> str:
     return "-" if number is None else f"{number:.{places}f}"
 
 
-def _per_judge(
-    report: Report, header: list[str], rows: Callable[[Report], list[list[str]]], names: int
-) -> Table:
+def _per_judge(report: Report, header: list[str], rows: Callable[[Report], list[list[str]]], names: int) -> Table:
     """With KenLM, each row is followed by its twin, and a column says whose it is."""
     judges = by_judge(report)
     if len(judges) == 1:
@@ -57,10 +55,7 @@ def system_table(report: Report) -> Table:
             for system in result["systems"]
         ]
         reference = result["reference"]
-        return [
-            *listed,
-            ["(reference)", "", "", fixed(reference["mean_slor"]), "", "", f"{reference['oovs']:,}"],
-        ]
+        return [*listed, ["(reference)", "", "", fixed(reference["mean_slor"]), "", "", f"{reference['oovs']:,}"]]
 
     header = ["system", "reference wins", "95% interval", "mean SLOR", "ties", "blank", "OOVs"]
     return _per_judge(report, header, rows, 1)

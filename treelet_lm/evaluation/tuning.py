@@ -43,9 +43,7 @@ class Bleu:
 
     def score(self, statistics: Array) -> float:
         *counts, length, reference_length = statistics.tolist()
-        return self._metric.compute_bleu(
-            counts[:_ORDER], counts[_ORDER:], length, reference_length, "exp"
-        ).score
+        return self._metric.compute_bleu(counts[:_ORDER], counts[_ORDER:], length, reference_length, "exp").score
 
 
 def _unescaped(text: str) -> str:

@@ -80,9 +80,7 @@ class Chain:
         """Returns the share of proposals that were accepted."""
         total = 0
         for block, charts in zip(self._blocks, self._all_charts(), strict=True):
-            block.trees, accepted = resample_trees(
-                charts, block.trees, self._posterior, float(temperature), block.rng
-            )
+            block.trees, accepted = resample_trees(charts, block.trees, self._posterior, float(temperature), block.rng)
             total += accepted
         return total / self.size
 
@@ -97,9 +95,7 @@ class Chain:
         rules = self._grammar.rules
         return replace(
             self._grammar,
-            rules=[
-                rule._replace(weight=float(f"{mean:.9g}")) for rule, mean in zip(rules, means, strict=True)
-            ],
+            rules=[rule._replace(weight=float(f"{mean:.9g}")) for rule, mean in zip(rules, means, strict=True)],
         )
 
     def derivations(self) -> Iterator[list[int]]:
@@ -167,14 +163,10 @@ class Chain:
         try:
             chart = build_chart(self._trie, words)
         except ChartTooLarge:
-            return (
-                f"{place}: {len(tokens)} words are too many for a grammar so ambiguous; split or remove them"
-            )
+            return f"{place}: {len(tokens)} words are too many for a grammar so ambiguous; split or remove them"
         if chart is None:
             shown = " ".join(tokens[:12]) + (" ..." if len(tokens) > 12 else "")
-            return (
-                f"{place}: no parse of {shown!r} as {self._grammar.start}; add rules, or remove the sentence"
-            )
+            return f"{place}: no parse of {shown!r} as {self._grammar.start}; add rules, or remove the sentence"
         return words, chart
 
 

@@ -84,9 +84,7 @@ class Grammar:
             if self.nltk_form:
                 children = " ".join(_quoted(name) if is_word else name for name, is_word in rule.children)
                 # NLTK reads no exponents.
-                weight = (
-                    "" if rule.weight is None else f" [{np.format_float_positional(rule.weight, trim='0')}]"
-                )
+                weight = "" if rule.weight is None else f" [{np.format_float_positional(rule.weight, trim='0')}]"
                 yield f"{rule.parent} -> {children}{weight}"
             else:
                 numbers = [1 if rule.weight is None else rule.weight, *filter(None, [rule.alpha])]
@@ -139,8 +137,7 @@ def parse_grammar(lines: Iterable[str] | str, name: str = "the grammar") -> Gram
     if not nltk_form:
         symbols = {parent: Symbol(parent, False) for parent in parents}
         rules = [
-            rule._replace(children=tuple(symbols.get(child.name, child) for child in rule.children))
-            for rule in rules
+            rule._replace(children=tuple(symbols.get(child.name, child) for child in rule.children)) for rule in rules
         ]
     _warn_of_slips(name, rules, parents, nltk_form)
     return Grammar(name, start or rules[0].parent, _without_repeats(name, rules), nltk_form)

@@ -60,9 +60,7 @@ class Posterior(NamedTuple):
 
 
 @kernel
-def sample_trees(
-    charts: Charts, weights: Weights, temperature: float, rng: np.random.Generator
-) -> Derivations:
+def sample_trees(charts: Charts, weights: Weights, temperature: float, rng: np.random.Generator) -> Derivations:
     """A tree for each sentence, given the rules' probabilities: half of a Gibbs sweep."""
     rules, starts = np.empty(0, np.int32), np.zeros(len(charts.arc_starts), np.int64)
     for sentence in range(len(starts) - 1):
@@ -129,9 +127,7 @@ def _count(posterior: Posterior, rules: Array, change: int) -> None:
         posterior.rule_count[rule] += change
         posterior.parent_count[parent] += change
         posterior.mean.of_rule[rule] = np.log(posterior.alpha[rule] + posterior.rule_count[rule])
-        posterior.mean.of_parent[parent] = np.log(
-            posterior.parent_alpha[parent] + posterior.parent_count[parent]
-        )
+        posterior.mean.of_parent[parent] = np.log(posterior.parent_alpha[parent] + posterior.parent_count[parent])
 
 
 @lean

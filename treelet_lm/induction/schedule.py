@@ -54,9 +54,7 @@ def induce(
     if anneal is not None and not 1 <= anneal <= 1000:
         raise InputError(f"--anneal is {anneal:g}; give a first temperature from 1 (no annealing) to 1000")
     if anneal_sweeps and anneal_sweeps >= iterations:
-        raise InputError(
-            f"--anneal-sweeps must be below --iterations ({iterations}), for the run to end cool"
-        )
+        raise InputError(f"--anneal-sweeps must be below --iterations ({iterations}), for the run to end cool")
     if not isinstance(grammar, Grammar):
         grammar = read_grammar(grammar, encoding)
     hottest = anneal or (1.0 if grammar.prefers_rules() else _FIRST_TEMPERATURE)

@@ -98,12 +98,7 @@ class ModelWriter(ArrayWriter):
         self.add_all(f"gate/{mix}/{kind}/", gate._asdict())
 
     def finish_model(
-        self,
-        pipeline: Pipeline,
-        contexts: Contexts,
-        rules: Lexicon | None,
-        parser: Parser,
-        training: dict[str, Any],
+        self, pipeline: Pipeline, contexts: Contexts, rules: Lexicon | None, parser: Parser, training: dict[str, Any]
     ) -> None:
         vocabulary = contexts.vocabulary
         self._add_lexicon("vocabulary/", vocabulary.lexicon)

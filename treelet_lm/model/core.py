@@ -86,17 +86,13 @@ class ModelCore:
         encoded = self.vocabulary.encode(Strings.of(chain.from_iterable(parsable)))
         totals = word_totals(self.vocabulary, encoded, np.arange(starts[-1]), starts)
         ids = (encoded.ids[begin:end] for begin, end in pairwise(starts.tolist()))
-        yield from zip(
-            ids, totals.oovs.tolist(), totals.spelling.tolist(), totals.unigram.tolist(), strict=True
-        )
+        yield from zip(ids, totals.oovs.tolist(), totals.spelling.tolist(), totals.unigram.tolist(), strict=True)
 
     def _sum(self, scorer: Scorer, ids: Array, settings: Settings) -> Estimate:
         task = scorer, self.contents.parser, ids
         if settings.method == "sample":
             return sampled_sum(*task, settings.k, settings.seed)
-        return (
-            kbest_sum(*task, settings.k) if settings.method == "kbest" else forest_sum(*task, settings.beam)
-        )
+        return kbest_sum(*task, settings.k) if settings.method == "kbest" else forest_sum(*task, settings.beam)
 
     def unscored(self, line: int, text: str, tokens: list[str], status: str) -> Record:
         """A record with this status, or `empty` if there are no tokens."""
@@ -117,8 +113,6 @@ class ModelCore:
         encoded = self.vocabulary.encode(spelled)
         logs, symbol, end = best_parses(self.scorer(mix), self.contents.parser, encoded.ids, k, beam)
         words, token_ids = spelled.distinct()
-        trees = labelled_trees(
-            self.contents.contexts.alphabet, symbol, end, words, np.tile(token_ids, len(logs))
-        )
+        trees = labelled_trees(self.contents.contexts.alphabet, symbol, end, words, np.tile(token_ids, len(logs)))
         trees = replace(trees, rank=np.arange(len(logs), dtype=np.int32))
         return trees, ((logs + encoded.spelling.sum()) * LOG10_OF_E).tolist()

@@ -13,14 +13,7 @@ from treelet_lm.arrays import starts_of
 from treelet_lm.corpus.bracket_scan import CAUSES, NO_WORDS
 from treelet_lm.corpus.cleaning import stripped
 from treelet_lm.corpus.hyphens import to_classic, tokenisation_of, with_classic_labels
-from treelet_lm.corpus.treebank import (
-    Chunk,
-    ParsedChunk,
-    SkipReport,
-    chunks_of_nltk,
-    parse_chunk,
-    parse_trees,
-)
+from treelet_lm.corpus.treebank import Chunk, ParsedChunk, SkipReport, chunks_of_nltk, parse_chunk, parse_trees
 from treelet_lm.errors import InputError
 from treelet_lm.model.core import ModelCore
 from treelet_lm.model.parsers import ModelParser, SentenceParser
@@ -38,11 +31,7 @@ _LABEL = re.compile(r"\(([^\s()]+)")
 
 
 def given_records(
-    model: ModelCore,
-    chunks: Iterable[Chunk],
-    settings: Settings,
-    strict: bool = False,
-    jobs: int | None = None,
+    model: ModelCore, chunks: Iterable[Chunk], settings: Settings, strict: bool = False, jobs: int | None = None
 ) -> Iterator[Record]:
     """One record for each tree, k-best list or failure, numbered from 1."""
     report, first = SkipReport(), 1
@@ -71,9 +60,7 @@ def _transforms_of(model: ModelCore, tree: str) -> str | None:
     return model.transforms if evidence > 0 else None
 
 
-def in_model_symbols(
-    model: ModelCore, trees: Trees, chunk: Chunk, tokenized: bool = False
-) -> tuple[Trees, str | None]:
+def in_model_symbols(model: ModelCore, trees: Trees, chunk: Chunk, tokenized: bool = False) -> tuple[Trees, str | None]:
     """A chunk's trees after the model's transforms, and the tokenisation that they came in."""
     if chunk.transforms is not None:
         if chunk.transforms != model.transforms:
@@ -114,9 +101,7 @@ def outside_records(
     return [
         Record(line, *next(rows))._replace(sentence=text_of(sentence, tokens))
         if ranked
-        else model.unscored(
-            line, text_of(sentence, tokens), tokens, TOO_LONG if len(tokens) > MAX_WORDS else NO_PARSE
-        )
+        else model.unscored(line, text_of(sentence, tokens), tokens, TOO_LONG if len(tokens) > MAX_WORDS else NO_PARSE)
         for (line, sentence), tokens, ranked in zip(numbered, sentences, lists, strict=True)
     ]
 

@@ -110,19 +110,12 @@ def read_records(
 
 
 def _parsed_records(
-    model: Model,
-    reader: Reader,
-    settings: Settings,
-    jobs: int | None,
-    on_pause: Callable[[], Any],
-    as_tokens: bool,
+    model: Model, reader: Reader, settings: Settings, jobs: int | None, on_pause: Callable[[], Any], as_tokens: bool
 ) -> Iterator[Record]:
     done, tokenized = 0, settings.tokenized
     for burst in reader.bursts(None if tokenized else model.tokenisation):
         sentences = (model.tokens(sentence, tokenized) for sentence in burst) if as_tokens else burst
-        for record in model.records(
-            sentences, replace(settings, tokenized=tokenized or as_tokens), jobs, done + 1
-        ):
+        for record in model.records(sentences, replace(settings, tokenized=tokenized or as_tokens), jobs, done + 1):
             done = record.line
             yield record
         on_pause()

@@ -40,9 +40,7 @@ class Journal:
             _lock(self._entries)
         except OSError:
             self._entries.close()
-            raise InputError(
-                f"{self._target}: another run is writing this file; wait for it to end"
-            ) from None
+            raise InputError(f"{self._target}: another run is writing this file; wait for it to end") from None
         self._pieces = _opened(self._paths[0])
         return self
 

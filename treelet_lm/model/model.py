@@ -15,13 +15,7 @@ from treelet_lm.files import PathLike, replacing
 from treelet_lm.model.case import CaseCheck
 from treelet_lm.model.core import ModelCore
 from treelet_lm.model.explaining import Explanation, best_given
-from treelet_lm.model.given import (
-    check_transforms,
-    given_records,
-    outside_records,
-    sentence_texts,
-    tree_chunks,
-)
+from treelet_lm.model.given import check_transforms, given_records, outside_records, sentence_texts, tree_chunks
 from treelet_lm.model.parsers import SentenceParser, open_parser
 from treelet_lm.model.records import EMPTY, Record, Totals, checked
 from treelet_lm.model.sentences import Sentence, many
@@ -188,15 +182,11 @@ class Model(ModelCore):
         if chosen.method == "given":
             tree = best_given(self, [sentence], chosen)
         elif chosen.parser:
-            [ranked] = self.outside_parser(chosen.parser).ranked(
-                [self.tokens(sentence, chosen.tokenized)], chosen.k
-            )
+            [ranked] = self.outside_parser(chosen.parser).ranked([self.tokens(sentence, chosen.tokenized)], chosen.k)
             tree = best_given(self, [bracketed for _, bracketed in ranked], chosen)
         else:
             tree = self.parses(self.tokens(sentence, chosen.tokenized), 1, chosen.mix, chosen.beam)[0]
-        return Analysis(
-            record.sentence, record.log10_prob, record.slor, steps_of(self.scorer(chosen.mix), tree)
-        )
+        return Analysis(record.sentence, record.log10_prob, record.slor, steps_of(self.scorer(chosen.mix), tree))
 
     def _one(self, sentence: Sentence, settings: dict[str, Any], place: int = 1) -> Any:
         records = list(self.records([sentence], self.settings.updated(**settings), jobs=1, first=place))

@@ -113,9 +113,7 @@ def _not_yet_parsed(batches: Iterator[Batch], journal: Journal, counts: ParseCou
     if counts.reused:
         log.info("Going on from an interrupted run, which parsed %s sentences.", f"{counts.reused:,}")
     if journal.dropped:
-        log.warning(
-            "The input, the parser or -k has changed since the interrupted run; parsing the rest anew."
-        )
+        log.warning("The input, the parser or -k has changed since the interrupted run; parsing the rest anew.")
     return rest
 
 

@@ -42,9 +42,7 @@ class SentenceParser(ABC):
         lists = self.ranked(sentences, k)
         if k == 1 and not scored:
             return [ranked[0][1] if ranked else FAILURE for ranked in lists]
-        return [
-            "".join(f"{score:.4f}\t{tree}\n" for score, tree in ranked) or f"{FAILURE}\n" for ranked in lists
-        ]
+        return ["".join(f"{score:.4f}\t{tree}\n" for score, tree in ranked) or f"{FAILURE}\n" for ranked in lists]
 
 
 class ModelParser(SentenceParser):
@@ -92,9 +90,7 @@ class NeuralParser(SentenceParser):
         return self._benepar.parse([tokens if is_parsable(tokens) else [] for tokens in sentences], k)
 
 
-def open_parser(
-    source: PathLike | ModelCore | SentenceParser, tokenisation: str | None = None
-) -> SentenceParser:
+def open_parser(source: PathLike | ModelCore | SentenceParser, tokenisation: str | None = None) -> SentenceParser:
     """A model or its file, `benepar:NAME_OR_FOLDER`, or `benepar`: the published one for `tokenisation`."""
     if isinstance(source, SentenceParser):
         return source
@@ -105,9 +101,7 @@ def open_parser(
     if kind == "benepar":
         return NeuralParser(which or None, tokenisation)
     if not os.path.isfile(name):
-        raise InputError(
-            f"{name}: no such model file; a parser is a model file, benepar or benepar:NAME_OR_FOLDER"
-        )
+        raise InputError(f"{name}: no such model file; a parser is a model file, benepar or benepar:NAME_OR_FOLDER")
     return ModelParser(ModelCore(name))
 
 

@@ -34,20 +34,12 @@ class Record(NamedTuple):
 
     @staticmethod
     def scored(
-        line: int,
-        sentence: str,
-        words: int,
-        oovs: int,
-        log: float,
-        log_unigram: float,
-        error: float | None = None,
+        line: int, sentence: str, words: int, oovs: int, log: float, log_unigram: float, error: float | None = None
     ) -> "Record":
         """From natural logarithms."""
         prob, unigram = float(log) * LOG10_OF_E, float(log_unigram) * LOG10_OF_E
         error = None if error is None else float(error) * LOG10_OF_E
-        return Record(
-            line, OK, words, oovs, prob, unigram, slor_of(prob, unigram, words + 1), sentence, error
-        )
+        return Record(line, OK, words, oovs, prob, unigram, slor_of(prob, unigram, words + 1), sentence, error)
 
     @staticmethod
     def unscored(line: int, sentence: str, status: str, words: int = 0, oovs: int = 0) -> "Record":

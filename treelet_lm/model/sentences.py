@@ -45,9 +45,7 @@ def _listed(sentence: Sequence[str]) -> list[str]:
         tokens = list(sentence)
         line = " ".join(tokens)
     except TypeError:
-        raise InputError(
-            f"a sentence is a str or a list of str, and this is neither: {sentence!r:.60}"
-        ) from None
+        raise InputError(f"a sentence is a str or a list of str, and this is neither: {sentence!r:.60}") from None
     if line.isprintable() and line.split() == tokens:
         return tokens
     # As in a tree's leaf, a space within a token becomes one that does not break.

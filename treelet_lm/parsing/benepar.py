@@ -40,10 +40,7 @@ class BeneparParser:
             raise InputError(f"k is {k}; ask for at least one tree")
         parses: list[list[tuple[float, str]]] = [[] for _ in sentences]
         for index, scores, tags in self._network.charts(sentences):
-            leaves = [
-                f"({escaped(tag)} {escaped(token)})"
-                for tag, token in zip(tags, sentences[index], strict=True)
-            ]
+            leaves = [f"({escaped(tag)} {escaped(token)})" for tag, token in zip(tags, sentences[index], strict=True)]
             ranked = best_bracketings(scores, self._network.rooted, k)
             parses[index] = [(score, self._bracketed(leaves, phrases)) for score, phrases in ranked]
         return parses

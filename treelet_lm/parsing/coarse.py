@@ -40,9 +40,7 @@ class Survivors(NamedTuple):
 class _Chart(NamedTuple):
     extended: Array  # float32 (cells, _CELL): by the last child, which is a tag or narrower than the cell
     wanting: Array  # float32 (cells, _CELL): by the next child, times its probability
-    complete: (
-        Array  # float32 (cells, _LAYERS * LANES): with at most 0, 1, ... unary rules on top; the top first
-    )
+    complete: Array  # float32 (cells, _LAYERS * LANES): with at most 0, 1, ... unary rules on top; the top first
     outside_wanting: Array
     outside_complete: Array  # float32 (cells, LANES)
     reached: Array  # bool per cell: its outside numbers are in use
@@ -54,9 +52,7 @@ class _Chart(NamedTuple):
 @inline
 def cell_of(begin: int, end: int, length: int) -> Any:
     widest = min(length, WIDEST)
-    return U(
-        begin * widest + end - begin - 1 if end - begin <= widest else length * widest + end - widest - 1
-    )
+    return U(begin * widest + end - begin - 1 if end - begin <= widest else length * widest + end - widest - 1)
 
 
 @inline
@@ -98,9 +94,7 @@ def _add(array: Array, at: Any, lanes: Any) -> None:
 
 
 @inline
-def _gather_children(
-    grammar: Grammar, tags: Candidates, chart: _Chart, scales: Array, begin: int, end: int
-) -> int:
+def _gather_children(grammar: Grammar, tags: Candidates, chart: _Chart, scales: Array, begin: int, end: int) -> int:
     """Fill in `extended` for a cell, and return its scale."""
     length = len(tags.size)
     extended = chart.extended[cell_of(begin, end, length)]
@@ -180,18 +174,12 @@ def _reach(chart: _Chart, cell: Any) -> None:
 
 
 @inline
-def _outside_in_cell(
-    grammar: Grammar, chart: _Chart, kept: Survivors, begin: int, end: int, threshold: float
-) -> None:
+def _outside_in_cell(grammar: Grammar, chart: _Chart, kept: Survivors, begin: int, end: int, threshold: float) -> None:
     """Leave the outside numbers of a cell's `extended` in `scratch[0]`."""
     length = len(kept.tags)
     cell, kinds, slots = cell_of(begin, end, length), chart.kinds[end - 1], chart.slots[end - 1]
     states, below = chart.scratch[0], chart.scratch[1]
-    complete, phrases, wanted = (
-        chart.complete[cell],
-        chart.outside_complete[cell],
-        chart.outside_wanting[cell],
-    )
+    complete, phrases, wanted = (chart.complete[cell], chart.outside_complete[cell], chart.outside_wanting[cell])
     for last in range(slots):
         store(states, last * LANES, zeros(states))
     for slot in range(chart.slots[end]):
@@ -251,16 +239,12 @@ def _outside(
 
 
 @lean
-def _inside_outside(
-    grammar: Grammar, tags: Candidates, chart: _Chart, kept: Survivors, threshold: float
-) -> None:
+def _inside_outside(grammar: Grammar, tags: Candidates, chart: _Chart, kept: Survivors, threshold: float) -> None:
     length = len(tags.size)
     for position in range(length):
         chart.slots[position] = LANES + tags.size[position]
         for slot in range(SLOTS):
-            chart.kinds[position, slot] = (
-                slot if slot < LANES else grammar.kind[tags.symbol[position, slot - LANES]]
-            )
+            chart.kinds[position, slot] = slot if slot < LANES else grammar.kind[tags.symbol[position, slot - LANES]]
     for end in range(1, length + 1):
         for begin in range(end - 1, -1, -1):
             if begin == 0 or end - begin <= WIDEST:

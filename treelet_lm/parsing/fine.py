@@ -66,9 +66,7 @@ def _choose(grammar: Grammar, tags: Candidates, posterior: Array, threshold: flo
     length = len(tags.size)
     room = len(grammar.phrases) + LANES * LANES + length * MOST_TAGS
     first, count = np.zeros(LANES + 1, np.int64), np.zeros(LANES, np.int64)
-    choices = Choices(
-        first, count, np.zeros(room, np.int32), np.zeros(room, np.int32), np.zeros(length, np.int32)
-    )
+    choices = Choices(first, count, np.zeros(room, np.int32), np.zeros(room, np.int32), np.zeros(length, np.int32))
     supply = np.zeros(len(grammar.mark) + 2)
     for position in range(length):
         best = 0
@@ -171,9 +169,7 @@ def _affinities(grammar: Grammar, chart: Chart, child: int, kind: int) -> int:
                 phrase = choices.phrase[U(first + lane)]
                 head = width * carries(grammar.mark[U(choices.symbol[U(first + lane)])], own, leading)
                 chart.values[U(at + lane + head)] += inside * affinity(grammar, symbol, phrase, OPENING)
-                chart.values[U(at + lane + 2 * width + head)] += inside * affinity(
-                    grammar, symbol, phrase, BEFORE
-                )
+                chart.values[U(at + lane + 2 * width + head)] += inside * affinity(grammar, symbol, phrase, BEFORE)
                 chart.values[U(at + lane + 4 * width)] += inside * affinity(grammar, symbol, phrase, AFTER)
     return at
 
@@ -213,13 +209,8 @@ def _unfinished(
         if child != NO_RECORD and (left != NO_RECORD or split == begin):
             if index == NO_RECORD:
                 index = _record(chart, UNFINISHED, kind, begin, end, link)
-                chart.records[index, LAST], chart.records[index, CHILD] = (
-                    slot,
-                    child if split == begin else NO_RECORD,
-                )
-            _attach(
-                grammar, chart, chart.records[index], left, child, rescaling(chart, slot, begin, split, end)
-            )
+                chart.records[index, LAST], chart.records[index, CHILD] = (slot, child if split == begin else NO_RECORD)
+            _attach(grammar, chart, chart.records[index], left, child, rescaling(chart, slot, begin, split, end))
     if index == NO_RECORD:
         return link
     record, last = chart.records[index], kind_in_slot(grammar, chart, slot, end)
@@ -232,15 +223,11 @@ def _unfinished(
 
 @inline
 def stop_weight(grammar: Grammar, kind: int, phrase: int, last: int, head_seen: int) -> float:
-    return grammar.fine[U(kind), U(head_seen), U(last), EDGE] * affinity(
-        grammar, STOP, phrase, BEFORE + head_seen
-    )
+    return grammar.fine[U(kind), U(head_seen), U(last), EDGE] * affinity(grammar, STOP, phrase, BEFORE + head_seen)
 
 
 @lean
-def _finished(
-    grammar: Grammar, chart: Chart, kind: int, begin: int, end: int, link: int, threshold: float
-) -> int:
+def _finished(grammar: Grammar, chart: Chart, kind: int, begin: int, end: int, link: int, threshold: float) -> int:
     if link == NO_RECORD:
         return NO_RECORD
     index = _record(chart, FINISHED, kind, begin, end, link)
@@ -264,17 +251,13 @@ def _finished(
 
 
 @inline
-def _fill_cell(
-    grammar: Grammar, chart: Chart, kept: Survivors, begin: int, end: int, threshold: float
-) -> None:
+def _fill_cell(grammar: Grammar, chart: Chart, kept: Survivors, begin: int, end: int, threshold: float) -> None:
     cell = cell_of(begin, end, len(chart.tags))
     unfinished, finished, lower = chart.unfinished[cell], chart.finished[cell], chart.finished[-1]
     for slot in range(SLOTS):
         for kind in range(LANES if kept.extended[cell, slot] else 0):
             if kept.extended[cell, slot] >> kind & 1:
-                unfinished[kind] = _unfinished(
-                    grammar, chart, kind, begin, end, slot, NO_RECORD, unfinished[kind]
-                )
+                unfinished[kind] = _unfinished(grammar, chart, kind, begin, end, slot, NO_RECORD, unfinished[kind])
     for layer in range(unary_layers(grammar, end - begin, len(chart.tags)) + 1 if kept.complete[cell] else 0):
         for kind in range(LANES):
             lower[kind] = finished[kind]
@@ -288,9 +271,7 @@ def _fill_cell(
     for slot in range(LANES):
         for kind in range(LANES if kept.opened[cell, slot] and finished[slot] != NO_RECORD else 0):
             if kept.opened[cell, slot] >> kind & 1:
-                unfinished[kind] = _unfinished(
-                    grammar, chart, kind, begin, end, slot, finished[slot], unfinished[kind]
-                )
+                unfinished[kind] = _unfinished(grammar, chart, kind, begin, end, slot, finished[slot], unfinished[kind])
 
 
 @lean
@@ -310,9 +291,7 @@ def _fill(grammar: Grammar, tags: Candidates, chart: Chart, kept: Survivors, thr
 
 
 @kernel
-def fine_pass(
-    grammar: Grammar, tags: Candidates, kept: Survivors, threshold: float, room: int
-) -> tuple[Chart, bool]:
+def fine_pass(grammar: Grammar, tags: Candidates, kept: Survivors, threshold: float, room: int) -> tuple[Chart, bool]:
     """The chart, and whether it fitted in `room` values."""
     length = len(tags.size)
     records = room // (4 * LANES) + length * MOST_TAGS + _MOST_IN_CELL

@@ -116,10 +116,7 @@ def learn_grammar(moves: Array, counts: Array, alphabet: Alphabet, unary_depth: 
     symbols = min(len(alphabet), MOST_SYMBOLS)
     kept = moves.max(axis=0) < symbols
     (parent, phase, previous, child), counts = moves[:, kept].astype(np.int64), counts[kept]
-    as_child, as_parent = (
-        np.bincount(child, counts, symbols),
-        np.bincount(parent, counts * (child == STOP), symbols),
-    )
+    as_child, as_parent = (np.bincount(child, counts, symbols), np.bincount(parent, counts * (child == STOP), symbols))
     kind, mark, is_tag = _kinds(alphabet, as_child), alphabet.mark[:symbols], alphabet.is_tag[:symbols]
     kinds = max(int(kind.max()), EDGE) + 1
     phrases = np.flatnonzero((as_parent > 0) | (np.arange(symbols) == ROOT_SYMBOL))
@@ -131,16 +128,12 @@ def learn_grammar(moves: Array, counts: Array, alphabet: Alphabet, unary_depth: 
     usable = (as_child > 0) | is_tag
     overall = np.bincount(kind, as_child + usable, kinds)
     within_kind = (as_child + 1) * usable / np.maximum(overall[kind], 1)
-    by_phase = _smoothed(
-        _tally((LANES, 3, kinds), counts, kind[parent], phase, kind[child]), overall / overall.sum()
-    )
+    by_phase = _smoothed(_tally((LANES, 3, kinds), counts, kind[parent], phase, kind[child]), overall / overall.sum())
     after = (phase == AFTER).astype(np.int64)
     seen = _tally((LANES, 2, kinds, kinds), counts, kind[parent], after, kind[previous], kind[child])
     fine = _smoothed(seen, by_phase[:, BEFORE:, None, :])
     fine[:, 0, EDGE] = by_phase[:, OPENING]
-    coarse = _smoothed(
-        seen.sum(axis=1), _smoothed(seen.sum(axis=(1, 2)), overall / overall.sum())[:, None, :]
-    )
+    coarse = _smoothed(seen.sum(axis=1), _smoothed(seen.sum(axis=(1, 2)), overall / overall.sum())[:, None, :])
 
     # p(child | its kind, parent's kind, phase) is what an unseen pair of child and parent backs off to.
     by_lane = _tally((LANES, 3, symbols), counts, kind[parent], phase, child)
@@ -157,9 +150,7 @@ def learn_grammar(moves: Array, counts: Array, alphabet: Alphabet, unary_depth: 
     both = direct + (distinct / mass)[phrase, phase] * backoff[lane[phrase], phase, child]
     codes[child, phrase, phase] = _code(both) + _CODE_OF_ONE + 0.5
 
-    to_kind = (
-        _tally((len(phrases), 3, kinds), direct, phrase, phase, kind[child]) + (distinct / mass)[:, :, None]
-    )
+    to_kind = _tally((len(phrases), 3, kinds), direct, phrase, phase, kind[child]) + (distinct / mass)[:, :, None]
     normaliser = np.empty((kinds, len(phrases), 2), np.float32)
     for parent_kind in range(LANES):
         ours = lane == parent_kind

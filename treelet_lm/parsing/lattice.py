@@ -78,15 +78,10 @@ def _offer_stops(grammar: Grammar, chart: Chart, record: Array, lane: int, out: 
 
 
 @inline
-def _offer_children(
-    grammar: Grammar, chart: Chart, record: Array, place: int, out: Lattice, work: _Work
-) -> None:
+def _offer_children(grammar: Grammar, chart: Chart, record: Array, place: int, out: Lattice, work: _Work) -> None:
     kind, begin, end, slot, choices = record[KIND], record[BEGIN], record[END], record[LAST], chart.choices
     head_seen, lane = np.int64(place >= record[WIDTH]), place % record[WIDTH]
-    phrase, mark = (
-        choices.phrase[record[SYMBOLS] + lane],
-        grammar.mark[choices.symbol[record[SYMBOLS] + lane]],
-    )
+    phrase, mark = (choices.phrase[record[SYMBOLS] + lane], grammar.mark[choices.symbol[record[SYMBOLS] + lane]])
     child_kind = kind_in_slot(grammar, chart, slot, end)
     normaliser, moves = grammar.normaliser[child_kind, phrase, head_seen], grammar.fine[kind]
     for split in splits_for(slot, begin, end) if record[CHILD] == NO_RECORD else range(begin, begin + 1):
@@ -102,9 +97,7 @@ def _offer_children(
                 continue
             symbol = choices.symbol[U(child[SYMBOLS] + choice)]
             own = grammar.mark[U(symbol)]
-            fits = (
-                carries(mark, own, own if child[SORT] == TAG else choices.first_word_mark[split]) == head_seen
-            )
+            fits = carries(mark, own, own if child[SORT] == TAG else choices.first_word_mark[split]) == head_seen
             if split == begin and fits:
                 weight = normaliser * moves[0, EDGE, child_kind] * affinity(grammar, symbol, phrase, OPENING)
                 _offer(out, work, NONE, right, weight, weight * inside)
@@ -138,11 +131,7 @@ def _keep(out: Lattice, work: _Work, mass: float, inside: float, threshold: floa
         if chance == 1 or luck >= 1:
             luck -= chance < 1
             left, right, to = graph.left[U(arc)], graph.right[U(arc)], U(kept)
-            graph.left[to], graph.right[to], graph.weight[to] = (
-                left,
-                right,
-                np.log(graph.weight[U(arc)] / chance),
-            )
+            graph.left[to], graph.right[to], graph.weight[to] = (left, right, np.log(graph.weight[U(arc)] / chance))
             out.boost[to] = 0 if chance == 1 else -np.log(chance)
             for tail in (left, right):
                 if tail != NONE:
@@ -169,9 +158,7 @@ def _draw(grammar: Grammar, chart: Chart, threshold: float, out: Lattice, work: 
                 return False
             _keep(out, work, work.mass[at], chart.values[at], threshold)
             work.item[at], out.begin[item], out.end[item] = item, record[BEGIN], record[END]
-            out.symbol[item] = (
-                0 if record[SORT] == UNFINISHED else chart.choices.symbol[record[SYMBOLS] + place]
-            )
+            out.symbol[item] = 0 if record[SORT] == UNFINISHED else chart.choices.symbol[record[SYMBOLS] + place]
             out.graph.first_arc[item + 1] = work.sizes[_ARCS]
             work.sizes[_ITEMS] += 1
     for tails in (out.graph.left, out.graph.right):
@@ -181,27 +168,15 @@ def _draw(grammar: Grammar, chart: Chart, threshold: float, out: Lattice, work: 
 
 
 @kernel
-def lattice_of(
-    grammar: Grammar, chart: Chart, root: int, threshold: float, draws: Array, room: int
-) -> Lattice:
+def lattice_of(grammar: Grammar, chart: Chart, root: int, threshold: float, draws: Array, room: int) -> Lattice:
     """The lattice under the record `root`. It has no items if it needs more than `room` arcs."""
-    graph = Hypergraph(
-        np.empty(room + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
-    )
-    out = Lattice(
-        graph, np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
-    )
+    graph = Hypergraph(np.empty(room + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room))
+    out = Lattice(graph, np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room))
     work = _Work(
-        np.zeros(3, np.int64),
-        np.zeros(chart.used[1]),
-        np.empty(chart.used[1], np.int32),
-        np.empty(room),
-        draws,
+        np.zeros(3, np.int64), np.zeros(chart.used[1]), np.empty(chart.used[1], np.int32), np.empty(room), draws
     )
     graph.first_arc[0], work.mass[chart.records[root, AT]] = 0, 1
     items = work.sizes[_ITEMS] if _draw(grammar, chart, threshold, out, work) else 0
     arcs = graph.first_arc[items]
-    graph = Hypergraph(
-        graph.first_arc[: items + 1], graph.left[:arcs], graph.right[:arcs], graph.weight[:arcs]
-    )
+    graph = Hypergraph(graph.first_arc[: items + 1], graph.left[:arcs], graph.right[:arcs], graph.weight[:arcs])
     return Lattice(graph, out.symbol[:items], out.begin[:items], out.end[:items], out.boost[:arcs])

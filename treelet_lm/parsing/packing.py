@@ -59,9 +59,7 @@ def _posteriors(graph: Hypergraph, scores: Array, share: Array, mass: Array, bes
 
 
 @inline
-def _next_rule(
-    graph: Hypergraph, share: Array, best: Array, threshold: float, search: _Search, step: int
-) -> int:
+def _next_rule(graph: Hypergraph, share: Array, best: Array, threshold: float, search: _Search, step: int) -> int:
     """Walk on to the next whole rule, and return its number of children, or -1 when there are no more."""
     while step >= 0:
         at = U(step)
@@ -86,9 +84,7 @@ def _rules(graph: Hypergraph, symbol: Array, length: int, threshold: float) -> t
     items, steps = len(symbol), length + 2
     share, mass, best = np.empty(len(graph.weight)), np.zeros(items), np.empty(items, np.int64)
     _posteriors(graph, np.empty(items), share, mass, best)
-    search = _Search(
-        np.empty(steps, np.int64), np.empty(steps, np.int64), np.empty(steps), np.empty(steps, np.bool_)
-    )
+    search = _Search(np.empty(steps, np.int64), np.empty(steps, np.int64), np.empty(steps), np.empty(steps, np.bool_))
     first_edge, first_child, children = (
         np.zeros(items + 1, np.int32),
         np.zeros(4096, np.int32),

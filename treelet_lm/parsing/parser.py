@@ -52,9 +52,7 @@ class Parser(NamedTuple):
             lattice = lattice_of(self.grammar, chart, root, threshold, draws, room)
             if len(lattice.symbol):
                 return lattice
-            room, threshold = (
-                (4 * room, threshold) if room < _MOST_ARCS else (room, max(10 * threshold, 1e-9))
-            )
+            room, threshold = (4 * room, threshold) if room < _MOST_ARCS else (room, max(10 * threshold, 1e-9))
         return _flat(tags.symbol[:, 0])
 
 
@@ -67,8 +65,6 @@ def _flat(tags: Array) -> Lattice:
 
     nothing, items = np.full(length, NONE), 2 * length + 1
     left = by_item(1, np.where(places > 0, length + 1 - places, NONE), nothing)
-    graph = Hypergraph(
-        np.arange(items + 1), left, by_item(NONE, length + 1 + places, nothing), np.zeros(items)
-    )
+    graph = Hypergraph(np.arange(items + 1), left, by_item(NONE, length + 1 + places, nothing), np.zeros(items))
     spans = by_item(0, 0 * places, places), by_item(length, places + 1, places + 1)
     return Lattice(graph, by_item(ROOT_SYMBOL, 0 * places, tags), *spans, np.zeros(items))

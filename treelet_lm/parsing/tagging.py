@@ -75,10 +75,7 @@ def candidates_for(tagger: Tagger, words: Array) -> Candidates:
     """The likeliest tags of each word: those seen with it, smoothed by those seen with rare words like it."""
     shape = (len(words), MOST_TAGS)
     found = Candidates(
-        np.zeros(len(words), np.int64),
-        np.zeros(shape, np.int32),
-        np.zeros(shape),
-        np.zeros(shape, np.float32),
+        np.zeros(len(words), np.int64), np.zeros(shape, np.int32), np.zeros(shape), np.zeros(shape, np.float32)
     )
     weight = np.zeros(len(tagger.tokens))
     for position, word in enumerate(words):

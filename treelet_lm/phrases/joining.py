@@ -63,9 +63,7 @@ def _score_gaps(words: Words, lexicon: Lexicon, scores: Array, room: Array, stre
         else:
             size = _copy(data, begins[word], ends[word], room, 0)
             room[size] = SPACE
-            phrase = find_bytes(
-                lexicon, room, 0, _copy(data, begins[word + 1], ends[word + 1], room, size + 1)
-            )
+            phrase = find_bytes(lexicon, room, 0, _copy(data, begins[word + 1], ends[word + 1], room, size + 1))
         if phrase >= 0:
             strength[word] = scores[phrase]
 

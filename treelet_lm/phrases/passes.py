@@ -86,7 +86,5 @@ def _checked_threshold(scorer: str, threshold: float | None) -> float:
     if threshold is None:
         return SCORERS[scorer].threshold
     if math.isnan(threshold) or (scorer == "npmi" and not -1 <= threshold <= 1):
-        raise InputError(
-            f"--threshold {threshold:g}: NPMI lies in -1 to 1; larger thresholds suit --scorer word2vec"
-        )
+        raise InputError(f"--threshold {threshold:g}: NPMI lies in -1 to 1; larger thresholds suit --scorer word2vec")
     return threshold

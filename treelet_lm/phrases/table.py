@@ -55,8 +55,7 @@ class PhraseTable:
             writer = csv.writer(text, csv.excel_tab, lineterminator="\n")
             writer.writerow(_COLUMNS)
             writer.writerows(
-                (number, _guarded(left), _guarded(right), count, score)
-                for number, left, right, count, score in self
+                (number, _guarded(left), _guarded(right), count, score) for number, left, right, count, score in self
             )
             text.detach()
 

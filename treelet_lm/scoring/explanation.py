@@ -69,9 +69,7 @@ def steps_of(scorer: Scorer, tree: Trees) -> tuple[Step, ...]:
     logs, children = np.zeros(len(tree.word)), {}
     for use, edge in enumerate(expansion.edge):
         terms = expansion.terms[expansion.first_term[use] : expansion.first_term[use + 1]]
-        below = children[phrases[edge]] = forest.children[
-            forest.first_child[edge] : forest.first_child[edge + 1]
-        ]
+        below = children[phrases[edge]] = forest.children[forest.first_child[edge] : forest.first_child[edge + 1]]
         logs[phrases[edge]] = scored.phrase_logs[terms[terms & 3 == PHRASE_EVENT] >> 2].sum()
         logs[below[tree.word[below] != PHRASE]] = scored.word_logs[terms[terms & 3 == WORD_EVENT] >> 2]
 

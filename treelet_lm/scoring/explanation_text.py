@@ -69,13 +69,7 @@ def _tree(analysis: Analysis) -> str:
 def _comparison(first: Analysis, second: Analysis) -> str:
     differences, rest = notable_differences(first, second)
     rows = [
-        (
-            signed(one.extra),
-            cost_of(one.first),
-            described(one.first),
-            cost_of(one.second),
-            described(one.second),
-        )
+        (signed(one.extra), cost_of(one.first), described(one.first), cost_of(one.second), described(one.second))
         for one in differences
     ]
     width = min(max((len(row[2]) for row in rows), default=5), _WIDEST_COLUMN)

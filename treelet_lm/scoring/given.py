@@ -31,9 +31,7 @@ class GivenScores(NamedTuple):
 def word_totals(vocabulary: Vocabulary, encoded: Encoded, tokens: Array, starts: Array) -> WordTotals:
     """`tokens` index `encoded`, and `starts` are where sentences, none of them empty, start and lastly end."""
     unigram = vocabulary.log_unigram(np.append(encoded.ids, SENTENCE_END))
-    per_word = np.array(
-        [encoded.ids < vocabulary.first_word, encoded.spelling, unigram[:-1] + encoded.spelling]
-    )
+    per_word = np.array([encoded.ids < vocabulary.first_word, encoded.spelling, unigram[:-1] + encoded.spelling])
     oovs, spelling, logs = np.add.reduceat(per_word.take(tokens, axis=1), starts[:-1], axis=1)
     return WordTotals(np.diff(starts), oovs.astype(np.int64), spelling, logs + unigram[-1])
 

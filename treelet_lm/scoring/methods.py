@@ -95,9 +95,7 @@ def _preorder(forest: Forest, edges: Array) -> Array:
         node = stack[depth - 1] if depth else forest.roots[0]
         nodes[count], count, depth = node, count + 1, max(depth - 1, 0)
         if forest.first_edge[node] < forest.first_edge[node + 1]:
-            for listed in range(
-                forest.first_child[edges[used] + 1] - 1, forest.first_child[edges[used]] - 1, -1
-            ):
+            for listed in range(forest.first_child[edges[used] + 1] - 1, forest.first_child[edges[used]] - 1, -1):
                 stack[depth], depth = forest.children[listed], depth + 1
             used += 1
     return nodes[:count]

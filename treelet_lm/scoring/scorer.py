@@ -46,8 +46,7 @@ class Scorer:
         self.contexts, self.rules = contexts, rules
         weights = contexts.config.mixes[mix]
         self.words, self.children = (
-            Mixture.of(contexts, kind, weights[kind], tables[kind], gates.get(kind))
-            for kind in (WORDS, CHILDREN)
+            Mixture.of(contexts, kind, weights[kind], tables[kind], gates.get(kind)) for kind in (WORDS, CHILDREN)
         )
         if rules:
             [(name, fields)] = contexts.config.chains[YIELDS].items()

@@ -28,16 +28,12 @@ _LINES_AT_ONCE = 1 << 16
 def write_arpa(model: NgramModel, path: PathLike, jobs: int | None = None) -> list[int]:
     """Returns the number of n-grams of each order. The name's extension may ask for gz, bz2 or xz."""
     words = model.vocabulary.lexicon.strings
-    words = Strings.joined(
-        [Strings.of(["", START_WORD, END_WORD]), words.take(np.arange(UNKNOWN, words.size))]
-    )
+    words = Strings.joined([Strings.of(["", START_WORD, END_WORD]), words.take(np.arange(UNKNOWN, words.size))])
     orders = list(ordered_map(partial(_distinct, model), range(1, model.order + 1), jobs))
     sizes = [len(rows) for rows, _ in orders]
     pack_text = partial(compressed_for, path)
     with replacing(path) as file, progress("Writing", "n-grams", sum(sizes)) as advance:
-        file.write(
-            pack_text(b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % size for size in enumerate(sizes, 1)))
-        )
+        file.write(pack_text(b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % size for size in enumerate(sizes, 1))))
         for length, (rows, layout) in enumerate(orders, 1):
             file.write(pack_text(b"\n\\%d-grams:\n" % length))
             blocks = [rows[first : first + _LINES_AT_ONCE] for first in range(0, len(rows), _LINES_AT_ONCE)]
@@ -65,9 +61,7 @@ def _lines(model: NgramModel, words: Strings, layout: RowLayout, path: PathLike,
     length, columns = len(grams), np.arange(model.order)
     events = np.full((model.order, len(rows)), ABSENT, np.uint32)
     events[: length - 1], events[-1] = grams[-2::-1], grams[-1]
-    logs = np.where(
-        grams[-1] == SENTENCE_START, _NEVER, np.log10(model.probabilities(events), dtype=np.float64)
-    )
+    logs = np.where(grams[-1] == SENTENCE_START, _NEVER, np.log10(model.probabilities(events), dtype=np.float64))
     backoffs = np.empty(0)
     if length < model.order:
         events[:length] = grams[::-1]

@@ -47,9 +47,7 @@ class Pairs(NamedTuple):
             keys = keys[order]
             firsts = np.flatnonzero(np.diff(keys, prepend=-1))
             keys, totals = keys[firsts], np.add.reduceat(counts[order], firsts)
-        return Pairs(
-            (keys >> _TAG_BITS).astype(np.int32), (keys & (1 << _TAG_BITS) - 1).astype(np.int32), totals
-        )
+        return Pairs((keys >> _TAG_BITS).astype(np.int32), (keys & (1 << _TAG_BITS) - 1).astype(np.int32), totals)
 
 
 class Census(NamedTuple):
@@ -77,9 +75,7 @@ def census_of(trees: Trees, lowercase: bool) -> Census:
         for label, count in zip(trees.labels, counts.tolist(), strict=True)
         if count
     }
-    return Census(
-        trees.words.take(used), trees.labels, Pairs.counted(word, tag), Counter(symbols), len(trees)
-    )
+    return Census(trees.words.take(used), trees.labels, Pairs.counted(word, tag), Counter(symbols), len(trees))
 
 
 def merged(censuses: Iterable[Census], budget: Budget | None = None) -> Census:
@@ -129,15 +125,11 @@ def usual_categories(pairs: Pairs, alphabet: Alphabet, vocabulary: Vocabulary) -
 def lower_cased(vocabulary: Vocabulary) -> Array:
     """The `lower` view: words that differ only in case share a value."""
     lower = np.arange(len(vocabulary))
-    lower[vocabulary.first_word :] = (
-        vocabulary.first_word + vocabulary.words().rewritten(str.lower).distinct()[1]
-    )
+    lower[vocabulary.first_word :] = vocabulary.first_word + vocabulary.words().rewritten(str.lower).distinct()[1]
     return lower
 
 
-def _over_groups(
-    work: Callable[[list[Shard]], Part], corpus: Corpus, budget: Budget, what: str
-) -> Iterable[Part]:
+def _over_groups(work: Callable[[list[Shard]], Part], corpus: Corpus, budget: Budget, what: str) -> Iterable[Part]:
     workers = budget.spread()[0]
     groups = corpus.groups(workers.count, _WORDS_A_TASK)
     with progress(what, "words", corpus.stored_words) as advance:

@@ -24,9 +24,7 @@ def word_clusters(texts: Iterable[Array], usual_category: Array, classes: int) -
     """A class from 1 up for each word id. `texts` are word ids, with start markers between sentences."""
     text = np.concatenate(list(texts))
     counts = np.bincount(text, minlength=len(usual_category))
-    frequent = np.argsort(-counts, kind="stable")[
-        : min(_MOST_WORDS, np.count_nonzero(counts >= _LEAST_COUNT))
-    ]
+    frequent = np.argsort(-counts, kind="stable")[: min(_MOST_WORDS, np.count_nonzero(counts >= _LEAST_COUNT))]
     # The rare words of a category are clustered as one word.
     unit = len(frequent) + np.unique(usual_category, return_inverse=True)[1]
     unit[frequent] = np.arange(len(frequent))
@@ -34,9 +32,7 @@ def word_clusters(texts: Iterable[Array], usual_category: Array, classes: int) -
     neighbours = []
     for ours, theirs in ((text[:-1], text[1:]), (text[1:], text[:-1])):
         pairs, times = np.unique(ours * units + theirs, return_counts=True)
-        neighbours.append(
-            (starts_of(np.bincount(pairs // units, minlength=units)), pairs % units, times.astype(F))
-        )
+        neighbours.append((starts_of(np.bincount(pairs // units, minlength=units)), pairs % units, times.astype(F)))
     cluster = np.minimum(np.arange(units), classes - 1)
     bigrams = np.bincount(cluster[text[:-1]] * classes + cluster[text[1:]], minlength=classes**2)
     bigrams = bigrams.reshape(classes, classes).astype(F)
@@ -65,9 +61,7 @@ def _add_gains(gains: Array, counts: Array, added: np.float32, sign: np.float32)
 
 
 @kernel
-def _exchange(
-    neighbours: tuple[tuple[Array, Array, Array], ...], bigrams: Array, sizes: Array, cluster: Array
-) -> None:
+def _exchange(neighbours: tuple[tuple[Array, Array, Array], ...], bigrams: Array, sizes: Array, cluster: Array) -> None:
     """`bigrams[side, a, b]` counts how often class b has class a after it (side 0) or before it (side 1)."""
     classes = len(sizes)
     beside, gains = np.zeros((2, classes), F), np.empty(classes, F)

@@ -147,9 +147,7 @@ class _Counter:
         runs = []
         for number, chain in enumerate(file.metadata["chains"]):
             starts = file.arrays[f"{number}/starts"].copy()
-            runs.append(
-                (chain, Run(Rows(file.path, file.index[f"{number}/rows"]["at"], int(starts[-1])), starts))
-            )
+            runs.append((chain, Run(Rows(file.path, file.index[f"{number}/rows"]["at"], int(starts[-1])), starts)))
         return runs
 
     def _written(self, task: Task, path: Path) -> ArrayFile:

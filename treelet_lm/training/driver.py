@@ -56,9 +56,7 @@ def train(
     given = find_inputs(inputs, exclude, encoding, parser is not None, input_format)
     held_out = None if dev is None else find_inputs(dev, (), encoding)
     fixed = None if vocab is None else read_vocabulary(vocab, encoding, lowercase)
-    recipe = Recipe(
-        load_config(config), min_count, fixed, lowercase, temporal_nouns, dedup, prune, strict, tokenized
-    )
+    recipe = Recipe(load_config(config), min_count, fixed, lowercase, temporal_nouns, dedup, prune, strict, tokenized)
     if held_out and not recipe.config.fitting:
         log.warning("--dev is not used, since the config %s has no weights to fit.", recipe.config.name)
         held_out = None
@@ -75,9 +73,7 @@ def train(
         else:
             target = Path(output).expanduser()
             sources = given.sources + (held_out.sources if held_out else [])
-            check_output(
-                target, sources, [config, vocab, dev, temporal_nouns, getattr(parser, "path", parser)]
-            )
+            check_output(target, sources, [config, vocab, dev, temporal_nouns, getattr(parser, "path", parser)])
         with workers(jobs, cluster) as pool, workspace(target, folder) as work:
             _check_shared(pool, work.root)
             job = Job(recipe, Budget.of(total_memory, pool), work)

@@ -92,9 +92,7 @@ def _build(folder: Path, prune: int, merging: int, most_held: int, task: _Task) 
             file.writelines(piece.data for piece in (*held, words))
         held.clear()
 
-    part = build_part(
-        merged_blocks(task.runs, chain.layout, merging), chain.layout, chain.outcomes, prune, write
-    )
+    part = build_part(merged_blocks(task.runs, chain.layout, merging), chain.layout, chain.outcomes, prune, write)
     return _Built(part, path if size > most_held else None, held)
 
 

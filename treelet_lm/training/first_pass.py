@@ -21,9 +21,7 @@ def learn_parser(corpus: Corpus, contexts: Contexts, pairs: Pairs) -> Parser:
     counter, runs, unary_depth = RowCounter(layout, _MOVES_AT_ONCE), [], 0
     for trees, _ in corpus.nonempty_sample(_GRAMMAR_WORDS / pairs.count.sum()):
         forest = forest_of_trees(alphabet.of_nodes(trees), trees.word, trees.end)
-        runs += [
-            run.copy() for run in counter.add(pack(moves_in(forest, alphabet.mark), np.arange(4), layout))
-        ]
+        runs += [run.copy() for run in counter.add(pack(moves_in(forest, alphabet.mark), np.arange(4), layout))]
         unary_depth = max(unary_depth, unary_depth_of(forest))
     moves, counts = unpack(counted(np.concatenate([*runs, counter.finish()]), layout), layout)
     grammar = learn_grammar(moves, counts, alphabet, unary_depth)

@@ -28,17 +28,13 @@ class HeldOut(NamedTuple):
     hashes: Array  # per sentence
 
 
-def held_out_events(
-    contexts: Contexts, rules: Lexicon | None, trees: Trees, hashes: Array
-) -> dict[str, HeldOut]:
+def held_out_events(contexts: Contexts, rules: Lexicon | None, trees: Trees, hashes: Array) -> dict[str, HeldOut]:
     """By distribution. Whole yields have no weights to fit."""
     events = events_by_kind(contexts, rules, contexts.forest(trees))
     words, nodes = np.diff(trees.leaves()[1]), np.diff(trees.roots)
     # Every node but the root is chosen as a child, and every phrase ends in a stop.
     sizes = {kind: words if kind == WORDS else 2 * nodes - words - 1 for kind in events}
-    return {
-        kind: HeldOut(events[kind].copy(), sizes[kind], hashes) for kind in ([WORDS] if rules else events)
-    }
+    return {kind: HeldOut(events[kind].copy(), sizes[kind], hashes) for kind in ([WORDS] if rules else events)}
 
 
 def joined(parts: Iterable[HeldOut]) -> HeldOut:
@@ -55,9 +51,7 @@ def held_out_components(mixture: Mixture, held_out: HeldOut, were_counted: bool,
         copies[firsts] = counts
         events, sizes, copies = events[:, np.repeat(copies > 0, sizes)], sizes[copies > 0], copies[copies > 0]
     starts = starts_of(sizes)
-    whole = Components(
-        *(np.empty((len(part), starts[-1]), part.dtype) for part in mixture.components(events[:, :0]))
-    )
+    whole = Components(*(np.empty((len(part), starts[-1]), part.dtype) for part in mixture.components(events[:, :0])))
     for first in range(0, len(sizes), _SENTENCES_AT_ONCE):
         bounds = starts[first : first + _SENTENCES_AT_ONCE + 1]
         own = OwnCounts(bounds - bounds[0], copies[first : first + _SENTENCES_AT_ONCE], prune)
@@ -69,8 +63,6 @@ def held_out_components(mixture: Mixture, held_out: HeldOut, were_counted: bool,
     return whole
 
 
-def fitted_gate(
-    mixture: Mixture, held_out: HeldOut, fitting: Fitting, were_counted: bool, prune: int
-) -> Gate:
+def fitted_gate(mixture: Mixture, held_out: HeldOut, fitting: Fitting, were_counted: bool, prune: int) -> Gate:
     parts = held_out_components(mixture, held_out, were_counted, prune)
     return fit_gate(parts, int(mixture.gate_rows[-1]), fitting.hidden, fitting.epochs)

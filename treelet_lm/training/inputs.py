@@ -71,10 +71,7 @@ def read_vocabulary(
     """From a file or from words, parted by white space, and respelled as leaves are unless `tokenized`."""
     name = "the vocabulary"
     if isinstance(vocab, str | os.PathLike):
-        name, vocab = (
-            os.fspath(vocab),
-            chain.from_iterable(map(read_lines, find_sources(vocab, (), encoding))),
-        )
+        name, vocab = (os.fspath(vocab), chain.from_iterable(map(read_lines, find_sources(vocab, (), encoding))))
     listed = Strings.of(word for line in vocab for word in split_tokens(line) if word not in _MARKERS)
     if not listed.size:
         raise InputError(f"{name}: holds no words; give one a line")
@@ -97,6 +94,4 @@ def check_output(output: Path, sources: list[Source], others: Iterable[Any]) -> 
     if any(os.path.exists(path) and os.path.samestat(os.stat(path), status) for path in read):
         raise InputError(f"{output}: is one of the inputs; write the model elsewhere, or --exclude it")
     if is_treebank(Source(output.name)):
-        raise InputError(
-            f"{output}: would be overwritten, and is named as a treebank; give -o a model's name"
-        )
+        raise InputError(f"{output}: would be overwritten, and is named as a treebank; give -o a model's name")

@@ -77,9 +77,7 @@ def ngram_of(sentences: Iterable[Sentence], order: int = 5, *, tokenized: bool =
     return _estimated(_batches(sentences, tokenized), order, None, False)
 
 
-def _read(
-    sources: list[Source], tokenized: bool, input_format: str | None, jobs: int | None
-) -> Iterator[Batch]:
+def _read(sources: list[Source], tokenized: bool, input_format: str | None, jobs: int | None) -> Iterator[Batch]:
     banks = [source for source in sources if is_treebank(source, input_format)]
     for parsed in parse_chunks(read_chunks(banks), jobs=jobs):
         leaves, starts = parsed.trees.leaves()

@@ -75,9 +75,7 @@ class _Reader:
         return self._file(piece.source)
 
     def _path(self, *inputs: Any) -> Path:
-        return self.folder / key_of(
-            self.pipeline and self.pipeline.digest, self.strict, self.lowercase, *inputs
-        )
+        return self.folder / key_of(self.pipeline and self.pipeline.digest, self.strict, self.lowercase, *inputs)
 
     def _file(self, source: Source) -> tuple[list[ReadChunk], tuple[str, str]]:
         status = Path(str(source.path)).stat()

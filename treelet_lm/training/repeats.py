@@ -22,9 +22,7 @@ def without_repeats(corpus: Corpus, budget: Budget) -> Corpus:
     for repeats in workers.map(partial(_repeats, corpus.shards, starts, classes), range(classes)):
         np.bitwise_and.at(kept, repeats >> 3, ~(128 >> (repeats & 7)).astype(np.uint8))
     bits = np.split(kept, starts[1:-1] // 8)
-    return Corpus(
-        [shard._replace(kept=its.tobytes()) for shard, its in zip(corpus.shards, bits, strict=True)]
-    )
+    return Corpus([shard._replace(kept=its.tobytes()) for shard, its in zip(corpus.shards, bits, strict=True)])
 
 
 def _repeats(shards: list[Shard], starts: Array, classes: int, wanted: int) -> Array:

@@ -28,9 +28,7 @@ class Rows(NamedTuple):
     size: int
 
     def after(self, skipped: int, size: int, layout: RowLayout) -> "Rows":
-        return Rows(
-            self.store, self.at + skipped * (8 * layout.words if isinstance(self.store, str) else 1), size
-        )
+        return Rows(self.store, self.at + skipped * (8 * layout.words if isinstance(self.store, str) else 1), size)
 
     def read_into(self, target: Array) -> None:
         """A file is opened for each read, so that any number can be merged."""
@@ -66,9 +64,7 @@ def _starts(rows: Array, width: int, edges: Array) -> Array:
         low, high = 0, len(rows)
         while low < high:
             middle = (low + high) // 2
-            low, high = (
-                (middle + 1, high) if bits_of(rows, middle, 0, width) < edges[bucket] else (low, middle)
-            )
+            low, high = (middle + 1, high) if bits_of(rows, middle, 0, width) < edges[bucket] else (low, middle)
         starts[bucket] = low
     return starts
 

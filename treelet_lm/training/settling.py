@@ -62,9 +62,7 @@ def settled(job: Job, chunks: list[ReadChunk], pipeline: Pipeline, classic: str 
         if (converts and chunk.may_be_revised) or (learned and chunk.transforms is None)
     }
     shards = [chunk.shard for chunk in chunks]
-    results = job.budget.spread()[0].map(
-        partial(_transformed, pipeline, job.recipe.lowercase), tasks.values()
-    )
+    results = job.budget.spread()[0].map(partial(_transformed, pipeline, job.recipe.lowercase), tasks.values())
     with progress("Transforming", "shards", len(tasks)) as advance:
         for place, shard in zip(tasks, results, strict=True):
             shards[place] = shard

@@ -74,9 +74,7 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
     if dev and tokenisation == "revised" and "classic" in styles_of(dev_reading.chunks):
         log.warning("--dev keeps hyphenated words whole, and the inputs split them; weights may fit badly.")
     classic = styles.get("classic", "the input") if tokenisation == "classic" else None
-    return Prepared(
-        corpus, settled(job, dev_reading.chunks, pipeline, classic) if dev else None, pipeline, record
-    )
+    return Prepared(corpus, settled(job, dev_reading.chunks, pipeline, classic) if dev else None, pipeline, record)
 
 
 def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
@@ -123,9 +121,7 @@ def _numbered(job: Job, corpus: Corpus) -> tuple[Contexts, Lexicon | None, Pairs
     del census
     views = word_views(recipe.config, alphabet, vocabulary, pairs, corpus)
     contexts = Contexts.of(recipe.config, alphabet, vocabulary, views)
-    budget.hold(
-        *vocabulary.lexicon.strings, vocabulary.lexicon.table, vocabulary.counts, contexts.views, *pairs
-    )
+    budget.hold(*vocabulary.lexicon.strings, vocabulary.lexicon.table, vocabulary.counts, contexts.views, *pairs)
     rules = rule_table(corpus, alphabet, budget) if recipe.config.whole_yields else None
     if rules:
         budget.hold(*rules.strings, rules.table)
@@ -154,14 +150,10 @@ def _read_text(
     chunks = parsed_chunks(job, parser, given.texts, input_format)
     del parser
     read_pieces(job, pipeline, chunks, reading)
-    reading.chunks[first:] = [
-        chunk._replace(styles={style: chunk.source}) for chunk in reading.chunks[first:]
-    ]
+    reading.chunks[first:] = [chunk._replace(styles={style: chunk.source}) for chunk in reading.chunks[first:]]
     return identity, style
 
 
 def _described(given: Given, trees: Counter[str]) -> list[dict[str, Any]]:
     checksums = {source.name: source.checksum for source in given.sources}
-    return [
-        {"name": name, "checksum": checksum, "trees": trees[name]} for name, checksum in checksums.items()
-    ]
+    return [{"name": name, "checksum": checksum, "trees": trees[name]} for name, checksum in checksums.items()]

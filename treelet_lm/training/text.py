@@ -17,9 +17,7 @@ from treelet_lm.training.workspace import PARSES, key_of
 _BATCHES_A_FILE = 8
 
 
-def parsed_chunks(
-    job: Job, parser: SentenceParser, sources: list[Source], input_format: str | None
-) -> Iterator[Chunk]:
+def parsed_chunks(job: Job, parser: SentenceParser, sources: list[Source], input_format: str | None) -> Iterator[Chunk]:
     """Parse what no earlier run has. A tree's line is the number of its sentence."""
     tokenized, size = job.recipe.tokenized, _BATCHES_A_FILE * parser.batch_size
     batches = (

@@ -39,9 +39,7 @@ def check_fitting_memory(job: Job, corpus: Corpus, dev: Corpus | None) -> None:
 
 def _fitting_memory(config: Config, words: int) -> int:
     """For one set of weights. A word comes with about two choices of a child."""
-    levels = {
-        kind: sum(len(chain) + 2 for chain in chains.values()) for kind, chains in config.chains.items()
-    }
+    levels = {kind: sum(len(chain) + 2 for chain in chains.values()) for kind, chains in config.chains.items()}
     return words * max(levels[WORDS], 2 * levels[CHILDREN]) * _BYTES_A_LEVEL
 
 
@@ -59,9 +57,7 @@ def held_out_sample(
             f"{LEAST_WORDS:,}",
         )
         dev = None
-    share = (
-        max(_MOST_DEV * fitting.words, 2 * LEAST_WORDS) / dev.stored_words if dev else fitting.words / words
-    )
+    share = max(_MOST_DEV * fitting.words, 2 * LEAST_WORDS) / dev.stored_words if dev else fitting.words / words
     if dev and share < 1:
         log.info("Fitting weights to %.0f%% of --dev, which is plenty.", 100 * share)
     parts = [held_out_events(contexts, rules, *batch) for batch in (dev or corpus).sample(share)]

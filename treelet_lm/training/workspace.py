@@ -68,11 +68,7 @@ def workspace(output: Path, temp_dir: Path | None) -> Iterator[Workspace]:
             yield work
         except BaseException as error:
             _tidy_after(error, work.root)
-            if (
-                isinstance(error, OSError)
-                and error.errno in (errno.ENOSPC, errno.EDQUOT)
-                and not error.filename
-            ):
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT) and not error.filename:
                 cause = f"{error.strerror}; make room, or give --temp-dir on another disk"
                 raise OSError(error.errno, cause, os.fspath(work.root.parent)) from None
             raise
