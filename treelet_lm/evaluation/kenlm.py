@@ -29,6 +29,7 @@ from treelet_lm.strings import Strings
 _MARKERS = ("<s>", "</s>")  # ordinary words to us
 _PENN_TOKENS = ("n't", "'s", "``", "''", "-LRB-", ",", ".")
 _FREQUENT_WORDS = 1000
+_NEGLIGIBLE_SHARE = 1e-4  # so few unknown tokens move a perplexity by about 0.1% at most
 _FAIR_COMPARISON = (
     "For a fair comparison, train the n-gram model on the output of `treelet-lm tokenize`, "
     "with `treelet-lm ngram --vocab` and the words of `treelet-lm info --vocab`."
@@ -41,6 +42,8 @@ class Disagreements:
 
     only_ours: int = 0  # tokens that only our model knows
     only_theirs: int = 0
+    unknown: int = 0  # tokens that KenLM does not know
+    tokens: int = 0
     log10_shares: float = 0.0  # what was added to KenLM's own log10 probabilities
 
 
@@ -101,6 +104,8 @@ class KenlmModel:
             unigram[at] = self._unigram(seen[at]) + shares[at]
         self.disagreements.only_ours += int((ours & ~theirs).sum())
         self.disagreements.only_theirs += int((theirs & ~ours).sum())
+        self.disagreements.unknown += int((~theirs).sum())
+        self.disagreements.tokens += len(tokens)
         self.disagreements.log10_shares += float(shares.sum())
         # Summed here, since KenLM's own sum is in single precision.
         prob = sum(score for score, _, _ in self._kenlm.full_scores(" ".join(seen))) + float(shares.sum())
@@ -132,7 +137,7 @@ def incomparabilities(kenlm: KenlmModel) -> list[str]:
             f"The vocabularies differ: of these tokens, only KenLM knows {seen.only_theirs:,}, "
             f"and only our model {seen.only_ours:,}."
         )
-    if seen.log10_shares and not kenlm.trained_unknown:
+    if seen.unknown > _NEGLIGIBLE_SHARE * seen.tokens and not kenlm.trained_unknown:
         found.append("KenLM's model never saw <unk> in training, so it gives unknown words too little probability.")
     return [*found, _FAIR_COMPARISON] if found else []
 
