@@ -43,7 +43,7 @@ def run(
     section("2. Transform each tree, so that its labels say more", _steps(shown))
     tree, log10_prob = shown.parse
     section("3. Parse a sentence", f"{shown.sentence}  (log10 probability of this tree: {log10_prob:.2f})\n")
-    console.print(TreePrettyPrinter(tree).text(unicodelines=True, maxwidth=None).rstrip(), soft_wrap=True)
+    console.print(TreePrettyPrinter(tree).text(unicodelines=True, maxwidth=80).rstrip(), soft_wrap=True)
     wins = sum(good.log10_prob > bad.log10_prob for good, bad in shown.pairs)  # type: ignore[operator]
     section(
         "4. Score sentences, summing over their trees",
