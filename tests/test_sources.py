@@ -9,11 +9,16 @@ import zipfile
 import pytest
 
 from treelet_lm.corpus import sources
-from treelet_lm.corpus.sources import Source, checksum_of, find_sources, is_treebank, read_lines
+from treelet_lm.corpus.sources import Source, find_sources, is_treebank, read_lines
 from treelet_lm.errors import InputError
 
 COMPRESSORS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
 TEXT = "".join(f"café number {number * 7919}\n" for number in range(500)).encode()
+
+
+def checksum_of(source):
+    list(source.blocks())
+    return source.checksum
 
 
 def source_of(folder, content, name="input.txt", encoding="utf-8"):

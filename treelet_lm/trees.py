@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from treelet_lm.arrays import Array, starts_of
-from treelet_lm.compiled import inline, kernel
+from treelet_lm.compiled import kernel
 from treelet_lm.labels import category
 from treelet_lm.strings import Strings
 
@@ -84,11 +84,6 @@ class Trees:
         """Rewrite the words, as `Strings.rewritten` does, merging those that become equal."""
         words, ids = self.words.rewritten(rewrite).distinct()
         return replace(self, words=words, word=np.append(ids, np.int32(PHRASE)).take(self.word))
-
-
-@inline
-def has_one_child(end: Array, node: int) -> bool:
-    return node + 1 < end[node] and end[node + 1] == end[node]
 
 
 @kernel

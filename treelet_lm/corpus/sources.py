@@ -149,14 +149,6 @@ def count_newlines(data: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
-def checksum_of(source: Source) -> str:
-    """The source's checksum, reading it if that has not been done."""
-    if source.checksum is None:
-        for _ in source.blocks():
-            pass
-    return str(source.checksum)
-
-
 def read_lines(source: Source) -> Iterator[str]:
     """Each line without its ending. A lone CR ends one only in a file that has no LF."""
     return chain.from_iterable(read_bursts(source))

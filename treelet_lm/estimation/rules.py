@@ -10,7 +10,7 @@ from treelet_lm.compiled import inline, kernel
 from treelet_lm.estimation.forest import Forest, padded
 from treelet_lm.strings import NEWLINE, Strings
 
-UNSEEN_RULE, FIRST_RULE = 1, 2  # outcomes of the yield distribution
+FIRST_RULE = 2  # among the outcomes of the yield distribution, where 1 is any unseen rule
 _WIDTH = 3  # bytes a symbol, of seven bits each; the top bit keeps them from being newlines
 
 

@@ -1,6 +1,6 @@
 """What a model file holds, and under which names. `storage` lays out the bytes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,9 +91,6 @@ def _lexicon(prefix: str, arrays: Mapping[str, Array]) -> Lexicon:
 class ModelWriter(ArrayWriter):
     """Writes a model a piece at a time, so that no trie need be in memory."""
 
-    def add_chain(self, kind: str, name: str, trie: Iterable[Array], root: int, tallies: Array) -> None:
-        self._add_table(f"chain/{kind}/{name}/", trie, root, tallies)
-
     def add_gate(self, mix: str, kind: str, gate: Gate) -> None:
         self.add_all(f"gate/{mix}/{kind}/", gate._asdict())
 
@@ -104,7 +101,7 @@ class ModelWriter(ArrayWriter):
         self._add_lexicon("vocabulary/", vocabulary.lexicon)
         self.add("vocabulary/counts", vocabulary.counts)
         if spelling := vocabulary.spelling:
-            self._add_table("spelling/", [spelling.trie], spelling.root, spelling.tallies)
+            self._add_table("spelling/", spelling)
         if rules:
             self._add_lexicon("rules/", rules)
         self.add("views", contexts.views)
@@ -122,9 +119,9 @@ class ModelWriter(ArrayWriter):
             }
         )
 
-    def _add_table(self, prefix: str, trie: Iterable[Array], root: int, tallies: Array) -> None:
-        self.add_pieces(prefix + "trie", np.uint32, trie)
-        self.add_all(prefix, {"root": np.array([root]), "tallies": tallies})
+    def _add_table(self, prefix: str, table: Table) -> None:
+        self.add_pieces(prefix + "trie", np.uint32, [table.trie])
+        self.add_all(prefix, {"root": np.array([table.root]), "tallies": table.tallies})
 
     def _add_lexicon(self, prefix: str, lexicon: Lexicon) -> None:
         self.add_all(prefix, {**lexicon.strings._asdict(), "table": lexicon.table})

@@ -13,7 +13,7 @@ from treelet_lm.config import CHILDREN, WORDS, YIELDS
 from treelet_lm.estimation.contexts import Contexts
 from treelet_lm.estimation.events import Expansion
 from treelet_lm.estimation.forest import Forest, forest_of_trees
-from treelet_lm.estimation.rows import RowCounter, RowLayout, counted, pack
+from treelet_lm.estimation.rows import RowCounter, RowLayout, pack
 from treelet_lm.estimation.rules import FIRST_RULE, rules_in
 from treelet_lm.reporting import progress
 from treelet_lm.storage import ArrayFile
@@ -38,9 +38,6 @@ class CountedChain(NamedTuple):
     columns: Array
     layout: RowLayout
     outcomes: int  # a bound on the outcome's id
-
-    def run_of(self, events: Array) -> Array:
-        return counted(pack(events, self.columns, self.layout), self.layout)
 
 
 def counted_chains(contexts: Contexts, rules: Lexicon | None) -> list[CountedChain]:
