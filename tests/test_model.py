@@ -145,6 +145,10 @@ def test_a_mismatch_in_case_is_named_once(sample_model, tmp_path, caplog):
         list(model.score_batch(["the owls -LRB- hoot -RRB- ."] * 3))
     assert caplog.text.count("--lowercase") == 1
 
-    lowered = treelet_lm.train([Tree.fromstring(OWLS.replace("The", "the"))] * 2, "pcfg")
+    tiny = treelet_lm.train([Tree.fromstring(OWLS)], "pcfg")  # its one capital is too rare to be known
+    list(tiny.score_batch("The owls hunt."))
+    assert "lower-case words only" not in caplog.text
+
+    lowered = treelet_lm.train([f"(S (DT the) (NN owl{number}))" for number in range(60)] * 2, "pcfg")
     list(lowered.score_batch("The owls hunt."))
     assert "trained on lower-case words only" in caplog.text

@@ -76,7 +76,9 @@ def test_tsv_is_safe_in_a_spreadsheet(command, sample_model):
     "flags", [["--beam", "2"], ["-k", "0"], ["--method", "x"], ["--method", "forest", "--parser", "benepar"]]
 )
 def test_bad_usage_exits_2(command, sample_model, flags):
-    assert command("score", sample_model.path, *flags).status == 2
+    status, out, err = command("score", sample_model.path, *flags)
+    assert (status, out) == (2, "")
+    assert err.startswith("error: ") and err.splitlines()[1:] == ["See `treelet-lm score --help`."]
 
 
 def test_a_slow_pipe_is_answered_line_by_line_and_a_closed_one_ends_quietly(sample_model):

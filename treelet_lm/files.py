@@ -6,14 +6,17 @@ import gzip
 import lzma
 import os
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from treelet_lm.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+FORMULA_STARTS = ("=", "+", "-", "@")  # a spreadsheet runs a cell that starts so, unless an apostrophe comes first
 
 _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     ".gz": lambda data: gzip.compress(data, 6, mtime=0),
@@ -34,6 +37,16 @@ def check_writable(path: PathLike) -> None:
         raise InputError(f"{target}: is a folder; give the name of a file to write")
     if not target.parent.is_dir() or not os.access(target.parent, os.W_OK):
         raise InputError(f"{target}: cannot write there; the folder {target.parent} is missing or read-only")
+
+
+def is_read(output: Path, inputs: Iterable[PathLike | None]) -> bool:
+    """Whether this is one of the inputs, under any name, or the file on standard input."""
+    if not output.is_file():
+        return False
+    read: list[str | int] = [os.path.expanduser(name) for name in inputs if name]
+    with suppress(OSError, ValueError, AttributeError):  # standard input may be closed, or no file
+        read.append(sys.stdin.fileno())
+    return any(os.path.exists(name) and os.path.samestat(os.stat(name), output.stat()) for name in read)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import importlib
 import logging
 import os
 import sys
+from typing import Any
 
 import typer
 
@@ -23,6 +24,9 @@ COMMANDS = {
     "Without a treebank": ["ngram", "phrases", "induce"],
 }
 
+# Typer does not export this class, and takes it from Click or from its own copy, by version.
+_UsageError: Any = typer.BadParameter.__base__
+
 
 def _print_version(asked: bool) -> None:
     if asked:
@@ -37,7 +41,7 @@ def _toolkit(
 
 
 def _application(first_argument: str | None) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_toolkit)
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in [first_argument] if first_argument in panels else panels:
@@ -52,7 +56,13 @@ def run(arguments: list[str]) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        _application(arguments[0] if arguments else None)(arguments, prog_name="treelet-lm")
+        application = _application(arguments[0] if arguments else None)
+        status = application(arguments or ["--help"], prog_name="treelet-lm", standalone_mode=False)
+        return (status or 0) if arguments else 2
+    except _UsageError as error:
+        cause = " ".join(error.format_message().removeprefix("Invalid value: ").split())
+        log.error("error: %s\nSee `%s --help`.", cause, error.ctx.command_path if error.ctx else "treelet-lm")
+        return 2
     except SystemExit as ending:
         # A reader that closes the pipe, as `head` does, has all that it wants.
         return 0 if isinstance(ending.__context__, BrokenPipeError) else int(ending.code or 0)

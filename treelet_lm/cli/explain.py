@@ -3,17 +3,22 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import ModelPath, Quiet, Scoring, check_output
+from treelet_lm.cli.options import IdleJobs, ModelPath, Quiet, Scoring, check_output
 from treelet_lm.files import replacing
 
 
 def run(
     model: ModelPath,
-    sentence: Annotated[str, typer.Argument(help="In quotes. With --method given, a bracketed tree.")],
-    other: Annotated[str | None, typer.Argument(help="A second one, to see where their scores part.")] = None,
+    sentence: Annotated[
+        str, typer.Argument(metavar="SENTENCE", help="In quotes. With --method given, a bracketed tree.")
+    ],
+    other: Annotated[
+        str | None, typer.Argument(metavar="OTHER", help="A second one, to see where their scores part.")
+    ] = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with the trees drawn.")] = None,
     *,
     settings: Scoring,
+    jobs: IdleJobs = None,
     quiet: Quiet = False,
 ) -> None:
     """Show a sentence's best tree, with the cost of each production and word."""

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import Mix, ModelPath, Quiet
+from treelet_lm.cli.options import IdleJobs, Mix, ModelPath, Quiet
 from treelet_lm.reporting import log, progress
 
 
@@ -18,6 +18,7 @@ def run(
         int | None, typer.Option(min=0, help="The same seed gives the same output.", show_default="a new one")
     ] = None,
     mix: Mix = None,
+    jobs: IdleJobs = None,
     quiet: Quiet = False,
 ) -> None:
     """Print sentences or trees sampled from a model, one a line."""

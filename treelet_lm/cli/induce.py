@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import Encoding, Exclude, Inputs, Jobs, Quiet, Seed
-from treelet_lm.files import check_writable
+from treelet_lm.cli.options import AlwaysTokenized, Encoding, Exclude, Inputs, Jobs, Quiet, Seed, check_output
 
 
 class SamplerName(StrEnum):
@@ -36,7 +35,7 @@ def run(
     chart_memory: Annotated[
         int, typer.Option(min=0, metavar="MEGABYTES", help="Charts beyond this are rebuilt at each sweep.")
     ] = 1024,
-    tokenized: Annotated[bool, typer.Option("--tokenized", help="Changes nothing: it is implied.")] = False,
+    tokenized: AlwaysTokenized = False,
     encoding: Encoding = "utf-8",
     exclude: Exclude = None,
     jobs: Jobs = None,
@@ -49,9 +48,7 @@ def run(
     if grammar == "-" and "-" in inputs:
         raise typer.BadParameter("the grammar and the sentences cannot both come from standard input")
     if save_grammar:
-        check_writable(save_grammar)
-        if save_grammar.exists() and any(Path(name).exists() and save_grammar.samefile(name) for name in inputs):
-            raise typer.BadParameter(f"--save-grammar would overwrite the input {save_grammar}")
+        check_output(save_grammar, inputs)
     induced = induce(
         grammar,
         inputs,

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import Encoding, Exclude, InputFormat, Inputs, Quiet, Seed, Tokenized
+from treelet_lm.cli.options import Encoding, Exclude, IdleJobs, InputFormat, Inputs, Quiet, Seed, Tokenized
 
 
 class KindName(StrEnum):
@@ -29,7 +29,7 @@ def run(
     input_format: InputFormat = None,
     encoding: Encoding = "utf-8",
     exclude: Exclude = None,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Changes nothing: one core is used.")] = None,
+    jobs: IdleJobs = None,
     quiet: Quiet = False,
 ) -> None:
     """Write a false sentence for each real one, for classify."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from treelet_lm.cli.groups import FlagGroup
-from treelet_lm.files import PathLike, check_writable
+from treelet_lm.files import PathLike, check_writable, is_read
 from treelet_lm.reporting import log
 
 
@@ -43,13 +43,23 @@ ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that tr
 ConfigName = Annotated[
     str, typer.Option("--config", help="default, accurate, paper, treelet-rule, treelet-trans, pcfg, or a TOML file.")
 ]
+TemporalNouns = Annotated[
+    str | None,
+    typer.Option(
+        metavar="learn|FILE",
+        help="Learn the nouns of time from the trees' NP-TMP, or read them, one a line.",
+        show_default="the shipped list",
+    ),
+]
 Encoding = Annotated[str, typer.Option(help="The encoding of the input.")]
 Exclude = Annotated[
     list[str] | None, typer.Option(metavar="GLOB", help="Leave out matching files or folders. May be repeated.")
 ]
 Strict = Annotated[bool, typer.Option("--strict", help="Stop at the first broken tree instead of skipping it.")]
 Tokenized = Annotated[bool, typer.Option("--tokenized", help="Split text on spaces and change nothing.")]
+AlwaysTokenized = Annotated[bool, typer.Option("--tokenized", help="Changes nothing: it is implied.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use.", show_default="all")]
+IdleJobs = Annotated[int | None, typer.Option("--jobs", min=1, help="Changes nothing: one core is used.")]
 Quiet = Annotated[bool, typer.Option("--quiet", callback=_silence, help="Show no progress.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same output.")]
@@ -125,7 +135,7 @@ def check_output(output: Path, inputs: Iterable[PathLike | None]) -> None:
     """Refuse, before any work, a file that cannot be written or that the command is to read."""
     if not output.exists() or output.is_dir() or output.is_file():  # else a pipe or a device
         check_writable(output)
-    if output.is_file() and any(name and Path(name).exists() and output.samefile(name) for name in inputs):
+    if is_read(output, inputs):
         raise typer.BadParameter(f"{output} is an input, and would be overwritten; name another file")
 
 

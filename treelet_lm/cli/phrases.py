@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from treelet_lm.cli.options import Encoding, Exclude, Inputs, Jobs, Quiet
-from treelet_lm.files import check_writable
+from treelet_lm.cli.options import AlwaysTokenized, Encoding, Exclude, InputFormat, Inputs, Jobs, Quiet, check_output
 
 
 class ScorerName(StrEnum):
@@ -31,10 +30,8 @@ def run(
     apply: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Join the phrases that --save wrote, and learn none.")
     ] = None,
-    tokenized: Annotated[bool, typer.Option("--tokenized", help="Changes nothing: it is implied.")] = False,
-    input_format: Annotated[
-        str | None, typer.Option(help="text, or trees to take their words.", show_default="by extension")
-    ] = None,
+    tokenized: AlwaysTokenized = False,
+    input_format: InputFormat = None,
     temp_dir: Annotated[
         Path | None, typer.Option(exists=True, file_okay=False, help="Where the text waits between passes.")
     ] = None,
@@ -61,9 +58,7 @@ def run(
         text = apply_phrases(PhraseTable.load(apply), inputs, **shared)
     else:
         if save:
-            check_writable(save)
-            if save.exists() and any(Path(name).exists() and save.samefile(name) for name in inputs or ()):
-                raise typer.BadParameter(f"--save would overwrite the input {save}")
+            check_output(save, inputs or ())
         table, text = learn_phrases(inputs, **given, **shared, temp_dir=temp_dir, jobs=jobs)
         if save:
             table.save(save)

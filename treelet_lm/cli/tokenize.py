@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import Encoding, Exclude, InputFormat, Inputs, ModelPath, Quiet, Strict, Tokenized
+from treelet_lm.cli.options import Encoding, Exclude, IdleJobs, InputFormat, Inputs, ModelPath, Quiet, Strict, Tokenized
 from treelet_lm.reporting import progress
 
 
@@ -17,6 +17,7 @@ def run(
     encoding: Encoding = "utf-8",
     exclude: Exclude = None,
     strict: Strict = False,
+    jobs: IdleJobs = None,
     quiet: Quiet = False,
 ) -> None:
     """Print sentences as the model sees them, for another tool to train on."""

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import ConfigName, Inputs, Jobs, Quiet, Reading, Tokenized
+from treelet_lm.cli.options import ConfigName, Inputs, Jobs, Quiet, Reading, TemporalNouns, Tokenized
 
 _TEXT, _SCALE = "Training from text", "Large corpora"
 
@@ -23,14 +23,7 @@ def run(
             metavar="TREES", help="Fit the mixing weights to these trees.", show_default="a slice of the input"
         ),
     ] = None,
-    temporal_nouns: Annotated[
-        str | None,
-        typer.Option(
-            metavar="learn|FILE",
-            help="Learn the nouns of time from the trees' NP-TMP, or read them, one a line.",
-            show_default="the shipped list",
-        ),
-    ] = None,
+    temporal_nouns: TemporalNouns = None,
     *,
     reading: Reading,
     parser: Annotated[

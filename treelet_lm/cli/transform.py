@@ -3,21 +3,14 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import ConfigName, Encoding, Exclude, Inputs, Jobs, Quiet, Strict
+from treelet_lm.cli.options import ConfigName, Encoding, Exclude, Inputs, Jobs, Quiet, Strict, TemporalNouns
 
 
 def run(
     inputs: Inputs = None,
     config: ConfigName = "default",
     steps: Annotated[bool, typer.Option("--steps", help="Show each tree after each transform.")] = False,
-    temporal_nouns: Annotated[
-        str | None,
-        typer.Option(
-            metavar="learn|FILE",
-            help="Learn the nouns of time from the trees' NP-TMP, or read them, one a line.",
-            show_default="the shipped list",
-        ),
-    ] = None,
+    temporal_nouns: TemporalNouns = None,
     encoding: Encoding = "utf-8",
     exclude: Exclude = None,
     strict: Strict = False,

@@ -74,7 +74,7 @@ def parse_chunk(chunk: Chunk, strict: bool = False, kbest: bool = False) -> Pars
         for record in np.flatnonzero(~sound).tolist()
     }
     if strict and (broken := next((skip for skip in skipped.values() if skip.is_broken), None)):
-        raise InputError(f"{broken}; mend the tree, or leave out --strict to skip it")
+        raise InputError(f"{broken}; mend the tree. Without --strict, a file's broken trees are skipped")
 
     firsts = np.flatnonzero(sentence_starts(trees, records, sound, passage))
     sizes = np.diff(starts_of(sound)[np.append(firsts, len(sound))])  # the trees of each sentence

@@ -12,6 +12,7 @@ from treelet_lm.reporting import log
 
 _ESCAPES = ("-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-")
 _FREQUENT_WORDS = 1000
+_LEAST_WORDS = 50  # a smaller vocabulary may lack capitals by chance
 _LEAST_SENTENCES, _ENOUGH_SENTENCES = 3, 50
 
 
@@ -50,6 +51,8 @@ class CaseCheck:
         if is_cased(text) == self.model_is_cased or text.upper() == text.lower():
             return
         if not self.model_is_cased:
+            if len(self._vocabulary) - self._vocabulary.first_word < _LEAST_WORDS:
+                return
             difference = "The text has capitals, and the model was trained on lower-case words only"
         elif sentences >= _LEAST_SENTENCES:
             difference = "The text is all in lower case, and the model was trained with capitals"

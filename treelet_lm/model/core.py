@@ -16,7 +16,7 @@ from treelet_lm.files import PathLike
 from treelet_lm.model.contents import open_contents
 from treelet_lm.model.records import EMPTY, LOG10_OF_E, TOO_LONG, Record
 from treelet_lm.model.sentences import Sentence, text_of, tokens_of
-from treelet_lm.model.settings import PARSING_BEAM, Settings
+from treelet_lm.model.settings import PARSING_BEAM, Settings, check_k
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.scoring.given import word_totals
 from treelet_lm.scoring.labelling import labelled_trees
@@ -107,8 +107,7 @@ class ModelCore:
         """Up to k trees in the model's symbols, best first, and their log10 probabilities."""
         if not is_parsable(tokens):
             raise InputError(f"the sentence has {len(tokens):,} words, and the parser takes 1 to {MAX_WORDS}")
-        if k < 1:
-            raise InputError("k must be at least 1")
+        check_k(k)
         spelled = Strings.of(tokens)
         encoded = self.vocabulary.encode(spelled)
         logs, symbol, end = best_parses(self.scorer(mix), self.contents.parser, encoded.ids, k, beam)

@@ -3,12 +3,12 @@
 import json
 import re
 
+from treelet_lm.files import FORMULA_STARTS
 from treelet_lm.model.records import Record
 
 COLUMNS = Record._fields[: Record._fields.index("sentence") + 1]
 
 _BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]")  # some reader ends a cell or a row at each of these
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def tsv_header(with_error: bool) -> str:
@@ -33,7 +33,7 @@ def tsv_cell(text: str) -> str:
     if not text.isprintable():
         text = _BREAKS.sub(" ", text)
     text = text.strip(" ")
-    if text.startswith(_FORMULA_STARTS):
+    if text.startswith(FORMULA_STARTS):
         return f"'{text}"
     # A reader of CSV would take a leading quote for its own, and seek the closing one on later rows.
     return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text

@@ -18,6 +18,7 @@ from treelet_lm.model.core import ModelCore
 from treelet_lm.model.inputs import Reader
 from treelet_lm.model.journal import Journal
 from treelet_lm.model.parsers import SentenceParser, is_failure, open_parser, report_failures
+from treelet_lm.model.settings import check_k
 from treelet_lm.parallel import batched
 from treelet_lm.reporting import log, progress
 from treelet_lm.version import VERSION
@@ -58,6 +59,8 @@ def parse_files(
     cluster: str | None = None,
 ) -> ParseCounts:
     """Write a tree a line, or with `k` scored lists. `split` is as in `sentences_to_parse`."""
+    if k is not None:
+        check_k(k)
     reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude)
     parser, counts = open_parser(source), ParseCounts()
     size = max(1, min(parser.batch_size, _TREES_A_BATCH // (k or 1)))

@@ -9,6 +9,12 @@ from treelet_lm.errors import InputError
 
 METHODS = ("forest", "kbest", "sample", "given")
 SCORING_BEAM, PARSING_BEAM = 1e-4, 1e-3
+MAX_TREES = 100_000  # a sentence's trees are all held in memory
+
+
+def check_k(k: int) -> None:
+    if not 1 <= k <= MAX_TREES:
+        raise InputError(f"k must lie between 1 and {MAX_TREES:,}; the method forest sums over more trees")
 
 
 @dataclass(frozen=True)
@@ -24,8 +30,7 @@ class Settings:
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise InputError(f"there is no method {self.method!r}; choose from {', '.join(METHODS)}")
-        if self.k < 1:
-            raise InputError("k must be at least 1")
+        check_k(self.k)
         if not 0 < self.beam < 1:
             raise InputError("the beam is a probability, and must lie between 0 and 1")
         if self.parser and self.method != "kbest":

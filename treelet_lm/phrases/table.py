@@ -13,12 +13,10 @@ import numpy as np
 from treelet_lm.arrays import Array
 from treelet_lm.corpus.sources import find_sources, read_lines
 from treelet_lm.errors import InputError
-from treelet_lm.files import PathLike, replacing
+from treelet_lm.files import FORMULA_STARTS, PathLike, replacing
 from treelet_lm.strings import Strings
 
 _COLUMNS = ["pass", "left", "right", "count", "score"]
-# A spreadsheet would run such a cell as a formula, so it is written with one more apostrophe in front.
-_FORMULA = re.compile(r"'*[=+@-]")
 _WORD = re.compile(r"\S+", re.ASCII)
 
 
@@ -76,12 +74,17 @@ class PhraseTable:
         )
 
 
+def _is_guarded(word: str) -> bool:
+    """Apostrophes are passed over, so that a word that starts with one reads back too."""
+    return word.lstrip("'").startswith(FORMULA_STARTS)
+
+
 def _guarded(word: str) -> str:
-    return f"'{word}" if _FORMULA.match(word) else word
+    return f"'{word}" if _is_guarded(word) else word
 
 
 def _unguarded(cell: str) -> str:
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+    return cell.removeprefix("'") if _is_guarded(cell) else cell
 
 
 def _read_phrases(path: PathLike) -> Iterator[Phrase]:

@@ -1,21 +1,19 @@
 """What a user gave to `train`, found and checked before any long work."""
 
 import os
-import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from treelet_lm.corpus.normalise import normalise
-from treelet_lm.corpus.sources import STANDARD_INPUT, Source, find_sources, is_treebank, read_lines
+from treelet_lm.corpus.sources import Source, find_sources, is_treebank, read_lines
 from treelet_lm.corpus.tokenise import split_tokens
 from treelet_lm.corpus.treebank import Chunk, chunks_of_nltk
 from treelet_lm.errors import InputError
 from treelet_lm.estimation.vocabulary import UNKNOWN_WORD
-from treelet_lm.files import PathLike, check_writable
+from treelet_lm.files import PathLike, check_writable, is_read
 from treelet_lm.strings import Strings
 
 _MARKERS = ("<s>", "</s>", UNKNOWN_WORD)
@@ -86,12 +84,8 @@ def check_output(output: Path, sources: list[Source], others: Iterable[Any]) -> 
         return
     if not output.is_file():
         raise InputError(f"{output}: a model must be a file, since it is mapped into memory")
-    read: list[Any] = [source.path for source in sources if source.path]
-    read += [os.path.expanduser(other) for other in others if isinstance(other, str | os.PathLike)]
-    with suppress(OSError, ValueError):
-        read += [sys.stdin.fileno() for source in sources if source.name == STANDARD_INPUT]
-    status = output.stat()
-    if any(os.path.exists(path) and os.path.samestat(os.stat(path), status) for path in read):
+    named = [other for other in others if isinstance(other, str | os.PathLike)]
+    if is_read(output, [*(source.path for source in sources), *named]):
         raise InputError(f"{output}: is one of the inputs; write the model elsewhere, or --exclude it")
     if is_treebank(Source(output.name)):
         raise InputError(f"{output}: would be overwritten, and is named as a treebank; give -o a model's name")

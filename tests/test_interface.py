@@ -1,0 +1,69 @@
+"""What holds for every command."""
+
+import math
+import sys
+
+import pytest
+import typer
+
+import treelet_lm
+from treelet_lm import cli
+
+COMMANDS = [name for names in cli.COMMANDS.values() for name in names]
+SCORING = {"score", "perplexity", "explain", "mt", "rerank", "pairs", "classify"}
+READ_NO_TEXT = {"demo", "transform", "info", "generate"}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_commands_share_their_flags(command, name):
+    parameters = typer.main.get_command(cli._application(name)).commands[name].params
+    flags = {flag for parameter in parameters for flag in parameter.opts}
+    assert name == "info" or {"--jobs", "--quiet"} <= flags
+    assert name not in SCORING or {"--method", "-k", "--parser", "--mix"} <= flags
+    assert name in READ_NO_TEXT or "--tokenized" in flags
+    status, out, _ = command(name, "--help")
+    assert status == 0 and "Usage" in out
+
+
+@pytest.mark.parametrize("arguments", [["bogus"], ["score"], ["negatives"], ["phrases", "--input-format", "x"]])
+def test_bad_usage_takes_two_lines(command, arguments):
+    status, out, err = command(*arguments)
+    assert (status, out, len(err.splitlines())) == (2, "", 2)
+
+
+def test_the_bare_command_shows_its_help_and_version(command):
+    assert command() == (2, command("--help").out, "")
+    assert command("--version") == (0, f"treelet-lm {treelet_lm.__version__}\n", "")
+
+
+@pytest.mark.parametrize("arguments", [["score"], ["score", "--method", "sample"], ["parse"]])
+def test_too_many_trees_are_refused(command, sample_model, arguments):
+    status, _, err = command(*arguments, sample_model.path, "-k", 10**9, stdin=b"The owls hoot.")
+    assert status == 1 and "100,000" in err
+
+
+@pytest.mark.parametrize("arguments", [["phrases", "--save"], ["ngram", "-o"], ["train", "-o"]])
+def test_the_file_on_standard_input_is_never_overwritten(arguments, tmp_path, monkeypatch, capfd):
+    path, text = tmp_path / "corpus", "(S (NN owl) (VB hoot))\n"
+    path.write_text(text)
+    with path.open() as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        assert cli.run([*arguments, str(path)])
+    assert "input" in capfd.readouterr().err and path.read_text() == text
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_literal_unk_in_training_is_the_unknown_word(preset):
+    model = treelet_lm.train(["(S (NN <unk>) (VBZ hoots))"] * 5, preset)
+    [record] = model.score_batch("<unk> hoots")
+    assert model.vocabulary.words().tolist() == ["hoots"]
+    assert record.oovs == 1 and record.log10_prob > math.log10(0.1)
+
+
+def test_induced_trees_train_a_model(command, tmp_path):
+    grammar, model = tmp_path / "rules.txt", tmp_path / "induced.tlm"
+    grammar.write_text("S --> NP VP\nNP --> the N\nN --> owl\nN --> cat\nVP --> sees NP\nVP --> hoots\n")
+    trees = command("induce", grammar, "--iterations", 5, stdin=b"the owl sees the cat\nthe cat hoots\n").out
+    assert command("train", "-o", model, "--min-count", 1, stdin=trees.encode()).status == 0
+    opened = treelet_lm.Model(model)
+    assert opened.contents.training["words"] == 8 and opened.score("the owl hoots") > opened.score("hoots owl the")
