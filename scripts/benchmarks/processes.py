@@ -40,7 +40,7 @@ def measure(
     return Cost(seconds, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def seconds_of(work: Any) -> float:
+def seconds_of(work: Any, *arguments: Any) -> float:
     started = time.perf_counter()
-    work()
+    work(*arguments)
     return time.perf_counter() - started
