@@ -73,13 +73,20 @@ class Contexts:
     def expand(self, forest: Forest, rules: Array = _NO_RULES, shared: bool = False) -> Expansion:
         return expand(forest, self._tracks(forest), rules, self._plan, shared)
 
-    def expand_rules(self, rules: Strings) -> Expansion:
+    def expand_rules(self, rules: Strings, shared: bool = False) -> Expansion:
         """Under whole yields: one use for each rule, whose terms are the events of its children."""
         forest = forest_of_rules(rules, len(self.alphabet))
-        return expand(forest, self._tracks(forest), _NO_RULES, self._rule_plan, False)
+        return expand(forest, self._tracks(forest), _NO_RULES, self._rule_plan, shared)
 
     def _tracks(self, forest: Forest) -> Array:
+        if not self._reads_other_tracks:
+            return forest.words[None]
         return _tracks(forest.words, self.view_array("tag"), self._track_of_category)
+
+    @cached_property
+    def _reads_other_tracks(self) -> bool:
+        names = (name for kind in self.config.chains for name in self.config.fields(kind))
+        return any(field_named(name).track != WORD_TRACK for name in names)
 
     @cached_property
     def _track_of_category(self) -> Array:

@@ -98,7 +98,7 @@ def expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, shared: bool
     """
     uses, terms = len(forest.first_child), 2 * len(forest.children) + len(forest.first_child)
     growth = 8 if uses - 1 > np.count_nonzero(np.diff(forest.first_edge)) else 1
-    room = min(terms, 1 << 14) + 1 if shared else len(forest.children) + uses
+    room = min(terms, max(1 << 14, 3 * len(forest.roots))) + 1 if shared else len(forest.children) + uses
     while True:
         out = Expansion(
             np.empty((len(plan.phrase_fields) + 1, room), np.uint32),

@@ -56,13 +56,13 @@ class Table(NamedTuple):
         root, tallies = build_root([part])
         return Table.of(np.concatenate([*pieces, root]), part.size, tallies)
 
-    def statistics(self, events: Array, columns: Array) -> Array:
-        return walk(self.trie, self.root, events, columns)
+    def statistics(self, events: Array, columns: Array, shortest: int = 0) -> Array:
+        return walk(self.trie, self.root, events, columns, shortest)[shortest:]
 
     def interpolated(self, events: Array, columns: Array, shortest: int = 0) -> tuple[Array, Array]:
         """Each event's probability from the levels of at least `shortest` fields, and the mass they leave."""
         shares, masses = np.empty((2, len(columns) + 1 - shortest, events.shape[1]), F)
-        split_by_level(self.statistics(events, columns)[shortest:], self.discounts[shortest:], 1.0, 0.0, shares, masses)
+        split_by_level(self.statistics(events, columns, shortest), self.discounts[shortest:], 1.0, 0.0, shares, masses)
         return shares.sum(axis=0), masses[0]
 
     def probabilities(self, events: Array, columns: Array, alphabet: int) -> Array:

@@ -134,7 +134,7 @@ def _fetch(trie: Array, at: int) -> None:
 
 
 @lean
-def _walk(trie: Array, root: int, events: Array, columns: Array, found: Array, active: Array) -> None:
+def _walk(trie: Array, root: int, events: Array, columns: Array, shortest: int, found: Array, active: Array) -> None:
     depth = len(columns) - 1
     outcomes = events[columns[depth]]
     for first in range(0, len(outcomes), _BATCH):
@@ -143,7 +143,7 @@ def _walk(trie: Array, root: int, events: Array, columns: Array, found: Array, a
             active[index, 0], active[index, 1] = first + index, root
         for level in range(depth + 1):
             values = events[columns[level]]
-            for index in range(count if level > 1 else 0):
+            for index in range(count if level else 0):
                 event, node = U(active[index, 0]), active[index, 1]
                 if _word(trie, node) & 3 == LARGE:
                     table, slots = node + LARGE_HEADER, _word(trie, node + 1)
@@ -155,7 +155,8 @@ def _walk(trie: Array, root: int, events: Array, columns: Array, found: Array, a
                 if _word(trie, node) & 3 == TAIL:
                     _report_tail(trie, node, events, columns, found, level, event)
                     continue
-                _report_node(trie, node, outcomes[U(event)], found, level, event)
+                if level >= shortest:
+                    _report_node(trie, node, outcomes[U(event)], found, level, event)
                 child = _child(trie, node, values[U(event)]) if level < depth else -1
                 if child >= 0:
                     _fetch(trie, child)
@@ -166,13 +167,14 @@ def _walk(trie: Array, root: int, events: Array, columns: Array, found: Array, a
 
 
 @kernel
-def walk(trie: Array, root: int, events: Array, columns: Array) -> Array:
+def walk(trie: Array, root: int, events: Array, columns: Array, shortest: int) -> Array:
     """float32 (levels, STATISTICS, events): zeros where a level's context was never seen.
 
-    `columns` are the rows of `events` that hold the context's fields and, last, the outcome.
+    `columns` are the rows of `events` that hold the context's fields and, last, the outcome. Levels below
+    `shortest` are passed through, and what is reported of them means nothing.
     """
     found = np.zeros((len(columns), STATISTICS, events.shape[1]), np.float32)
-    _walk(trie, root, events, columns, found, np.empty((_BATCH, 2), np.int64))
+    _walk(trie, root, events, columns, shortest, found, np.empty((_BATCH, 2), np.int64))
     return found
 
 

@@ -69,12 +69,13 @@ class Scorer:
 
     def child_products(self, rules: Strings) -> Array:
         """What a whole yield backs off to: for each rule, the log of the mixed products over its children."""
-        expansion = self.contexts.expand_rules(rules)
+        expansion = self.contexts.expand_rules(rules, shared=True)
         events, outcomes = np.ascontiguousarray(expansion.phrase_events), self.children.outcomes
+        used = expansion.terms[: expansion.first_term[-1]] >> 2
         products = [
             np.log(weight)
             + np.add.reduceat(
-                np.log(in_blocks(table.probabilities, events, columns, outcomes), dtype=np.float64),
+                np.log(in_blocks(table.probabilities, events, columns, outcomes), dtype=np.float64).take(used),
                 expansion.first_term[:-1],
             )
             for table, columns, weight in self.children.chains
