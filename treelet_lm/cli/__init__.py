@@ -81,8 +81,6 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     # Commands flush when a reader may be waiting, so PYTHONUNBUFFERED would only cost a system call a line.
     sys.stdout.reconfigure(encoding="utf-8", write_through=False, line_buffering=sys.stdout.isatty())  # type: ignore[union-attr]
-    # Workers need the interpreter's lock briefly but often, and must not wait long while results are printed.
-    sys.setswitchinterval(0.0002)
     # Numba's import makes many lasting objects. Searching them for cycles is a fifth of a short run.
     gc.set_threshold(200_000)
     status = run(sys.argv[1:])
