@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 
 import treelet_lm
-from benchmarks.texts import spread, tokens_in
+from benchmarks.texts import classic_trees, spread, tokens_in
 from treelet_lm.config import Config, load_config, parse_config
-from treelet_lm.corpus.hyphens import to_classic, tokenisation_of
+from treelet_lm.corpus.hyphens import tokenisation_of
 from treelet_lm.corpus.sources import find_sources, is_treebank
 from treelet_lm.corpus.treebank import read_trees
 from treelet_lm.evaluation.statistics import interval, resampled_means
@@ -41,8 +41,7 @@ ROWS = {
 
 def sentences_of(path: Path, tokenisation: str, limit: int | None) -> list[list[str]]:
     if tokenisation == "classic" and all(map(is_treebank, find_sources(path))):
-        batches = (to_classic(trees) if tokenisation_of(trees) == "revised" else trees for trees in read_trees(path))
-        sentences = [tokens for trees in batches for tokens in trees.sentences()]
+        sentences = [tokens for trees in classic_trees(path) for tokens in trees.sentences()]
     else:
         sentences = list(tokens_in(path))
     kept = [tokens for tokens in sentences if 0 < len(tokens) <= MAX_WORDS]

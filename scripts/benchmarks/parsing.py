@@ -7,10 +7,9 @@ import numpy as np
 
 from benchmarks.bllip import bllip_parses
 from benchmarks.brackets import brackets_of, f1
-from benchmarks.texts import spread
+from benchmarks.texts import classic_trees, spread
 from treelet_lm import Model
-from treelet_lm.corpus.hyphens import to_classic, tokenisation_of
-from treelet_lm.corpus.treebank import parse_trees, read_trees
+from treelet_lm.corpus.treebank import parse_trees
 
 _BLLIP_LONGEST = 398
 
@@ -22,7 +21,7 @@ def run(model: Path, treebank: Path, bllip: Path, sample: int = 300, python: str
     """
     opened = Model(model)
     pipeline = opened.contents.pipeline
-    batches = [to_classic(trees) if tokenisation_of(trees) == "revised" else trees for trees in read_trees(treebank)]
+    batches = classic_trees(treebank)
     sentences = [tokens for trees in batches for tokens in trees.sentences()]
     gold = brackets_of(map(pipeline.apply, batches))
     ours = brackets_of(opened.parses(tokens)[0] for tokens in sentences)

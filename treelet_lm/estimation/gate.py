@@ -113,7 +113,7 @@ def fit_gate(parts: Components, rows: int, hidden: int, epochs: int) -> Gate:
     # Events are taken in runs of one cache line, since shuffling them singly costs more than the arithmetic.
     runs = np.concatenate([rng.permutation(parts.shares.shape[1] // LANES) for _ in range(epochs)]) * LANES
     scratch = np.zeros((4, max(hidden, outputs)), F)
-    _descend(gate, slope, parts, runs, _LEARNING_RATE, scratch, parameters, gradient, mean, variance)
+    _descend(gate, slope, parts, runs, scratch, parameters, gradient, mean, variance)
     gate.first.flags.writeable = gate.second.flags.writeable = False
     return gate
 
@@ -155,7 +155,6 @@ def _descend(
     slope: Gate,
     parts: Components,
     runs: Array,
-    top_rate: float,
     scratch: Array,
     parameters: Array,
     gradient: Array,
@@ -166,7 +165,7 @@ def _descend(
         for event in range(first, first + LANES):
             _backward(gate, slope, parts, U(event), scratch)
         if (done + 1) % (_BATCH // LANES) == 0:
-            rate = F(top_rate * min(1 - done / len(runs), done / 400))
+            rate = F(_LEARNING_RATE * min(1 - done / len(runs), done / 400))
             for index in range(len(parameters)):
                 # The small constants keep the averages from decaying into denormal numbers.
                 mean[index] = F(0.9) * mean[index] + F(0.1) * gradient[index] + F(1e-20)
