@@ -14,8 +14,9 @@ from treelet_lm.estimation.vocabulary import SENTENCE_END, SENTENCE_START, Vocab
 from treelet_lm.fields import AFTER_HEAD, FIRST, LATER, SECOND, STEPS
 from treelet_lm.strings import Strings
 
-LEXICON = {"NN": ("owl", "mouse"), "VB": ("ran",), "IN-of": ("of",), "``": ("``",), "''": ("''",)}
-PHRASES = ("NP-NN", "VP-VB", "PP-of")
+LEXICON = {"NN": ("owl", "mouse"), "VB": ("ran",), "IN-of": ("of", "without"), "WP": ("who",)}
+LEXICON |= {"``": ("``",), "''": ("''",)}
+PHRASES = ("NP-NN", "VP-VB", "PP-of", "S-VB", "S-VB+G")
 
 
 def contexts_for(order, words, phrases):
@@ -51,7 +52,7 @@ def stories(contexts, count, **shape):
 def test_what_was_generated_so_far_decides_every_field(order):
     for contexts in every_field(order):
         after, repeats = {}, 0
-        for _, events in stories(contexts, 2000, widest=2, depth=4):
+        for _, events in stories(contexts, 3000, widest=2, depth=4):
             past = ()
             for is_phrase, (*fields, outcome) in events:
                 repeats += len(past) > 2 and past in after
@@ -80,6 +81,25 @@ def by_reading(contexts, tree):
             unclosed = [*unclosed, one] if one == opening else unclosed[:-1] if one == closing else unclosed
         return unclosed[-1] if unclosed else SENTENCE_START
 
+    def is_a(symbol, *labels):
+        return alphabet.labels[symbol] in labels
+
+    def handed_down(clause, child):
+        if alphabet.is_tag[child] or is_a(child, "VP-VB", "PP-of", "S-VB+G"):
+            return clause
+        if is_a(child, "S-VB"):
+            return clause if is_a(clause["subject"], "WP") else clause | {"subject": NOTHING}
+        return dict.fromkeys(clause, NOTHING)
+
+    def after_child(clause, parent, child):
+        if not (is_a(parent, "S-VB", "S-VB+G") and is_a(child, "NP-NN", "NN", "WP")):
+            return clause
+        return {"subject": child, "filler": clause["subject" if is_a(clause["subject"], "WP") else "filler"]}
+
+    def negates(position):
+        without, who = contexts.vocabulary.ids(Strings.of(["without", "who"]))
+        return said[position] == without or (position == 0 and said[0] == who)
+
     def note(is_phrase, symbols, places):
         events.append(
             (
@@ -100,6 +120,10 @@ def by_reading(contexts, tree):
             return
         rule = [label for label, _ in below]
 
+        clauses = [{name: symbols[name] for name in ("subject", "filler")}]
+        for child in rule:
+            clauses.append(after_child(clauses[-1], symbol, child))
+
         def step(place):
             headed = any(alphabet.mark[child] == alphabet.mark[symbol] for child in rule[:place])
             return [FIRST, SECOND, LATER][min(place, 2)] + AFTER_HEAD * headed
@@ -108,7 +132,7 @@ def by_reading(contexts, tree):
             earlier = {f"c-{back}": rule[place - back] if back <= place else NOTHING for back in (1, 2, 3)}
             earlier |= {"step": step(place), "H": STEPS * alphabet.category[symbol] + step(place)}
             earlier["c1"] = rule[0] if place else NOTHING
-            note(True, symbols | earlier, places | {"head": head, "first[c-1]": previous})
+            note(True, symbols | earlier | clauses[place], places | {"head": head, "first[c-1]": previous})
 
         head = previous = None
         for place in range(0 if config.depth_first else 1 if config.whole_yields else len(rule) + 1):
@@ -120,16 +144,19 @@ def by_reading(contexts, tree):
             inherited = {"P'": symbol, "P''": symbols["P'"], "L": [NOTHING, *rule][place], "L'": symbols["L"]}
             inherited |= {"R": [*rule, STOP][place + 1], "r'": (symbol, *rule, place), "role": step(place)}
             governor = places["governor"] if head is None else head
+            above = {"first[P']": places["first[P]"], "first[L]": previous, "governor": governor}
             visit(
-                child, lower, inherited, {"first[P']": places["first[P]"], "first[L]": previous, "governor": governor}
+                child, lower, inherited | handed_down(clauses[place], child), above | {"negation": places["negation"]}
             )
+            if places["negation"] is None and negates(start):
+                places["negation"] = start
             is_head = alphabet.is_tag[child] and alphabet.mark[child] == alphabet.mark[symbol]
             head, previous = start if is_head else head, start
         if config.depth_first:
             choose(len(rule), head, previous)
 
-    above = dict.fromkeys(["P'", "P''", "L", "L'", "R", "r'", "role"], NOTHING)
-    visit(*tree, above, dict.fromkeys(["first[P']", "first[L]", "governor"]))
+    above = dict.fromkeys(["P'", "P''", "L", "L'", "R", "r'", "role", "subject", "filler"], NOTHING)
+    visit(*tree, above, dict.fromkeys(["first[P']", "first[L]", "governor", "negation"]))
     return events
 
 

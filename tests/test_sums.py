@@ -56,6 +56,19 @@ def test_a_forests_sum_equals_that_of_its_trees_scored_one_by_one(tmp_path, fore
             assert scorer.score(forest, shared=True).sums()[0] == pytest.approx(expected), (words, phrases)
 
 
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("name", ["subject", "filler", "negation"])
+def test_a_forest_keeps_apart_what_a_clause_hands_down(tmp_path, order, name):
+    shape = {"phrases": ("S", "VP", "NP"), "lexicon": {"NN": ("owl", "who"), "WP": ("who",), "RB": ("not", "owl")}}
+    treebank = [random_tree(random.Random(seed), 4, **shape) for seed in range(150)]
+    for words, phrases in ([name], ["P"]), (["P"], [name]):
+        model = toy_model(tmp_path, treebank, config_with(order, words, phrases), [])
+        forest = forest_for(model.contents.parser, ids_of(model, ["who", "not", "owl", "owl"]), 5e-3)
+        scorer, trees = model.scorer("perplexity"), trees_in(forest, 0)
+        expected = np.logaddexp.reduce(one_by_one(scorer, trees))
+        assert len(trees) > 100 and scorer.score(forest, shared=True).sums()[0] == pytest.approx(expected, abs=1e-7)
+
+
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_the_best_parses_are_the_forests_best_trees(trained, preset):
     model = trained(preset)

@@ -52,9 +52,11 @@ class Config:
     def whole_yields(self) -> bool:
         return YIELDS in self.chains
 
-    def fields(self, distribution: str) -> Chain:
-        """Every field that a distribution reads, once."""
-        lists = [*self.chains[distribution].values(), self.gates.get(distribution, ())]
+    def fields(self, distribution: str, mix: str | None = None) -> Chain:
+        """Every field that a distribution reads, once: under one mix, or under any."""
+        chains = self.chains[distribution]
+        used = self.mixes[mix].get(distribution, chains) if mix else chains
+        lists = [*(chains[name] for name in used), self.gates.get(distribution, ())]
         return tuple(dict.fromkeys(field for fields in lists for field in fields))
 
     def uses_view(self, view: str) -> bool:

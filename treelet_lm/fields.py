@@ -11,10 +11,12 @@ from treelet_lm.errors import InputError
 
 # The slots that P inherits from the rule above it.
 PARENT, GRANDPARENT, LEFT, PARENT_LEFT, RIGHT, RULE, ROLE, PARENT_START, LEFT_START, GOVERNOR = range(10)
-INHERITED = 10
+# The slots of the clause around P. They are inherited, and P's own earlier children may then change them.
+SUBJECT, FILLER, NEGATION = CLAUSE_SLOTS = range(10, 13)
+INHERITED = 13
 # The slots of P itself and its earlier children.
-SELF, START, NOW, STEP, STAGE, CHILD_1, CHILD_2, CHILD_3, CHILD_START, HEAD, FIRST_CHILD = range(INHERITED, 21)
-SLOTS = 21
+SELF, START, NOW, STEP, STAGE, CHILD_1, CHILD_2, CHILD_3, CHILD_START, HEAD, FIRST_CHILD = range(INHERITED, 24)
+SLOTS = 24
 
 # The values of STEP and ROLE: no child yet; one child; more. AFTER_HEAD is added once one has P's head mark.
 FIRST, SECOND, LATER, AFTER_HEAD = 1, 2, 3, 2
@@ -53,6 +55,9 @@ FIELDS = {
     "open": Field("word", NOW, -1, OPENERS),
     "head": Field("word", HEAD),
     "governor": Field("word", GOVERNOR),
+    "subject": Field("symbol", SUBJECT),
+    "filler": Field("symbol", FILLER),
+    "negation": Field("word", NEGATION),
     "first[P]": Field("word", START),
     "first[P']": Field("word", PARENT_START),
     "first[L]": Field("word", LEFT_START),
@@ -65,7 +70,7 @@ VIEWS = {"cat": "symbol", "mark": "symbol", "lower": "word", "tag": "word", "cla
 CHILD_SLOTS = {STEP, STAGE, CHILD_1, CHILD_2, CHILD_3, CHILD_START, HEAD, FIRST_CHILD}
 LATER_SIBLING_SLOTS = {RIGHT, RULE}
 # A child's slot, and the inherited slot of its parent that it may be copied from.
-HANDED_ON = {GRANDPARENT: PARENT, PARENT_LEFT: LEFT, GOVERNOR: GOVERNOR}
+HANDED_ON = {GRANDPARENT: PARENT, PARENT_LEFT: LEFT, GOVERNOR: GOVERNOR} | {slot: slot for slot in CLAUSE_SLOTS}
 
 
 def field_named(name: str) -> Field:

@@ -10,17 +10,30 @@ from treelet_lm.arrays import Array, starts_of
 from treelet_lm.compiled import kernel
 from treelet_lm.config import CHILDREN, WORDS, YIELDS, Chain, Config
 from treelet_lm.estimation.alphabet import Alphabet
+from treelet_lm.estimation.clauses import functions_of, negating
 from treelet_lm.estimation.events import NO_VIEW, NOT_A_WORD, RULE_HASHES, Expansion, Plan, expand
 from treelet_lm.estimation.forest import Forest, forest_of_trees
 from treelet_lm.estimation.rules import forest_of_rules
 from treelet_lm.estimation.vocabulary import SENTENCE_START, Vocabulary
-from treelet_lm.fields import HANDED_ON, INHERITED, NOUNS, OPENERS, STEPS, VERBS, WORD_TRACK, field_named
+from treelet_lm.fields import (
+    CLAUSE_SLOTS,
+    FILLER,
+    HANDED_ON,
+    INHERITED,
+    NOUNS,
+    OPENERS,
+    STEPS,
+    SUBJECT,
+    VERBS,
+    WORD_TRACK,
+    field_named,
+)
 from treelet_lm.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
 WORD_VIEWS = ("tag", "lower", "class", "group")
 _CLOSES = -1
-_NO_RULES = np.empty(0, np.int32)
+_NO_RULES, _NO_CLAUSES = np.empty(0, np.int32), np.empty(0, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,7 @@ class Contexts:
     alphabet: Alphabet
     vocabulary: Vocabulary
     views: Array  # int32, read-only: the views that `view_names` lists, end to end; see `view_array`
+    mix: str | None = None  # if given, events hold only the fields that this mix reads
 
     @staticmethod
     def view_names(config: Config) -> list[str]:
@@ -59,9 +73,12 @@ class Contexts:
             "stage": STEPS * len(self.alphabet.categories) + 1,
         }[field.kind]
 
+    def fields(self, distribution: str) -> Chain:
+        return self.config.fields(distribution, self.mix)
+
     def columns(self, distribution: str, chain: Chain) -> Array:
         """The rows of a distribution's events that hold these fields and, last, the outcome."""
-        fields = self.config.fields(distribution)
+        fields = self.fields(distribution)
         return np.array([*map(fields.index, chain), len(fields)])
 
     def forest(self, trees: Trees, word_ids: Array | None = None) -> Forest:
@@ -85,7 +102,7 @@ class Contexts:
 
     @cached_property
     def _reads_other_tracks(self) -> bool:
-        names = (name for kind in self.config.chains for name in self.config.fields(kind))
+        names = (name for kind in self.config.chains for name in self.fields(kind))
         return any(field_named(name).track != WORD_TRACK for name in names)
 
     @cached_property
@@ -102,7 +119,7 @@ class Contexts:
     def _described(self, distribution: str) -> Array:
         rows = [
             (slot, shift, track if kind == "word" else NOT_A_WORD, self._view_starts[view] if view else NO_VIEW)
-            for kind, slot, shift, track, view in map(field_named, self.config.fields(distribution))
+            for kind, slot, shift, track, view in map(field_named, self.fields(distribution))
         ]
         return np.array(rows, np.int64).reshape(-1, 4)
 
@@ -116,6 +133,8 @@ class Contexts:
         inherited = {slot for slot in phrase_fields[:, 0].tolist() if slot < INHERITED}
         # A phrase must also keep apart what it only hands on to its children.
         inherited |= {HANDED_ON[slot] for slot in [*inherited, *word_fields[:, 0].tolist()] if slot in HANDED_ON}
+        inherited |= {SUBJECT} if FILLER in inherited else set()  # a subject may become the filler
+        follows_clauses = not inherited.isdisjoint(CLAUSE_SLOTS)
         return Plan(
             phrase_fields,
             word_fields,
@@ -123,6 +142,8 @@ class Contexts:
             self.views,
             self.alphabet.category,
             self.alphabet.mark,
+            functions_of(self.alphabet) if follows_clauses else _NO_CLAUSES,
+            negating(self.alphabet, self.vocabulary, self.view_array("tag")) if follows_clauses else _NO_CLAUSES,
             config.depth_first,
             config.whole_yields,
             with_words=True,
@@ -130,7 +151,9 @@ class Contexts:
 
     @cached_property
     def _rule_plan(self) -> Plan:
-        return self._plan._replace(phrase_fields=self._described(CHILDREN), whole_yields=False, with_words=False)
+        return self._plan._replace(
+            phrase_fields=self._described(CHILDREN), functions=_NO_CLAUSES, whole_yields=False, with_words=False
+        )
 
 
 @kernel

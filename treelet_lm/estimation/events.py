@@ -11,6 +11,7 @@ import numpy as np
 from treelet_lm.arrays import Array, mix
 from treelet_lm.compiled import inline, lean
 from treelet_lm.estimation.alphabet import NOTHING, STOP
+from treelet_lm.estimation.clauses import hand_down, pass_child
 from treelet_lm.estimation.forest import Forest
 from treelet_lm.estimation.vocabulary import SENTENCE_END
 from treelet_lm.fields import (
@@ -28,6 +29,7 @@ from treelet_lm.fields import (
     LATER,
     LEFT,
     LEFT_START,
+    NEGATION,
     NOW,
     PARENT,
     PARENT_LEFT,
@@ -62,6 +64,8 @@ class Plan(NamedTuple):
     views: Array  # int32
     category: Array  # int32 per symbol
     mark: Array  # int32 per symbol
+    functions: Array  # from `functions_of`; empty unless a field is one of a clause
+    negates: Array  # from `negating`
     depth_first: bool
     whole_yields: bool
     with_words: bool
@@ -219,6 +223,9 @@ def _use(
             below[RIGHT] = forest.symbol[U(children[place + 1])] if place + 1 < len(children) else STOP
             below[RULE] = max(U(NOTHING + 1), mix(rule, place << 32) >> U(33))
         is_phrase = forest.first_edge[child + U(1)] > forest.first_edge[child]
+        if len(plan.functions):
+            hand_down(here, below, plan.functions, outcome, is_phrase)
+            pass_child(here, plan.functions, plan.negates, forest.words, outcome, start)
         if is_phrase:
             out.terms[U(at)] = _instance(work, np.int64(child), plan.inherited)
         elif plan.with_words:
@@ -241,7 +248,7 @@ def _use(
 def _expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, work: _Work, out: Expansion) -> int:
     """The number of uses, or why there was no room."""
     for slot in range(INHERITED):
-        work.below[slot] = NOWHERE if slot in (PARENT_START, LEFT_START, GOVERNOR) else NOTHING
+        work.below[slot] = NOWHERE if slot in (PARENT_START, LEFT_START, GOVERNOR, NEGATION) else NOTHING
     for index, root in enumerate(forest.roots):
         out.roots[index] = _instance(work, root, plan.inherited) >> 2
     instances = uses = terms = 0
@@ -250,8 +257,6 @@ def _expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, work: _Work
         while instance >= 0:
             work.rank[instance], out.first_use[instances] = instances, uses
             instances += 1
-            for slot in range(INHERITED):
-                work.here[slot] = work.frames[U(instance), slot]
             work.here[SELF], work.here[START] = forest.symbol[node], forest.start[node]
             for edge in range(forest.first_edge[node], forest.first_edge[node + 1]):
                 length = forest.first_child[edge + 1] - forest.first_child[edge]
@@ -259,6 +264,8 @@ def _expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, work: _Work
                     return _NO_ROOM
                 if uses == len(out.edge) or terms + 2 * length >= len(out.terms):
                     return _NO_ROOM_FOR_USES
+                for slot in range(INHERITED):
+                    work.here[slot] = work.frames[U(instance), slot]
                 out.edge[uses], out.first_term[uses] = edge, terms
                 uses, terms = (uses + 1, _use(forest, edge, forest.stop[node], tracks, rules, plan, work, out, terms))
             instance = work.next_instance[instance]

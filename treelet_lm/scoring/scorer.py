@@ -1,6 +1,7 @@
 """The one scorer: gives a forest's edges their probabilities under the full model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,7 @@ class Scorer:
     def __init__(
         self, contexts: Contexts, tables: Tables, rules: Lexicon | None, mix: str, gates: Mapping[str, Gate]
     ) -> None:
+        contexts = replace(contexts, mix=mix)  # each inherited field splits the forest, so unused ones are left out
         self.contexts, self.rules = contexts, rules
         weights = contexts.config.mixes[mix]
         self.words, self.children = (

@@ -1,0 +1,70 @@
+"""What a clause hands down: its subject, a wh-phrase that wants a gap, and a word that negates.
+
+Noun phrases and full clauses start without a subject, so a forest's nodes are split by it only along a predicate.
+Model files depend on the lists here.
+"""
+
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.compiled import inline
+from treelet_lm.estimation.alphabet import NOTHING, Alphabet
+from treelet_lm.estimation.vocabulary import SENTENCE_START, Vocabulary
+from treelet_lm.fields import FILLER, NEGATION, SELF, SUBJECT
+from treelet_lm.labels import category
+from treelet_lm.strings import Strings
+
+CLAUSE, NOMINAL, WH, PREDICATE = 1, 2, 4, 8  # what a symbol can be, as bits
+AT_START, ANYWHERE = 1, 2  # where a word negates
+
+_CATEGORIES = {
+    CLAUSE: ("S", "SBAR", "SBARQ", "SINV", "SQ"),
+    NOMINAL: ("NP", "NN", "NNS", "NNP", "NNPS", "PRP", "EX", "DT", "CD", "WHNP", "WP", "WDT"),
+    WH: ("WHNP", "WP", "WDT"),
+    PREDICATE: ("VP", "PP", "ADJP"),
+}
+# Whatever allows `any` and `ever` after it counts as negating: conditions, comparisons and questions too.
+_NEGATING_WORDS = (
+    "not n't no never nobody nothing none neither nor without hardly scarcely rarely seldom few only "
+    "if whether unless than before"
+)
+_NEGATING_TAGS = dict.fromkeys(("MD", "VBZ", "VBP", "VBD", "WP", "WRB", "WDT"), AT_START)
+_NEGATING_TAGS |= dict.fromkeys(("JJS", "RBS"), ANYWHERE)
+U = np.uint64
+
+
+def functions_of(alphabet: Alphabet) -> Array:
+    """uint8 per symbol. A gapped clause is a predicate too, since its subject stands outside it."""
+    bits = {name: sum(bit for bit, names in _CATEGORIES.items() if name in names) for name in alphabet.categories}
+    return np.array([bits[category(label)] | PREDICATE * label.endswith("+G") for label in alphabet.labels], np.uint8)
+
+
+def negating(alphabet: Alphabet, vocabulary: Vocabulary, usual_category: Array) -> Array:
+    """uint8 per word id: AT_START, ANYWHERE or 0."""
+    negates = np.array([_NEGATING_TAGS.get(name, 0) for name in alphabet.categories], np.uint8).take(usual_category)
+    words = _NEGATING_WORDS.split()
+    ids = vocabulary.lexicon.find(Strings.of([*words, *map(str.capitalize, words)]))
+    negates[ids[ids >= 0]] = ANYWHERE
+    return negates
+
+
+@inline
+def hand_down(here: Array, below: Array, functions: Array, child: int, is_phrase: bool) -> None:
+    function = functions[U(child)]
+    shares = not is_phrase or function & PREDICATE != 0
+    follows_wh = function == CLAUSE and functions[U(here[SUBJECT])] & WH != 0
+    below[SUBJECT] = here[SUBJECT] if shares or follows_wh else NOTHING
+    below[FILLER] = here[FILLER] if shares or function == CLAUSE else NOTHING
+    below[NEGATION] = here[NEGATION]
+
+
+@inline
+def pass_child(here: Array, functions: Array, negates: Array, words: Array, child: int, start: int) -> None:
+    """A wh-phrase is the subject until another comes, and then it is the filler."""
+    if functions[U(here[SELF])] & CLAUSE and functions[U(child)] & NOMINAL:
+        if functions[U(here[SUBJECT])] & WH:
+            here[FILLER] = here[SUBJECT]
+        here[SUBJECT] = child
+    # The earliest stays. Were it replaced, that would give away a word that is still to come.
+    if negates[U(words[U(start)])] >= (AT_START if words[U(start - 1)] == SENTENCE_START else ANYWHERE):
+        here[NEGATION] = min(here[NEGATION], start)
