@@ -168,7 +168,7 @@ def test_a_pruned_lattices_derivations_are_distinct_trees_of_the_sentence(traine
 def check_parses(model, tokens, k=1):
     assert -math.inf < model.score(tokens) < 0
     contents = model.contents
-    parses = best_parses(contents.scorer("perplexity"), contents.parser, ids_of(model, tokens), k, 1e-3)
+    [parses] = best_parses(contents.scorer("perplexity"), contents.parser, [ids_of(model, tokens)], k, 1e-3)
     assert len(parses.log_probability) and np.isfinite(parses.log_probability).all()
     assert contents.contexts.alphabet.is_tag[parses.symbol].sum() == len(tokens) * len(parses.log_probability)
 

@@ -8,9 +8,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from nltk import Tree
 
 import treelet_lm
+from treelet_lm.model.columns import Columns
+from treelet_lm.model.listing import tsv_cell, tsv_lines
+from treelet_lm.model.records import Record
 
 CASES = Path(__file__).parent / "cases"
 CLEAN = CASES / "same" / "clean.mrg"
@@ -63,6 +68,22 @@ def test_lines_are_numbered_across_files(score):
 def test_sampling_reports_its_error(score):
     [record] = score("--method", "sample", "-k", 30, stdin="Zorp qux the blick wug.")
     assert list(record) == [*COLUMNS, "standard_error"] and 0 < record["standard_error"] < 1
+
+
+@given(st.lists(st.tuples(st.integers(0, 10**9), st.none() | st.floats(-1e9, 1e9), st.text()), min_size=1))
+def test_tsv_lines_are_what_python_would_format(rows):
+    records = [
+        Record(line, "no_parse", words, 0, score, score, score, text.replace("\n", " "), score)
+        for line, (words, score, text) in enumerate(rows, 98)
+    ]
+    columns = Columns.of(records)
+    assert list(columns.records()) == records
+    for record, line in zip(records, tsv_lines(columns, True).split("\n")[:-1], strict=True):
+        *cells, prob, unigram, slor, sentence, error = line.split("\t")
+        assert [*cells, sentence] == [*map(str, record[:4]), tsv_cell(record.sentence)]
+        assert prob == unigram == slor == error and (prob == "") == (record.slor is None)
+        if prob:
+            assert prob == f"{float(prob):.6f}" and float(prob) == pytest.approx(record.slor, abs=7e-7)
 
 
 def test_tsv_is_safe_in_a_spreadsheet(command, sample_model):

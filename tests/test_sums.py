@@ -9,10 +9,11 @@ from toys import ORDERS, allowed_fields, config_with, ids_of, one_by_one, random
 
 from treelet_lm.config import load_config, preset_names
 from treelet_lm.corpus.treebank import parse_trees
+from treelet_lm.model.parsers import ModelParser
 from treelet_lm.parsing.packing import packed_forest
 from treelet_lm.parsing.parser import Pruning
 from treelet_lm.scoring.given import score_given
-from treelet_lm.scoring.methods import best_parses, forest_for, forest_sum, kbest_sum, sampled_sum
+from treelet_lm.scoring.methods import best_parses, forest_for, forest_sums, kbest_sum, sampled_sum
 
 TREES = [random_tree(random.Random(seed)) for seed in range(150)]
 
@@ -76,7 +77,18 @@ def test_the_best_parses_are_the_forests_best_trees(trained, preset):
     words = ids_of(model, ["owls", "blorf", "with", "seeds"])
     logs = np.sort(one_by_one(scorer, trees_in(forest_for(parser, words, 1e-3), 0)))[::-1]
     k = min(len(logs), 30)
-    assert k > 5 and best_parses(scorer, parser, words, k, 1e-3).log_probability == pytest.approx(logs[:k])
+    assert k > 5 and best_parses(scorer, parser, [words], k, 1e-3)[0].log_probability == pytest.approx(logs[:k])
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_sentences_scored_together_get_what_each_gets_alone(trained, preset):
+    model, rng = trained(preset), random.Random(0)
+    words = ["the", "owls", "who", "not", "blorf", "saw", "with", "seeds", "."]
+    sentences = [rng.choices(words, k=rng.choice([1, 2, 5, 12])) for _ in range(40)]
+    together = [record.log10_prob for record in model.score_batch(sentences, jobs=1)]
+    assert together == pytest.approx(list(map(model.score, sentences)), rel=1e-9)
+    parser = ModelParser(model)
+    assert parser.ranked([*sentences, []], 7) == [*(parser.ranked([tokens], 7)[0] for tokens in sentences), []]
 
 
 TWO_WORDS = [
@@ -104,7 +116,7 @@ def test_pruned_sums_stay_below_the_whole_and_sampling_finds_it(tmp_path, preset
         whole = unpruned_sum(*task)
         lists = [kbest_sum(*task, k).log_probability for k in (1, 10, 1000)]
         assert lists == sorted(lists) and lists[-1] <= whole + 1e-6
-        assert whole - 0.1 < forest_sum(*task, 1e-6).log_probability <= whole + 1e-6
+        assert whole - 0.1 < next(forest_sums(*task[:2], [task[2]], 1e-6)).log_probability <= whole + 1e-6
         logs, errors = np.array([sampled_sum(*task, 1500, seed) for seed in range(12)]).T
         assert np.log(np.exp(logs).mean()) == pytest.approx(whole, abs=4 * errors.mean() / 12**0.5 + 1e-6)
         assert np.median(abs(logs - whole) / errors) < 2

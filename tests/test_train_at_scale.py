@@ -20,6 +20,7 @@ import treelet_lm
 from treelet_lm import InputError
 from treelet_lm.cluster import Threads, workers
 from treelet_lm.corpus.treebank import read_chunks
+from treelet_lm.estimation import contexts
 from treelet_lm.estimation.rows import RowCounter, RowLayout, pack, unpack
 from treelet_lm.model.parsers import ModelParser
 from treelet_lm.parallel import container_limits
@@ -53,7 +54,7 @@ def cramped(monkeypatch, small_shards):
         (census, "_MERGED_AT_ONCE", 500),
         (repeats, "_BYTES_A_SENTENCE", 100_000),
         (counting, "_SHORT_RUN", 3000),
-        (counting, "_NODES_AT_ONCE", 3000),
+        (contexts, "_NODES_AT_ONCE", 3000),
         (counting, "_RULES_AT_ONCE", 300),
         (runs, "_ROWS_MERGED_AT_ONCE", 1000),
         (runs, "_GOOD_WINDOW", 1),

@@ -42,9 +42,8 @@ def bare_categories(trees: Trees) -> tuple[list[str], Array]:
 
 
 def _nodes(trees: Trees, categories: tuple[str, ...], is_phrase: bool) -> Array:
-    wanted = np.array([category(label) in categories for label in trees.labels], np.bool_)
     found = np.empty(len(trees.label), np.bool_)
-    _find(trees.label, trees.word, wanted, is_phrase, found)
+    _find(trees.label, trees.word, trees.labels_of(*categories), is_phrase, found)
     return found
 
 

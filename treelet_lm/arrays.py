@@ -40,3 +40,12 @@ def starts_of(lengths: Any) -> Array:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+@kernel
+def looked_up(table: Array, indices: Array) -> Array:
+    """`table[indices]`, but -1 stays -1. NumPy would first widen int32 indices, which takes longer than the rest."""
+    found = np.empty(len(indices), np.int32)
+    for place, index in enumerate(indices):
+        found[place] = table[np.uint32(max(index, 0))] | index >> 31
+    return found

@@ -48,7 +48,7 @@ def _shuffle(builder: Any, vector: Any, picks: list[int]) -> Any:
 def load(_: Any, array: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointer = context.get_value_type(signature.return_type).as_pointer()
-        return builder.load(builder.bitcast(_address(context, builder, signature, values), pointer), align=4)
+        return builder.load(builder.bitcast(_address(context, builder, signature, values), pointer), align=1)
 
     return _Lanes(array.dtype)(array, at), emit
 
@@ -57,7 +57,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         pointer = builder.bitcast(_address(context, builder, signature, values), values[2].type.as_pointer())
-        builder.store(values[2], pointer, align=4)
+        builder.store(values[2], pointer, align=1)
 
     return (types.void(array, at, lanes), emit) if lanes == _Lanes(array.dtype) else None
 
@@ -173,6 +173,20 @@ _define(operator.iadd, "fadd")
 _define(operator.mul, "fmul")
 _define(operator.and_, "and_")
 _define(operator.rshift, "lshr")
+
+
+@intrinsic
+def opaque(_: Any, index: Any) -> Any:
+    """The same integer, of which the optimiser knows nothing.
+
+    A loop over rows of one array is vectorised only if they do not overlap. LLVM tests that once for all the
+    rows that an outer loop visits, so the test fails. Hiding the outer loop's index makes it test each time.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.asm(ir.FunctionType(values[0].type, [values[0].type]), "", "=r,0", values, False)
+
+    return types.int64(types.int64), emit
 
 
 @intrinsic

@@ -34,7 +34,7 @@ def progress(what: str, unit: str, total: int | None = None) -> Iterator[Callabl
             bar.add_task(text, total=total)
         if bar is not None:
             bar.update(bar.task_ids[0], description=text, completed=done)
-        elif waited > _SECONDS_BETWEEN_LINES:
+        elif waited > _SECONDS_BETWEEN_LINES and done > amount:  # the first step may have waited for the compiler
             shown = time.monotonic()
             log.info(text)
 

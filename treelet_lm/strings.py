@@ -7,7 +7,7 @@ import numpy as np
 
 from treelet_lm.arrays import Array, grown, mix, slot_of
 from treelet_lm.compiled import inline, kernel, lean
-from treelet_lm.lanes import prefetch
+from treelet_lm.lanes import LANES, load, prefetch, store
 
 NEWLINE = 10
 _CACHED_SLOTS = 1 << 16
@@ -49,7 +49,11 @@ class Strings(NamedTuple):
         return self.data.tobytes().decode().split("\n")[:-1]
 
     def take(self, indices: Array) -> "Strings":
-        return Strings.frozen(*_take(self, indices.astype(np.int64)))
+        return self.spaced(indices, np.arange(len(indices) + 1))
+
+    def spaced(self, indices: Array, starts: Array) -> "Strings":
+        """For each run `indices[starts[i] : starts[i + 1]]`, none empty, its strings with spaces between them."""
+        return Strings.frozen(*_spaced(self, indices.astype(np.int64), starts))
 
     def rewritten(self, rewrite: Callable[[str], str]) -> "Strings":
         """Rewrite all the strings in one call, as lines of one text. `rewrite` must keep the newlines."""
@@ -193,12 +197,29 @@ def _append(pool: Array, at: int, data: Array, begin: int, end: int) -> int:
     return at + end - begin + 1
 
 
+@inline
+def copy_string(target: Array, at: int, strings: Strings, index: int, after: int) -> int:
+    """Write a string and then the byte `after`, and return where they end. What lies beyond may be overwritten."""
+    begin = np.uint64(strings.starts[np.uint64(index)])
+    length = strings.starts[np.uint64(index + 1)] - np.int64(begin)
+    if length <= LANES and begin + LANES <= len(strings.data) and at + LANES <= len(target):
+        store(target, at, load(strings.data, begin))
+    else:
+        for place in range(length):
+            target[np.uint64(at + place)] = strings.data[begin + np.uint64(place)]
+    target[np.uint64(at + length - 1)] = after
+    return at + length
+
+
 @kernel
-def _take(strings: Strings, indices: Array) -> tuple[Array, Array]:
-    starts = np.zeros(len(indices) + 1, np.int64)
-    for place, index in enumerate(indices):
-        starts[place + 1] = starts[place] + strings.starts[index + 1] - strings.starts[index]
-    pool = np.empty(starts[-1], np.uint8)
-    for place, index in enumerate(indices):
-        _append(pool, starts[place], strings.data, strings.starts[index], strings.starts[index + 1] - 1)
+def _spaced(strings: Strings, indices: Array, runs: Array) -> tuple[Array, Array]:
+    size = 0
+    for index in indices:
+        size += strings.starts[index + 1] - strings.starts[index]
+    pool, starts = np.empty(size, np.uint8), np.zeros(len(runs), np.int64)
+    for run in range(len(runs) - 1):
+        at = starts[run]
+        for index in indices[runs[run] : runs[run + 1]]:
+            at = copy_string(pool, at, strings, index, ord(" "))
+        pool[at - 1], starts[run + 1] = NEWLINE, at
     return pool, starts

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
+from treelet_lm.arrays import Array, looked_up, starts_of
 from treelet_lm.compiled import kernel
 from treelet_lm.labels import category
 from treelet_lm.strings import Strings
@@ -41,12 +41,19 @@ class Trees:
 
     def has_category(self, *categories: str) -> Array:
         """bool per node: its bare category is one of these."""
-        return np.array([category(label) in categories for label in self.labels], np.bool_).take(self.label)
+        return self.labels_of(*categories).take(self.label)
+
+    def labels_of(self, *categories: str) -> Array:
+        """bool per label: its bare category is one of these."""
+        return np.fromiter(map(set(categories).__contains__, map(category, self.labels)), np.bool_, len(self.labels))
 
     def leaves(self) -> tuple[Array, Array]:
         """The words of all trees as indices into `words`, and where each tree's words start."""
-        preterminals = np.flatnonzero(self.word != PHRASE)
-        return self.word.take(preterminals), np.searchsorted(preterminals, self.roots)
+        return _leaves(self.word, self.roots)
+
+    def texts(self) -> Strings:
+        """Each tree's words, with spaces between them."""
+        return self.words.spaced(*self.leaves())
 
     def sentences(self) -> Iterator[list[str]]:
         spellings = np.array(self.words.tolist(), object)
@@ -69,6 +76,10 @@ class Trees:
         rest = self.without(np.repeat(~kept, sizes))
         return replace(rest, roots=starts_of(sizes[kept]), line=self.line[kept], rank=self.rank[kept])
 
+    def in_lists(self, sizes: list[int] | Array) -> "Trees":
+        """Ranked, as k-best lists of these sizes."""
+        return replace(self, rank=(np.arange(len(self)) - np.repeat(starts_of(sizes)[:-1], sizes)).astype(np.int32))
+
     def relabelled(self, choice: Array, options: Sequence[str], rename: Callable[[str, str], str]) -> "Trees":
         """Label each node `rename(its label, options[choice[node]])`. A choice of -1 keeps the label."""
         label, pairs = _distinct_pairs(self.label, choice.astype(np.int32), len(self.labels), len(options))
@@ -78,12 +89,24 @@ class Trees:
             for old, option in pairs.tolist()
         )
         merged = np.array([ids.setdefault(name, len(ids)) for name in names], np.int32)
-        return replace(self, labels=list(ids), label=merged.take(label))
+        return replace(self, labels=list(ids), label=looked_up(merged, label))
 
     def respelled(self, rewrite: Callable[[str], str]) -> "Trees":
         """Rewrite the words, as `Strings.rewritten` does, merging those that become equal."""
         words, ids = self.words.rewritten(rewrite).distinct()
-        return replace(self, words=words, word=np.append(ids, np.int32(PHRASE)).take(self.word))
+        return replace(self, words=words, word=looked_up(ids, self.word))
+
+
+@kernel
+def _leaves(word: Array, roots: Array) -> tuple[Array, Array]:
+    leaves, starts = np.empty(len(word) + 1, np.int32), np.zeros(len(roots), np.int64)
+    count = 0
+    for tree in range(len(roots) - 1):
+        for index in word[roots[tree] : roots[tree + 1]]:
+            leaves[np.uint64(count)] = index
+            count += index != PHRASE
+        starts[tree + 1] = count
+    return leaves[:count], starts
 
 
 @kernel

@@ -24,7 +24,7 @@ def run(model: Path, treebank: Path, bllip: Path, sample: int = 300, python: str
     batches = classic_trees(treebank)
     sentences = [tokens for trees in batches for tokens in trees.sentences()]
     gold = brackets_of(map(pipeline.apply, batches))
-    ours = brackets_of(opened.parses(tokens)[0] for tokens in sentences)
+    ours = brackets_of(opened.parses([tokens])[0] for tokens in sentences)
     chosen = spread(np.flatnonzero([len(tokens) <= _BLLIP_LONGEST for tokens in sentences]).tolist(), sample)
     trees = bllip_parses(python, bllip, [sentences[index] for index in chosen], 1)[1]
     theirs = brackets_of(pipeline.apply(parse_trees(tree or "(ROOT (X x))")) for tree in trees)

@@ -26,7 +26,6 @@ def run(
         raise typer.BadParameter("--max-words is less than --min-words")
     from treelet_lm.corpus.treebank import TRANSFORMS_HEADER
     from treelet_lm.corpus.writing import format_trees
-    from treelet_lm.model.given import sentence_texts
     from treelet_lm.model.model import Model
     from treelet_lm.scoring.generation import TreeSampler
 
@@ -36,6 +35,6 @@ def run(
         print(TRANSFORMS_HEADER + opened.transforms)
     with progress("Generating", "sentences", n) as advance:
         for batch in sampler.batches(n):
-            print(*(format_trees(batch) if trees else sentence_texts(batch)), sep="\n", flush=True)
+            print(*(format_trees(batch) if trees else batch.texts().tolist()), sep="\n", flush=True)
             advance(len(batch))
     log.info("Accepted %s of %s samples.", f"{sampler.accepted:,}", f"{sampler.tried:,}")

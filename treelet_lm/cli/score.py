@@ -24,15 +24,15 @@ def run(
     quiet: Quiet = False,
 ) -> None:
     """Give each line its log10 probability and SLOR."""
-    from treelet_lm.model.inputs import score_files
-    from treelet_lm.model.listing import json_line, tsv_header, tsv_line
+    from treelet_lm.model.inputs import score_columns
+    from treelet_lm.model.listing import json_lines, tsv_header, tsv_lines
     from treelet_lm.model.model import Model
 
-    records = score_files(Model(model, **settings), inputs, **reading, jobs=jobs, on_pause=sys.stdout.flush)
-    with_error, as_line = settings.get("method") == "sample", tsv_line if output_format == "tsv" else json_line
+    blocks = score_columns(Model(model, **settings), inputs, **reading, jobs=jobs, on_pause=sys.stdout.flush)
+    with_error, as_lines = settings.get("method") == "sample", tsv_lines if output_format == "tsv" else json_lines
     if output_format == "tsv":
         print(tsv_header(with_error), end="", flush=True)
     with progress("Scoring", "sentences") as advance:
-        for record in records:
-            sys.stdout.write(as_line(record, with_error))
-            advance(1)
+        for columns in blocks:
+            sys.stdout.write(as_lines(columns, with_error))
+            advance(len(columns.status))

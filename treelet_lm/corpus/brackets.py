@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -78,9 +78,8 @@ def parse_chunk(chunk: Chunk, strict: bool = False, kbest: bool = False) -> Pars
 
     firsts = np.flatnonzero(sentence_starts(trees, records, sound, passage))
     sizes = np.diff(starts_of(sound)[np.append(firsts, len(sound))])  # the trees of each sentence
-    rank = np.arange(len(trees)) - np.repeat(starts_of(sizes)[:-1], sizes)
-    trees = replace(trees, rank=rank.astype(np.int32))
-    kept = trees if kbest else trees.select(rank == 0)
+    trees = trees.in_lists(sizes)
+    kept = trees if kbest else trees.select(trees.rank == 0)
     kept_before = starts_of(sizes if kbest else sizes > 0)
     lost = np.flatnonzero((sizes == 0) & (cause[firsts] != STRAY))
     return ParsedChunk(
@@ -93,11 +92,12 @@ def parse_chunk(chunk: Chunk, strict: bool = False, kbest: bool = False) -> Pars
 
 
 def _as_trees(data: Array, nodes: Nodes, roots: Array, line: Array) -> Trees:
+    (labels, label), (words, word) = nodes.labels.resolve(data, nodes.label), nodes.words.resolve(data, nodes.word)
     return Trees(
-        labels=nodes.labels.resolve(data, nodes.label).tolist(),
-        words=nodes.words.resolve(data, nodes.word),
-        label=nodes.label,
-        word=nodes.word,
+        labels=labels.tolist(),
+        words=words,
+        label=label,
+        word=word,
         end=nodes.end,
         temporal=np.zeros(len(nodes.end), np.bool_),
         roots=np.append(roots, len(nodes.end)),

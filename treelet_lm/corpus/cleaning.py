@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
+from treelet_lm.arrays import Array, looked_up, starts_of
 from treelet_lm.corpus.bracket_tokens import ROOT_LABELS
 from treelet_lm.corpus.normalise import BRACKETS, normalise_leaves
-from treelet_lm.corpus.spans import renumber
 from treelet_lm.labels import ROOT
 from treelet_lm.trees import PHRASE, Trees
 
@@ -20,7 +19,7 @@ _BLANKS = " \t\r\f\v"
 
 
 def cleaned(trees: Trees, keep_labels: bool) -> tuple[Trees, Array]:
-    """The trees that have words, cleaned, and a bool per tree given: whether it has any. Uses up `trees`."""
+    """The trees that have words, cleaned, and a bool per tree given: whether it has any."""
     trees = _without_second_root(trees)
     trees = _relabelled(trees, keep_labels)
     has_words = np.ones(len(trees), np.bool_)
@@ -69,5 +68,5 @@ def _relabelled(trees: Trees, keep_labels: bool) -> Trees:
     if not keep_labels and any(temporal := [bool(_TEMPORAL.search(label)) for label in trees.labels]):
         trees = replace(trees, temporal=np.array(temporal).take(trees.label))
     ids: dict[str, int] = {}
-    renumber(trees.label, np.array([ids.setdefault(name, len(ids)) for name in names], np.int32))
-    return replace(trees, labels=list(ids))
+    label = looked_up(np.array([ids.setdefault(name, len(ids)) for name in names], np.int32), trees.label)
+    return replace(trees, labels=list(ids), label=label)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, mix
-from treelet_lm.compiled import inline, lean
+from treelet_lm.arrays import Array, looked_up, mix
+from treelet_lm.compiled import inline
 from treelet_lm.strings import Strings, intern
 
 _CACHE_BITS = 13
@@ -25,11 +25,10 @@ class Spans(NamedTuple):
         begin, end = np.empty((2, room), np.int32)
         return Spans(begin, end, np.zeros(1, np.int64), np.zeros((1 << _CACHE_BITS, 2), np.int64))
 
-    def resolve(self, data: Array, indices: Array) -> Strings:
-        """The distinct strings. Turns `indices` of spans into indices of those, leaving any that is -1."""
+    def resolve(self, data: Array, indices: Array) -> tuple[Strings, Array]:
+        """The distinct strings, and `indices` of spans as indices of those. Any that is -1 stays so."""
         strings, ids = intern(data, self.begin[: self.used[0]], self.end[: self.used[0]])
-        renumber(indices, ids)
-        return strings
+        return strings, looked_up(ids, indices)
 
 
 @inline
@@ -49,11 +48,3 @@ def span_of(spans: Spans, data: Array, begin: int, end: int) -> int:
     if is_short:
         spans.cache[slot, 0], spans.cache[slot, 1] = key, span
     return span
-
-
-@lean
-def renumber(indices: Array, ids: Array) -> None:
-    """`indices = ids[indices]` in place, where -1 stays -1."""
-    for place in range(len(indices)):
-        index = indices[place]
-        indices[place] = ids[np.uint32(max(index, 0))] | index >> 31

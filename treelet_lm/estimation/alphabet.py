@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from treelet_lm.arrays import Array
+from treelet_lm.arrays import Array, looked_up
 from treelet_lm.labels import ROOT, category, head_mark
 from treelet_lm.trees import PHRASE, Trees
 
@@ -50,4 +50,4 @@ class Alphabet:
             for label in trees.labels
             for is_tag in (False, True)
         ]
-        return np.array(ids, np.int32).take(2 * trees.label + (trees.word != PHRASE))
+        return looked_up(np.array(ids, np.int32), 2 * trees.label + (trees.word != PHRASE))

@@ -1,12 +1,13 @@
 """Binds a config's fields to one alphabet and vocabulary."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
+from treelet_lm.arrays import Array, looked_up, starts_of
 from treelet_lm.compiled import kernel
 from treelet_lm.config import CHILDREN, WORDS, YIELDS, Chain, Config
 from treelet_lm.estimation.alphabet import Alphabet
@@ -29,10 +30,11 @@ from treelet_lm.fields import (
     field_named,
 )
 from treelet_lm.strings import Strings
-from treelet_lm.trees import PHRASE, Trees
+from treelet_lm.trees import Trees
 
 WORD_VIEWS = ("tag", "lower", "class", "group")
 _CLOSES = -1
+_NODES_AT_ONCE = 50_000  # so that their events stay in the processor's cache
 _NO_RULES, _NO_CLAUSES = np.empty(0, np.int32), np.empty(0, np.uint8)
 
 
@@ -81,11 +83,15 @@ class Contexts:
         fields = self.fields(distribution)
         return np.array([*map(fields.index, chain), len(fields)])
 
-    def forest(self, trees: Trees, word_ids: Array | None = None) -> Forest:
-        """`word_ids` are those of `trees.words`, if they are at hand."""
-        ids = self.vocabulary.ids(trees.words) if word_ids is None else word_ids
-        words = np.append(ids, np.int32(PHRASE)).take(trees.word)
-        return forest_of_trees(self.alphabet.of_nodes(trees), words, np.require(trees.end, requirements="W"))
+    def forest(self, trees: Trees) -> Forest:
+        return next(self.forests(trees, self.vocabulary.ids(trees.words), len(trees.end)))
+
+    def forests(self, trees: Trees, word_ids: Array, nodes: int = 0) -> Iterator[Forest]:
+        """Of whole trees, a few at a time or about `nodes` nodes in each. `word_ids` are those of `trees.words`."""
+        symbol, word = self.alphabet.of_nodes(trees), looked_up(word_ids, trees.word)
+        wanted = np.append(np.arange(0, len(word), nodes or _NODES_AT_ONCE), len(word))
+        for begin, end in pairwise(np.unique(trees.roots[np.searchsorted(trees.roots, wanted)]).tolist()):
+            yield forest_of_trees(symbol[begin:end], word[begin:end], trees.end[begin:end] - begin)
 
     def expand(self, forest: Forest, rules: Array = _NO_RULES, shared: bool = False) -> Expansion:
         return expand(forest, self._tracks(forest), rules, self._plan, shared)

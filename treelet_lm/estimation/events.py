@@ -174,7 +174,7 @@ def _event(
 @inline
 def _instance(work: _Work, node: int, inherited: Array) -> int:
     hashed = mix(1 << 40, node)
-    for slot in inherited:
+    for slot in inherited[: len(inherited) if len(work.memo) else 0]:
         hashed = mix(hashed, work.below[U(slot)])
     new = work.sizes[INSTANCE]
     term = _term(work, INSTANCE, hashed)
@@ -271,8 +271,8 @@ def _expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, work: _Work
             instance = work.next_instance[instance]
     out.first_use[instances], out.first_term[uses] = uses, terms
     for index in range(terms):
-        if out.terms[index] & 3 == INSTANCE:
-            out.terms[index] = work.rank[U(out.terms[index] >> 2)] << 2 | INSTANCE
+        term, is_instance = out.terms[index], out.terms[index] & 3 == INSTANCE
+        out.terms[index] += (work.rank[U((term >> 2) * is_instance)] - (term >> 2)) * is_instance << 2
     for index in range(len(out.roots)):
         out.roots[index] = work.rank[out.roots[index]]
     return uses

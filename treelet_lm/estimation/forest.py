@@ -1,5 +1,6 @@
 """Packed forests over a model's symbols. A tree is a forest with one edge a phrase."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,34 @@ class Forest(NamedTuple):
 def padded(ids: Array) -> Array:
     """One sentence's word ids as a forest holds them."""
     return np.concatenate((np.full(HISTORY, SENTENCE_START, np.int32), ids))
+
+
+def joined(forests: list[Forest]) -> Forest:
+    """End to end, each with its own roots."""
+    if len(forests) == 1:
+        return forests[0]
+    sizes = np.array(
+        [[len(one.symbol), len(one.first_child) - 1, len(one.children), len(one.words)] for one in forests]
+    )
+    nodes, edges, listed, words = np.vstack((np.zeros((1, 4), np.int32), sizes.cumsum(axis=0, dtype=np.int32))).T
+
+    def shifted(pieces: Sequence[Array], by: Array) -> Array:
+        return np.concatenate(pieces) + by[:-1].repeat(list(map(len, pieces)))
+
+    def shifted_starts(pieces: Sequence[Array], by: Array) -> Array:
+        return np.append(shifted([piece[:-1] for piece in pieces], by), by[-1])
+
+    symbol, start, stop, first_edge, first_child, children, roots, ids = zip(*forests, strict=True)
+    return Forest(
+        np.concatenate(symbol),
+        shifted(start, words),
+        shifted(stop, words),
+        shifted_starts(first_edge, edges),
+        shifted_starts(first_child, listed),
+        shifted(children, nodes),
+        shifted(roots, nodes),
+        np.concatenate(ids),
+    )
 
 
 @kernel

@@ -14,7 +14,7 @@ import numpy as np
 from treelet_lm.arrays import Array
 from treelet_lm.compiled import inline, lean
 from treelet_lm.estimation.trie import MORE, ONES, TOTAL, TWOS
-from treelet_lm.lanes import LANES, capped, flushed, load, store, total, zeros
+from treelet_lm.lanes import LANES, capped, flushed, load, opaque, store, total, zeros
 
 CUES_PER_LEVEL = 2
 
@@ -48,7 +48,8 @@ def _log2(number: Any) -> Any:
 @lean
 def write_cues(found: Array, cues: Array) -> None:
     """How much evidence each level above the unigram has, from the statistics that `walk` found."""
-    for level in range(1, len(found)):
+    for step in range(1, len(found)):
+        level = opaque(step)
         totals, ones, twos, more = (found[level, TOTAL], found[level, ONES], found[level, TWOS], found[level, MORE])
         amount, variety = cues[CUES_PER_LEVEL * (level - 1)], cues[CUES_PER_LEVEL * (level - 1) + 1]
         for event in range(len(totals)):

@@ -15,6 +15,7 @@ from treelet_lm.compiled import inline, lean
 from treelet_lm.estimation.rows import RowLayout, counted, pack
 from treelet_lm.estimation.trie import COUNT, MORE, ONES, PRUNED, TOTAL, TWOS, walk
 from treelet_lm.estimation.trie_builder import build_part, build_root
+from treelet_lm.lanes import opaque
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 F = np.float32
@@ -86,7 +87,8 @@ def split_by_level(found: Array, discounts: Array, weight: float, uniform: float
     left = masses[0]
     for event in range(len(left)):
         left[event] = weight
-    for level in range(len(found) - 1, -1, -1):
+    for step in range(len(found)):
+        level = opaque(len(found) - 1 - step)
         once, twice, more = discounts[level, 0], discounts[level, 1], discounts[level, 2]
         counts, totals, pruned = found[level, COUNT], found[level, TOTAL], found[level, PRUNED]
         ones, twos, larger = found[level, ONES], found[level, TWOS], found[level, MORE]

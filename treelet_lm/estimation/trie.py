@@ -32,7 +32,9 @@ COUNT, TOTAL, ONES, TWOS, MORE, PRUNED = range(6)
 STATISTICS = 6
 
 _KEYS_OF_PAIRS, _KEYS_OF_TRIPLES = 0x5555, 0x1249  # bits: the lanes that hold keys
-_BATCH = 128  # events walked in step, so that their waits for memory overlap
+_NEXT, _HEADERS = 0, 4  # the rows of a batch's lists, besides one for each kind of node
+_BATCH_BITS = 7
+_BATCH = 1 << _BATCH_BITS  # events walked in step, so that their waits for memory overlap
 U = np.uint64
 
 
@@ -42,89 +44,79 @@ def home(value: int, slots: int) -> Any:
 
 
 @inline
+def _inside(trie: Array, at: int) -> Any:
+    """A place from which PADDING words can be read. A damaged file then gives wrong numbers, but never a crash."""
+    return np.int64(min(U(at), U(len(trie) - PADDING)))
+
+
+@inline
 def _word(trie: Array, at: int) -> Any:
-    # A damaged file may point anywhere. It then gives wrong numbers, but never a crash.
-    return np.int64(trie[min(U(at), U(len(trie) - 1))])
+    return np.int64(trie[U(at)])
 
 
 @inline
 def _float(trie: Array, at: int) -> Any:
-    return np.uint32(_word(trie, at)).view(np.float32)
+    return np.uint32(trie[U(at)]).view(np.float32)
 
 
 @inline
-def _words(trie: Array, at: int) -> Any:
-    return load(trie, min(U(at), U(len(trie) - LANES)))
-
-
-@inline
-def _find(trie: Array, table: int, slots: int, stride: int, value: int) -> int:
-    """Where `value` stands in a hash table, or -1."""
+def _find(trie: Array, table: int, slots: int, stride: int, value: int) -> tuple[int, bool]:
+    """Where `value` stands in a hash table, and whether it does."""
     keys, step = (_KEYS_OF_PAIRS, 8) if stride == 2 else (_KEYS_OF_TRIPLES, 5)
-    slot = home(value, slots)
-    for _ in range(min(slots, len(trie))):
-        words, inside = (_words(trie, table + stride * slot), keys & (1 << min(stride * (slots - slot), LANES)) - 1)
-        matches = equal(words, value) & inside if value != ABSENT else 0
-        if matches | equal(words, ABSENT) & inside:
-            return table + stride * slot + lowest_bit(matches) if matches else -1
-        slot = slot + step if slot + step < slots else 0
-    return -1
+    slots = min(slots, len(trie))
+    slot, wrapped = home(value, slots), False
+    while True:
+        at = _inside(trie, table + stride * slot)
+        words, listed = load(trie, at), keys & (1 << min(stride * (slots - slot), LANES)) - 1
+        matches, frees = equal(words, value) & listed, equal(words, ABSENT) & listed
+        is_last = slot + step >= slots
+        if matches | frees or (wrapped and is_last):
+            return at + lowest_bit(matches | 1 << LANES), matches & ~frees != 0
+        slot, wrapped = 0 if is_last else slot + step, wrapped or is_last
 
 
 @inline
-def _child(trie: Array, node: int, value: int) -> int:
-    """The child of a SMALL or LARGE node, or -1."""
+def _large_child(trie: Array, node: int, value: int) -> tuple[int, bool]:
+    table, slots = node + LARGE_HEADER + 2 * _word(trie, node + 1), _word(trie, node + 2)
+    if _word(trie, node) >> 2 == 2:
+        at, exists = _find(trie, table, slots, 2, value)
+        return _inside(trie, node - _word(trie, at + 1)), exists
+    at, exists = _find(trie, table, slots, 3, value)
+    return _inside(trie, node - _word(trie, at + 1) - (_word(trie, at + 2) << 32)), exists
+
+
+@inline
+def _small_child(trie: Array, node: int, value: int) -> tuple[int, bool]:
     header = _word(trie, node)
-    if header & 3 == LARGE:
-        stride, table = header >> 2, node + LARGE_HEADER + 2 * _word(trie, node + 1)
-        at = _find(trie, table, _word(trie, node + 2), stride, value)
-        return -1 if at < 0 else node - _word(trie, at + 1) - (_word(trie, at + 2) << 32 if stride == 3 else 0)
-    at = node + 1 + (header >> 2 & 31)
-    matches = equal(_words(trie, at), value) | equal(_words(trie, at + LANES), value) << LANES
+    at = _inside(trie, node + 1 + (header >> 2 & 31))
+    matches = equal(load(trie, at), value) | equal(load(trie, at + LANES), value) << LANES
     matches &= (_KEYS_OF_PAIRS << LANES | _KEYS_OF_PAIRS) & (1 << 2 * (header >> 7 & 31)) - 1
-    child = node - _word(trie, at + 1 + (lowest_bit(matches) & 31))
-    return child if matches else -1
+    return _inside(trie, node - _word(trie, at + 1 + (lowest_bit(matches) & 31))), matches != 0
 
 
 @inline
-def _report(found: Array, level: int, event: int, count: Any, seen: Any, tally: Any, pruned: Any) -> None:
-    at, column = U(level), U(event)
-    found[at, COUNT, column], found[at, TOTAL, column], found[at, PRUNED, column] = count, seen, pruned
-    found[at, ONES, column], found[at, TWOS, column], found[at, MORE, column] = tally
+def _report(found: Array, event: Any, count: Any, seen: Any, tally: Any, pruned: Any) -> None:
+    found[COUNT, event], found[TOTAL, event], found[PRUNED, event] = count, seen, pruned
+    found[ONES, event], found[TWOS, event], found[MORE, event] = tally
 
 
 @inline
-def _report_node(trie: Array, node: int, outcome: int, found: Array, level: int, event: int) -> None:
+def _report_large(trie: Array, node: int, outcome: int, found: Array, event: Any) -> None:
+    at, exists = _find(trie, node + LARGE_HEADER, _word(trie, node + 1), 2, outcome)
+    count = np.uint32(_word(trie, at + 1) * exists).view(np.float32)
+    tally = _float(trie, node + 4), _float(trie, node + 5), _float(trie, node + 6)
+    _report(found, event, count, _float(trie, node + 3), tally, _float(trie, node + 7))
+
+
+@inline
+def _report_small(trie: Array, node: int, outcome: int, found: Array, event: Any) -> None:
     header = _word(trie, node)
-    if header & 3 == LARGE:
-        at = _find(trie, node + LARGE_HEADER, _word(trie, node + 1), 2, outcome)
-        weight = _float(trie, at + 1) if at >= 0 else np.float32(0)
-        tally = _float(trie, node + 4), _float(trie, node + 5), _float(trie, node + 6)
-        _report(found, level, event, weight, _float(trie, node + 3), tally, _float(trie, node + 7))
-        return
     entries, pruned = header >> 2 & 31, header >> 12
-    words = only(_words(trie, node + 1), (1 << entries) - 1)
+    words = only(load(trie, node + 1), (1 << entries) - 1)
     seen = words & 255
-    count, ones, twos = (
-        total(only(seen, equal(words >> 8, outcome))),
-        count_bits(equal(seen, 1)),
-        count_bits(equal(seen, 2)),
-    )
-    _report(found, level, event, count, total(seen) + pruned, (ones, twos, entries - ones - twos), pruned)
-
-
-@inline
-def _report_tail(
-    trie: Array, node: int, events: Array, columns: Array, found: Array, first_level: int, event: int
-) -> None:
-    header, depth = _word(trie, node), len(columns) - 1
-    matches = header >> 8 == events[U(columns[depth]), U(event)]
-    for level in range(first_level, depth + 1):
-        following = _word(trie, node + 1 + level - first_level) if level < depth else ABSENT
-        seen = header >> 2 & 63 if following == ABSENT else 1
-        _report(found, level, event, seen * matches, seen, (seen == 1, seen == 2, seen > 2), 0)
-        if following == ABSENT or following != events[U(columns[level]), U(event)]:
-            break
+    matches, ones, twos = equal(words >> 8, outcome), count_bits(equal(seen, 1)), count_bits(equal(seen, 2))
+    count = _word(trie, node + 1 + (lowest_bit(matches) & 15)) & 255 * (matches != 0)
+    _report(found, event, count, total(seen) + pruned, (ones, twos, entries - ones - twos), pruned)
 
 
 @inline
@@ -133,37 +125,81 @@ def _fetch(trie: Array, at: int) -> None:
     prefetch(trie, at + LANES)
 
 
+@inline
+def _unpacked(walker: int, first: int) -> tuple[int, Any]:
+    """A walker's node and event."""
+    return walker >> _BATCH_BITS, U(first + (walker & _BATCH - 1))
+
+
+@inline
+def _advance(trie: Array, lists: Array, size: int, walker: int, child: int, exists: bool) -> int:
+    _fetch(trie, child * exists)
+    lists[_NEXT, U(size)] = child << _BATCH_BITS | walker & _BATCH - 1
+    return size + exists
+
+
+@inline
+def _sort_by_kind(trie: Array, lists: Array, walkers: int, tails: int) -> tuple[int, int, int]:
+    """Deal the walkers that have just arrived into the lists, and return how long those now are."""
+    smalls = larges = 0
+    for walker in lists[_NEXT, :walkers]:
+        header = _word(trie, walker >> _BATCH_BITS)
+        lists[TAIL, U(tails)] = lists[SMALL, U(smalls)] = lists[LARGE, U(larges)] = walker
+        lists[_HEADERS, U(walker & _BATCH - 1)], kind = header, header & 3
+        tails, smalls, larges = tails + (kind == TAIL), smalls + (kind == SMALL), larges + (kind == LARGE)
+    return tails, smalls, larges
+
+
+@inline
+def _follow_tails(
+    trie: Array, lists: Array, tails: int, first: int, outcomes: Array, values: Array, found: Array
+) -> int:
+    """A walker in a tail moves a word at each level. `values` is empty at the last. Returns how many go on."""
+    left = 0
+    for walker in lists[TAIL, :tails]:
+        event, header = U(first + (walker & _BATCH - 1)), lists[_HEADERS, U(walker & _BATCH - 1)]
+        following = _word(trie, _inside(trie, (walker >> _BATCH_BITS) + 1)) if len(values) else ABSENT
+        seen = 1 + ((header >> 2 & 63) - 1) * (following == ABSENT)
+        count = seen * (header >> 8 == outcomes[event])
+        _report(found, event, count, seen, (seen == 1, seen == 2, seen > 2), 0)
+        if len(values):
+            lists[TAIL, U(left)] = walker + _BATCH
+            left += (following != ABSENT) & (following == values[event])
+    return left
+
+
 @lean
-def _walk(trie: Array, root: int, events: Array, columns: Array, shortest: int, found: Array, active: Array) -> None:
+def _walk(trie: Array, root: int, events: Array, columns: Array, shortest: int, found: Array, lists: Array) -> None:
+    """A walker is an event at a node. They are sorted by the node's kind, so that no branch is hard to predict."""
     depth = len(columns) - 1
     outcomes = events[columns[depth]]
     for first in range(0, len(outcomes), _BATCH):
-        count = min(_BATCH, len(outcomes) - first)
-        for index in range(count):
-            active[index, 0], active[index, 1] = first + index, root
+        walkers, tails = min(_BATCH, len(outcomes) - first), 0
+        for index in range(walkers):
+            lists[_NEXT, index] = _inside(trie, root) << _BATCH_BITS | index
         for level in range(depth + 1):
-            values = events[columns[level]]
-            for index in range(count if level else 0):
-                event, node = U(active[index, 0]), active[index, 1]
-                if _word(trie, node) & 3 == LARGE:
-                    table, slots = node + LARGE_HEADER, _word(trie, node + 1)
-                    _fetch(trie, table + 2 * home(outcomes[event], slots))
+            values, report = events[columns[level]], found[level]
+            tails, smalls, larges = _sort_by_kind(trie, lists, walkers, tails)
+            for walker in lists[LARGE, :larges]:
+                node, event = _unpacked(walker, first)
+                table, slots = node + LARGE_HEADER, _word(trie, node + 1)
+                _fetch(trie, table + 2 * home(outcomes[event], slots))
+                if level < depth:
                     _fetch(trie, table + 2 * (slots + home(values[event], _word(trie, node + 2))))
-            remaining = 0
-            for index in range(count):
-                event, node = active[index, 0], active[index, 1]
-                if _word(trie, node) & 3 == TAIL:
-                    _report_tail(trie, node, events, columns, found, level, event)
-                    continue
-                if level >= shortest:
-                    _report_node(trie, node, outcomes[U(event)], found, level, event)
-                child = _child(trie, node, values[U(event)]) if level < depth else -1
-                if child >= 0:
-                    _fetch(trie, child)
-                    prefetch(trie, child + 2 * LANES)
-                    active[U(remaining), 0], active[U(remaining), 1] = event, child
-                    remaining += 1
-            count = remaining
+            walkers = 0
+            for walker in lists[SMALL, : smalls if level < depth else 0]:
+                node, event = _unpacked(walker, first)
+                walkers = _advance(trie, lists, walkers, walker, *_small_child(trie, node, values[event]))
+            tails = _follow_tails(trie, lists, tails, first, outcomes, values if level < depth else values[:0], report)
+            for walker in lists[LARGE, : larges if level < depth else 0]:
+                node, event = _unpacked(walker, first)
+                walkers = _advance(trie, lists, walkers, walker, *_large_child(trie, node, values[event]))
+            for walker in lists[SMALL, : smalls if level >= shortest else 0]:
+                node, event = _unpacked(walker, first)
+                _report_small(trie, node, outcomes[event], report, event)
+            for walker in lists[LARGE, : larges if level >= shortest else 0]:
+                node, event = _unpacked(walker, first)
+                _report_large(trie, node, outcomes[event], report, event)
 
 
 @kernel
@@ -174,16 +210,17 @@ def walk(trie: Array, root: int, events: Array, columns: Array, shortest: int) -
     `shortest` are passed through, and what is reported of them means nothing.
     """
     found = np.zeros((len(columns), STATISTICS, events.shape[1]), np.float32)
-    _walk(trie, root, events, columns, shortest, found, np.empty((_BATCH, 2), np.int64))
+    _walk(trie, root, events, columns, shortest, found, np.empty((_HEADERS + 1, _BATCH + 1), np.int64))
     return found
 
 
 @kernel
 def entries(trie: Array, root: int, context: Array) -> tuple[Array, Array]:
     """The outcomes seen in a context that `walk` found, and their counts."""
-    node, level = root, 0
+    node, level = _inside(trie, root), 0
     while level < len(context) and _word(trie, node) & 3 != TAIL:
-        node, level = _child(trie, node, context[level]), level + 1
+        is_small, value = _word(trie, node) & 3 == SMALL, context[level]
+        node, level = (_small_child(trie, node, value) if is_small else _large_child(trie, node, value))[0], level + 1
     header = _word(trie, node)
     slots = 1 if header & 3 == TAIL else header >> 2 & 31 if header & 3 == SMALL else _word(trie, node + 1)
     outcomes, counts = np.empty(min(slots, len(trie)), np.int64), np.empty(min(slots, len(trie)), np.float32)
@@ -194,7 +231,7 @@ def entries(trie: Array, root: int, context: Array) -> tuple[Array, Array]:
         elif header & 3 == SMALL:
             outcomes[size], counts[size] = (_word(trie, node + 1 + slot) >> 8, _word(trie, node + 1 + slot) & 255)
         else:
-            at = node + LARGE_HEADER + 2 * slot
+            at = _inside(trie, node + LARGE_HEADER + 2 * slot)
             outcomes[size], counts[size] = _word(trie, at), _float(trie, at + 1)
         size += outcomes[size] != ABSENT
     return outcomes[:size], counts[:size]

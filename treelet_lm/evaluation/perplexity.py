@@ -9,7 +9,8 @@ from treelet_lm.corpus.sources import Inputs, Source
 from treelet_lm.corpus.tokenise import split_tokens
 from treelet_lm.evaluation.kenlm import KenlmModel, incomparabilities
 from treelet_lm.files import PathLike
-from treelet_lm.model.inputs import Reader, read_records
+from treelet_lm.model.columns import records_in
+from treelet_lm.model.inputs import Reader, read_columns
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import OK, Totals
 from treelet_lm.reporting import log, progress
@@ -37,7 +38,7 @@ def perplexity(
     peer = None if kenlm is None else KenlmModel(kenlm, model)
     ours, theirs = Totals(), Totals()
     with progress("Scoring", "sentences") as advance:
-        for record in read_records(model, reader, chosen, jobs, as_tokens=True):
+        for record in records_in(read_columns(model, reader, chosen, jobs, as_tokens=True)):
             ours.add(record)
             if peer and record.status == OK:
                 theirs.add(peer.record(split_tokens(record.sentence)))

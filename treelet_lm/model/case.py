@@ -1,7 +1,9 @@
 """Noticing that a model and its text differ in case, which makes many words unknown or unlikely."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +11,8 @@ from treelet_lm.corpus.tokenise import has_capitals
 from treelet_lm.estimation.vocabulary import Vocabulary
 from treelet_lm.model.records import Record
 from treelet_lm.reporting import log
+
+Item = TypeVar("Item")
 
 _ESCAPES = ("-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-")
 _FREQUENT_WORDS = 1000
@@ -35,17 +39,19 @@ class CaseCheck:
         frequent = np.arange(vocabulary.first_word, len(vocabulary))[:_FREQUENT_WORDS]
         return is_cased(" ".join(vocabulary.lexicon.strings.take(frequent).tolist()))
 
-    def watch(self, records: Iterator[Record]) -> Iterator[Record]:
-        """Passes records on, and judges by the first ones."""
-        texts = []
-        for record in records:
-            yield record
-            texts += [record.sentence] if record.words else []
+    def watch(self, items: Iterator[Item], records_of: Callable[[Item], Iterable[Record]]) -> Iterator[Item]:
+        """Passes items on, and judges by their first records."""
+        texts: list[str] = []
+        for item in items:
+            yield item
+            texts += islice(
+                (record.sentence for record in records_of(item) if record.words), _ENOUGH_SENTENCES - len(texts)
+            )
             if self._is_done or len(texts) == _ENOUGH_SENTENCES:
                 break
         if texts and not self._is_done:
             self._judge(" ".join(texts), len(texts))
-        yield from records
+        yield from items
 
     def _judge(self, text: str, sentences: int) -> None:
         if is_cased(text) == self.model_is_cased or text.upper() == text.lower():

@@ -1,10 +1,9 @@
-"""An open model at work on one sentence, with its own parser. `Model` builds the public face on this."""
+"""An open model at work on sentences, with its own parser. `Model` builds the public face on this."""
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, filterfalse, pairwise
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from treelet_lm.arrays import Array, starts_of
 from treelet_lm.config import DEFAULT_MIX
 from treelet_lm.corpus.tokenise import Style
 from treelet_lm.errors import InputError
+from treelet_lm.estimation.vocabulary import Encoded
 from treelet_lm.files import PathLike
 from treelet_lm.model.contents import open_contents
 from treelet_lm.model.records import EMPTY, LOG10_OF_E, TOO_LONG, Record
@@ -20,7 +20,7 @@ from treelet_lm.model.settings import PARSING_BEAM, Settings, check_k
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.scoring.given import word_totals
 from treelet_lm.scoring.labelling import labelled_trees
-from treelet_lm.scoring.methods import Estimate, best_parses, forest_sum, kbest_sum, sampled_sum
+from treelet_lm.scoring.methods import Estimate, best_parses, forest_sums, kbest_sum, sampled_sum
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.strings import Strings
 from treelet_lm.trees import Trees
@@ -61,38 +61,34 @@ class ModelCore:
         """In the model's tokenisation. Case is kept: a lower-cased model folds it as it looks words up."""
         return tokens_of(sentence, self.tokenisation, tokenized)
 
-    def record(self, sentence: Sentence, settings: Settings, line: int = 1) -> Record:
-        return self.own_records(settings, [(line, sentence)])[0]
-
     def own_records(self, settings: Settings, numbered: list[tuple[int, Sentence]]) -> list[Record]:
-        """Under forest, kbest or sample. The words are looked up together, since that holds Python's lock."""
+        """Under forest, kbest or sample. Sentences share what work they can, since that holds Python's lock."""
         sentences = [self.tokens(sentence, settings.tokenized) for _, sentence in numbered]
-        scorer, facts = self.scorer(settings.mix), self._word_facts(sentences)
+        _, encoded, starts = self._encoded(list(filter(is_parsable, sentences)))
+        totals = word_totals(self.vocabulary, encoded, np.arange(starts[-1]), starts)
+        facts = zip(self._sums(_pieces(encoded.ids, starts), settings), *(one.tolist() for one in totals), strict=True)
         records = []
         for (line, sentence), tokens in zip(numbered, sentences, strict=True):
             text = text_of(sentence, tokens)
             if not is_parsable(tokens):
                 records.append(self.unscored(line, text, tokens, TOO_LONG))
                 continue
-            ids, oovs, spelling, unigram = next(facts)
-            log, error = self._sum(scorer, ids, settings)
-            records.append(Record.scored(line, text, len(tokens), oovs, log + spelling, unigram, error))
+            (log, error), words, oovs, spelling, unigram = next(facts)
+            records.append(Record.scored(line, text, words, oovs, log + spelling, unigram, error))
         return records
 
-    def _word_facts(self, sentences: list[list[str]]) -> Iterator[tuple[Array, int, float, float]]:
-        """For each sentence that can be parsed: its word ids, and the rest of its `WordTotals`."""
-        parsable = list(filter(is_parsable, sentences))
-        starts = starts_of([len(tokens) for tokens in parsable])
-        encoded = self.vocabulary.encode(Strings.of(chain.from_iterable(parsable)))
-        totals = word_totals(self.vocabulary, encoded, np.arange(starts[-1]), starts)
-        ids = (encoded.ids[begin:end] for begin, end in pairwise(starts.tolist()))
-        yield from zip(ids, totals.oovs.tolist(), totals.spelling.tolist(), totals.unigram.tolist(), strict=True)
+    def _encoded(self, sentences: list[list[str]]) -> tuple[Strings, Encoded, Array]:
+        """All the tokens, spelled and encoded, and where each sentence starts."""
+        spelled = Strings.of(chain.from_iterable(sentences))
+        return spelled, self.vocabulary.encode(spelled), starts_of(list(map(len, sentences)))
 
-    def _sum(self, scorer: Scorer, ids: Array, settings: Settings) -> Estimate:
-        task = scorer, self.contents.parser, ids
+    def _sums(self, sentences: list[Array], settings: Settings) -> Iterator[Estimate]:
+        scorer, parser = self.scorer(settings.mix), self.contents.parser
         if settings.method == "sample":
-            return sampled_sum(*task, settings.k, settings.seed)
-        return kbest_sum(*task, settings.k) if settings.method == "kbest" else forest_sum(*task, settings.beam)
+            return (sampled_sum(scorer, parser, ids, settings.k, settings.seed) for ids in sentences)
+        if settings.method == "kbest":
+            return (kbest_sum(scorer, parser, ids, settings.k) for ids in sentences)
+        return forest_sums(scorer, parser, sentences, settings.beam)
 
     def unscored(self, line: int, text: str, tokens: list[str], status: str) -> Record:
         """A record with this status, or `empty` if there are no tokens."""
@@ -102,16 +98,26 @@ class ModelCore:
         return Record.unscored(line, text, status, len(tokens), int(oovs))
 
     def parses(
-        self, tokens: list[str], k: int = 1, mix: str = DEFAULT_MIX, beam: float = PARSING_BEAM
-    ) -> tuple[Trees, list[float]]:
-        """Up to k trees in the model's symbols, best first, and their log10 probabilities."""
-        if not is_parsable(tokens):
+        self, sentences: list[list[str]], k: int = 1, mix: str = DEFAULT_MIX, beam: float = PARSING_BEAM
+    ) -> tuple[Trees, list[list[float]]]:
+        """Up to k trees for each sentence, in the model's symbols and best first, and their log10 probabilities."""
+        for tokens in filterfalse(is_parsable, sentences):
             raise InputError(f"the sentence has {len(tokens):,} words, and the parser takes 1 to {MAX_WORDS}")
         check_k(k)
-        spelled = Strings.of(tokens)
-        encoded = self.vocabulary.encode(spelled)
-        logs, symbol, end = best_parses(self.scorer(mix), self.contents.parser, encoded.ids, k, beam)
+        spelled, encoded, starts = self._encoded(sentences)
+        found = best_parses(self.scorer(mix), self.contents.parser, _pieces(encoded.ids, starts), k, beam)
+        logs, symbols, ends = zip(*found, strict=True)
+        sizes, nodes = list(map(len, logs)), list(map(len, symbols))
+        end = np.concatenate(ends) + starts_of(nodes)[:-1].astype(np.int32).repeat(nodes)
         words, token_ids = spelled.distinct()
-        trees = labelled_trees(self.contents.contexts.alphabet, symbol, end, words, np.tile(token_ids, len(logs)))
-        trees = replace(trees, rank=np.arange(len(logs), dtype=np.int32))
-        return trees, ((logs + encoded.spelling.sum()) * LOG10_OF_E).tolist()
+        leaves = np.concatenate(
+            [ids for ids, size in zip(_pieces(token_ids, starts), sizes, strict=True) for _ in range(size)]
+        )
+        trees = labelled_trees(self.contents.contexts.alphabet, np.concatenate(symbols), end, words, leaves)
+        spellings = np.add.reduceat(encoded.spelling, starts[:-1]).tolist()
+        scores = [((log + spelling) * LOG10_OF_E).tolist() for log, spelling in zip(logs, spellings, strict=True)]
+        return trees.in_lists(sizes), scores
+
+
+def _pieces(values: Array, starts: Array) -> list[Array]:
+    return [values[begin:end] for begin, end in pairwise(starts.tolist())]

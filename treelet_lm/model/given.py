@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import count, repeat
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from treelet_lm.corpus.cleaning import stripped
 from treelet_lm.corpus.hyphens import to_classic, tokenisation_of, with_classic_labels
 from treelet_lm.corpus.treebank import Chunk, ParsedChunk, SkipReport, chunks_of_nltk, parse_chunk, parse_trees
 from treelet_lm.errors import InputError
+from treelet_lm.model.columns import STATUSES, Columns
 from treelet_lm.model.core import ModelCore
 from treelet_lm.model.parsers import ModelParser, SentenceParser
 from treelet_lm.model.records import EMPTY, LOG10_OF_E, NO_PARSE, OK, TOO_LONG, Record, slor_of
@@ -30,19 +30,20 @@ from treelet_lm.trees import PHRASE, Trees
 _LABEL = re.compile(r"\(([^\s()]+)")
 
 
-def given_records(
+def given_columns(
     model: ModelCore, chunks: Iterable[Chunk], settings: Settings, strict: bool = False, jobs: int | None = None
-) -> Iterator[Record]:
+) -> Iterator[Columns]:
     """One record for each tree, k-best list or failure, numbered from 1."""
     report, first = SkipReport(), 1
     styles: set[str | None] = {None, model.tokenisation}
-    for parsed, style, rows in ordered_map(partial(_score_chunk, model, settings, strict), chunks, jobs):
+    for parsed, style, columns in ordered_map(partial(_score_chunk, model, settings, strict), chunks, jobs):
         report.add(parsed)
         if style not in styles:
             styles.add(style)
             _name_other_tokenisation(style)
-        yield from map(Record._make, zip(count(first), *rows, strict=False))
-        first += len(rows[0])
+        if columns:
+            yield columns._replace(line=first)
+            first += len(columns.status)
     report.finish()
 
 
@@ -89,7 +90,7 @@ def outside_records(
     """Sum over a parser's k best trees. It gets the model's tokens, so the sum is for the same string."""
     sentences = [model.tokens(sentence, settings.tokenized) for _, sentence in numbered]
     lists = parser.ranked(sentences, settings.k)
-    rows: Iterator[tuple] = iter(())
+    rows: Iterator[Record] = iter(())
     if any(lists):
         is_raw = _is_untransformed(parser)
         trees = parse_trees("\n".join(tree for ranked in lists for _, tree in ranked), transformed=not is_raw)
@@ -97,9 +98,9 @@ def outside_records(
         if is_raw:
             trees = with_classic_labels(trees) if model.tokenisation == "classic" else trees
             trees = model.contents.pipeline.apply(trees)
-        rows = zip(*_columns(model, settings.mix, trees), strict=True)
+        rows = _columns(model, settings.mix, trees).records()
     return [
-        Record(line, *next(rows))._replace(sentence=text_of(sentence, tokens))
+        next(rows)._replace(line=line, sentence=text_of(sentence, tokens))
         if ranked
         else model.unscored(line, text_of(sentence, tokens), tokens, TOO_LONG if len(tokens) > MAX_WORDS else NO_PARSE)
         for (line, sentence), tokens, ranked in zip(numbered, sentences, lists, strict=True)
@@ -116,48 +117,37 @@ def _over_tokens(trees: Trees, sentences: list[list[str]], sizes: list[int]) -> 
     of_sentence = np.split(ids, starts_of([len(tokens) for tokens in sentences])[1:-1])
     word = trees.word.copy()
     word[word != PHRASE] = np.concatenate(list(map(np.tile, of_sentence, sizes)))
-    rank = np.arange(len(trees)) - np.repeat(starts_of(sizes)[:-1], sizes)
-    return replace(trees, words=words, word=word, rank=rank.astype(np.int32))
+    return replace(trees, words=words, word=word).in_lists(sizes)
 
 
 def _score_chunk(
     model: ModelCore, settings: Settings, strict: bool, chunk: Chunk
-) -> tuple[ParsedChunk, str | None, list[list]]:
+) -> tuple[ParsedChunk, str | None, Columns | None]:
     parsed = parse_chunk(chunk, strict, kbest=True)
     trees, style = in_model_symbols(model, parsed.trees, chunk, settings.tokenized)
-    columns = _columns(model, settings.mix, trees) if len(trees) else [[] for _ in Record._fields[1:]]
-    sentences_before = starts_of(trees.rank == 0)
+    columns = _columns(model, settings.mix, trees) if len(trees) else None
+    if not parsed.lost:
+        return parsed, style, columns
+    records, sentences_before = list(columns.records()) if columns else [], starts_of(trees.rank == 0)
     for trees_before, skip in reversed(parsed.lost):
         lost = Record.unscored(0, "", EMPTY if skip.cause == CAUSES[NO_WORDS] else NO_PARSE)
-        for column, value in zip(columns, lost[1:], strict=True):
-            column.insert(sentences_before[trees_before], value)
-    return parsed, style, columns
+        records.insert(sentences_before[trees_before], lost)
+    return parsed, style, Columns.of(records)
 
 
-def _columns(model: ModelCore, mix: str, trees: Trees) -> list[list]:
-    """The fields of each sentence's `Record` but `line`, from transformed trees."""
+def _columns(model: ModelCore, mix: str, trees: Trees) -> Columns:
+    """From transformed trees."""
     scores = score_given(model.scorer(mix), trees)
     totals = scores.totals
     prob, unigram = scores.sentence_logs * LOG10_OF_E, totals.unigram * LOG10_OF_E
-    numbers = totals.words, totals.oovs, prob, unigram, slor_of(prob, unigram, totals.words + 1)
     distinct = np.add.reduceat(scores.is_distinct, np.flatnonzero(trees.rank == 0), dtype=np.int64)
-    return [
-        list(repeat(OK, len(prob))),
-        *(column.tolist() for column in numbers),
-        sentence_texts(trees.select(trees.rank == 0)),
-        list(repeat(None, len(prob))),
-        distinct.tolist(),
-    ]
-
-
-def sentence_texts(trees: Trees) -> list[str]:
-    """Each tree's words, with spaces between them."""
-    leaves, starts = trees.leaves()
-    spelled = trees.words.take(leaves)
-    text, ends = spelled.data.copy(), spelled.starts[1:] - 1
-    text[ends] = ord(" ")
-    text[ends[starts[1:] - 1]] = ord("\n")
-    return text.tobytes().decode().split("\n")[:-1]
+    return Columns(
+        1,
+        np.full(len(prob), STATUSES.index(OK)),
+        np.array([totals.words, totals.oovs, distinct]),
+        np.array([prob, unigram, slor_of(prob, unigram, totals.words + 1), np.full(len(prob), np.nan)]),
+        trees.select(trees.rank == 0).texts(),
+    )
 
 
 def _name_other_tokenisation(style: str | None) -> None:

@@ -12,7 +12,8 @@ from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.tokenise import Style, split_compound
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
 from treelet_lm.errors import InputError
-from treelet_lm.model.given import given_records
+from treelet_lm.model.columns import Columns, records_in
+from treelet_lm.model.given import given_columns
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import Record
 from treelet_lm.model.sentences import Sentence
@@ -73,7 +74,12 @@ class Reader:
                     yield [part for word in words for part in split_compound(word)]
 
 
-def score_files(
+def score_files(model: Model, inputs: Inputs, **options: Any) -> Iterator[Record]:
+    """One record for each line or tree. The options are those of `score_columns`."""
+    return records_in(score_columns(model, inputs, **options))
+
+
+def score_columns(
     model: Model,
     inputs: Inputs,
     *,
@@ -84,40 +90,42 @@ def score_files(
     jobs: int | None = None,
     on_pause: Callable[[], Any] = lambda: None,
     **settings: Any,
-) -> Iterator[Record]:
-    """One record for each line or tree. `on_pause` is called whenever the next may have to wait for input."""
+) -> Iterator[Columns]:
+    """`on_pause` is called whenever the next record may have to wait for input."""
     reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude, strict=strict)
-    return read_records(model, reader, model.settings.updated(**settings), jobs, on_pause)
+    return read_columns(model, reader, model.settings.updated(**settings), jobs, on_pause)
 
 
-def read_records(
+def read_columns(
     model: Model,
     reader: Reader,
     settings: Settings,
     jobs: int | None,
     on_pause: Callable[[], Any] = lambda: None,
     as_tokens: bool = False,
-) -> Iterator[Record]:
+) -> Iterator[Columns]:
     """With `as_tokens`, a record's `sentence` is its tokens with spaces between them, and not the line."""
     model.prepare(settings)
     if settings.method == "given":
         if reader.input_format == "text":
             raise InputError("--method given scores trees, so it cannot go with --input-format text")
-        records = given_records(model, read_chunks(reader.sources), settings, reader.strict, jobs)
+        blocks = given_columns(model, read_chunks(reader.sources), settings, reader.strict, jobs)
     else:
-        records = _parsed_records(model, reader, settings, jobs, on_pause, as_tokens)
-    return model.case_check.watch(records)
+        blocks = _parsed_columns(model, reader, settings, jobs, on_pause, as_tokens)
+    return model.case_check.watch(blocks, Columns.records)
 
 
-def _parsed_records(
+def _parsed_columns(
     model: Model, reader: Reader, settings: Settings, jobs: int | None, on_pause: Callable[[], Any], as_tokens: bool
-) -> Iterator[Record]:
+) -> Iterator[Columns]:
     done, tokenized = 0, settings.tokenized
     for burst in reader.bursts(None if tokenized else model.tokenisation):
         sentences = (model.tokens(sentence, tokenized) for sentence in burst) if as_tokens else burst
-        for record in model.records(sentences, replace(settings, tokenized=tokenized or as_tokens), jobs, done + 1):
-            done = record.line
-            yield record
+        for records in model.record_lists(
+            sentences, replace(settings, tokenized=tokenized or as_tokens), jobs, done + 1
+        ):
+            done = records[-1].line
+            yield Columns.of(records)
         on_pause()
 
 

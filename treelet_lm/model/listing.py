@@ -3,29 +3,43 @@
 import json
 import re
 
+import numpy as np
+
+from treelet_lm.arrays import Array
+from treelet_lm.compiled import inline, kernel
 from treelet_lm.files import FORMULA_STARTS
+from treelet_lm.model.columns import STATUSES, Columns
 from treelet_lm.model.records import Record
+from treelet_lm.strings import NEWLINE, Strings, copy_string
 
 COLUMNS = Record._fields[: Record._fields.index("sentence") + 1]
 
 _BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]")  # some reader ends a cell or a row at each of these
+_STATUSES = Strings.of(STATUSES)
+_TAB, _DECIMALS = ord("\t"), 6
+_LARGEST = 1e12
+_MOST_BYTES_BESIDE_SENTENCE = 160
 
 
 def tsv_header(with_error: bool) -> str:
     return "\t".join(COLUMNS + ("standard_error",) * with_error) + "\n"
 
 
-def tsv_line(record: Record, with_error: bool) -> str:
-    line, status, words, oovs, prob, unigram, slor, sentence, error, _ = record
-    scores = "\t\t" if prob is None else f"{prob:.6f}\t{unigram:.6f}\t{slor:.6f}"
-    last = "" if not with_error else "\t" if error is None else f"\t{error:.6f}"
-    return f"{line}\t{status}\t{words}\t{oovs}\t{scores}\t{tsv_cell(sentence)}{last}\n"
+def tsv_lines(columns: Columns, with_error: bool) -> str:
+    cells, cell = columns.sentences, np.arange(len(columns.status))
+    if len(odd := _not_plain(cells)):
+        cell[odd] = cells.size + np.arange(len(odd))
+        cells = Strings.joined([cells, Strings.of(map(tsv_cell, cells.take(odd).tolist()))])
+    return str(_rows(columns._replace(sentences=cells), cell, _STATUSES, with_error).data, "utf-8")
 
 
-def json_line(record: Record, with_error: bool) -> str:
-    fields = zip(COLUMNS + ("standard_error",) * with_error, record, strict=False)
+def json_lines(columns: Columns, with_error: bool) -> str:
+    names = COLUMNS + ("standard_error",) * with_error
     # In ASCII if need be, since some readers end a line at U+2028.
-    return json.dumps(dict(fields), ensure_ascii=not record.sentence.isprintable()) + "\n"
+    return "".join(
+        json.dumps(dict(zip(names, record, strict=False)), ensure_ascii=not record.sentence.isprintable()) + "\n"
+        for record in columns.records()
+    )
 
 
 def tsv_cell(text: str) -> str:
@@ -37,3 +51,53 @@ def tsv_cell(text: str) -> str:
         return f"'{text}"
     # A reader of CSV would take a leading quote for its own, and seek the closing one on later rows.
     return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
+
+
+@kernel
+def _not_plain(texts: Strings) -> Array:
+    """The texts that `tsv_cell` must see: all but printable ASCII from a letter to other than a space."""
+    is_odd = np.empty(len(texts.starts) - 1, np.bool_)
+    for index in range(len(is_odd)):
+        text, unprintable = texts.data[texts.starts[index] : texts.starts[index + 1] - 1], 0
+        for at in range(len(text)):
+            unprintable += (text[at] < ord(" ")) | (text[at] > ord("~"))
+        is_odd[index] = len(text) == 0 or unprintable > 0 or text[0] < ord("A") or text[-1] == ord(" ")
+    return np.flatnonzero(is_odd)
+
+
+@inline
+def _put_digits(text: Array, at: int, number: int, least: int, after: int) -> int:
+    """At least `least` digits, and then the byte `after`."""
+    digits, rest = 1, np.uint64(number)
+    while digits < least or (digits < 18 and number >= 10**digits):
+        digits += 1
+    for place in range(at + digits - 1, at - 1, -1):
+        text[np.uint64(place)], rest = ord("0") + rest % np.uint64(10), rest // np.uint64(10)
+    text[at + digits] = after
+    return at + digits + 1
+
+
+@inline
+def _put_score(text: Array, at: int, score: float) -> int:
+    """With a tab after it. NaN leaves the cell empty."""
+    if np.isnan(score):
+        text[at] = _TAB
+        return at + 1
+    text[at] = ord("-")
+    whole, fraction = divmod(round(min(abs(score), _LARGEST) * 10**_DECIMALS), 10**_DECIMALS)
+    return _put_digits(text, _put_digits(text, at + (score < 0), whole, 1, ord(".")), fraction, _DECIMALS, _TAB)
+
+
+@kernel
+def _rows(columns: Columns, cell: Array, statuses: Strings, with_error: bool) -> Array:
+    text, at = np.empty(len(columns.sentences.data) + _MOST_BYTES_BESIDE_SENTENCE * len(cell), np.uint8), 0
+    for row in range(len(cell)):
+        at = copy_string(text, _put_digits(text, at, columns.line + row, 1, _TAB), statuses, columns.status[row], _TAB)
+        for count in columns.counts[:2, row]:
+            at = _put_digits(text, at, count, 1, _TAB)
+        for score in columns.scores[:3, row]:
+            at = _put_score(text, at, score)
+        at = copy_string(text, at, columns.sentences, cell[row], _TAB)
+        at = _put_score(text, at, columns.scores[3, row]) if with_error else at
+        text[at - 1] = NEWLINE
+    return text[:at]

@@ -13,9 +13,10 @@ from treelet_lm.corpus.writing import to_nltk
 from treelet_lm.errors import InputError
 from treelet_lm.files import PathLike, replacing
 from treelet_lm.model.case import CaseCheck
+from treelet_lm.model.columns import records_in
 from treelet_lm.model.core import ModelCore
 from treelet_lm.model.explaining import Explanation, best_given
-from treelet_lm.model.given import check_transforms, given_records, outside_records, sentence_texts, tree_chunks
+from treelet_lm.model.given import check_transforms, given_columns, outside_records, tree_chunks
 from treelet_lm.model.parsers import SentenceParser, open_parser
 from treelet_lm.model.records import EMPTY, Record, Totals, checked
 from treelet_lm.model.sentences import Sentence, many
@@ -29,7 +30,7 @@ from treelet_lm.version import VERSION
 if TYPE_CHECKING:
     import nltk
 
-_SENTENCES_A_TASK = 8
+_SENTENCES_A_TASK = 32
 _OUTSIDE_TREES_A_TASK = 16_000
 
 
@@ -83,7 +84,8 @@ class Model(ModelCore):
         self, sentences: Iterable[Sentence], *, jobs: int | None = None, **settings: Any
     ) -> Iterator[Record]:
         """One record for each sentence, in order, computed on all cores as they are asked for."""
-        return self.case_check.watch(self.records(many(sentences), self.settings.updated(**settings), jobs))
+        records = self.records(many(sentences), self.settings.updated(**settings), jobs)
+        return self.case_check.watch(records, lambda record: [record])
 
     def records(
         self, sentences: Iterable[Sentence], settings: Settings, jobs: int | None = None, first: int = 1
@@ -91,14 +93,20 @@ class Model(ModelCore):
         """As `score_batch`, numbered from `first`. Under the method given, the sentences are trees."""
         self.prepare(settings)
         if settings.method == "given":
-            return given_records(self, tree_chunks(self, sentences), settings, True, jobs)
+            return records_in(given_columns(self, tree_chunks(self, sentences), settings, True, jobs))
+        return chain.from_iterable(self.record_lists(sentences, settings, jobs, first))
+
+    def record_lists(
+        self, sentences: Iterable[Sentence], settings: Settings, jobs: int | None, first: int
+    ) -> Iterator[list[Record]]:
+        """As `records`, a few at a time, under a method that parses."""
         if settings.parser:
             parser = self.outside_parser(settings.parser)
             work = partial(outside_records, self, parser, settings)
             size = max(1, min(parser.batch_size, _OUTSIDE_TREES_A_TASK // settings.k))
         else:
-            work, size = partial(self.own_records, settings), _SENTENCES_A_TASK
-        return chain.from_iterable(ordered_map(work, batched(enumerate(sentences, first), size), jobs))
+            work, size = partial(self.own_records, settings), _SENTENCES_A_TASK if settings.method == "forest" else 8
+        return ordered_map(work, batched(enumerate(sentences, first), size), jobs)
 
     def parse(
         self,
@@ -111,7 +119,7 @@ class Model(ModelCore):
     ) -> list[tuple["nltk.Tree", float]]:
         """The model's own k best trees, distinct and in its symbols, each with its log10 probability."""
         chosen = self.settings.updated(mix=mix, tokenized=tokenized, beam=beam)
-        trees, scores = self.parses(self.tokens(sentence, chosen.tokenized), k, chosen.mix, beam)
+        trees, [scores] = self.parses([self.tokens(sentence, chosen.tokenized)], k, chosen.mix, beam)
         return list(zip(to_nltk(trees), scores, strict=True))
 
     def explain(self, sentence: Sentence, other: Sentence | None = None, **settings: Any) -> Explanation:
@@ -132,7 +140,7 @@ class Model(ModelCore):
     ) -> list[Any]:
         """Samples from the model: tokens joined by spaces or, with `trees`, `nltk.Tree`s in its symbols."""
         sampler = TreeSampler(self.scorer(mix or self.settings.mix), seed, min_words, max_words)
-        return [one for batch in sampler.batches(n) for one in (to_nltk if trees else sentence_texts)(batch)]
+        return [one for batch in sampler.batches(n) for one in (to_nltk(batch) if trees else batch.texts().tolist())]
 
     def signature(self, **settings: Any) -> str:
         """All that two figures must share, or differ in knowingly, to be compared."""
@@ -185,7 +193,7 @@ class Model(ModelCore):
             [ranked] = self.outside_parser(chosen.parser).ranked([self.tokens(sentence, chosen.tokenized)], chosen.k)
             tree = best_given(self, [bracketed for _, bracketed in ranked], chosen)
         else:
-            tree = self.parses(self.tokens(sentence, chosen.tokenized), 1, chosen.mix, chosen.beam)[0]
+            tree = self.parses([self.tokens(sentence, chosen.tokenized)], 1, chosen.mix, chosen.beam)[0]
         return Analysis(record.sentence, record.log10_prob, record.slor, steps_of(self.scorer(chosen.mix), tree))
 
     def _one(self, sentence: Sentence, settings: dict[str, Any], place: int = 1) -> Any:

@@ -58,11 +58,11 @@ class ModelParser(SentenceParser):
         return open_parser, (self.name,)
 
     def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
-        return [self._ranked(tokens, k) if is_parsable(tokens) else [] for tokens in sentences]
-
-    def _ranked(self, tokens: list[str], k: int) -> Ranked:
-        trees, scores = self.model.parses(tokens, k)
-        return list(zip(scores, format_trees(trees), strict=True))
+        if not (parsable := list(filter(is_parsable, sentences))):
+            return [[] for _ in sentences]
+        trees, scores = self.model.parses(parsable, k)
+        lines, lists = iter(format_trees(trees)), iter(scores)
+        return [[(score, next(lines)) for score in next(lists)] if is_parsable(tokens) else [] for tokens in sentences]
 
 
 class NeuralParser(SentenceParser):

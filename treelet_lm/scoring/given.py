@@ -6,7 +6,6 @@ import numpy as np
 
 from treelet_lm.arrays import Array, mix
 from treelet_lm.compiled import kernel
-from treelet_lm.estimation.forest import Forest
 from treelet_lm.estimation.vocabulary import SENTENCE_END, Encoded, Vocabulary
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.trees import Trees
@@ -40,27 +39,28 @@ def score_given(scorer: Scorer, trees: Trees) -> GivenScores:
     """For transformed trees. A sentence is a tree of rank 0 and those that follow it."""
     vocabulary = scorer.contexts.vocabulary
     encoded = vocabulary.encode(trees.words)
-    forest, has_lists = scorer.contexts.forest(trees, encoded.ids), bool(trees.rank.any())
-    totals = word_totals(vocabulary, encoded, *trees.leaves())
-    logs = scorer.score(forest, shared=has_lists).sums() + totals.spelling
+    totals, has_lists = word_totals(vocabulary, encoded, *trees.leaves()), bool(trees.rank.any())
+    forests = scorer.contexts.forests(trees, encoded.ids)
+    logs = np.concatenate([scorer.score(forest, shared=has_lists).sums() for forest in forests]) + totals.spelling
     is_distinct = np.ones(len(trees), np.bool_)
     if not has_lists:
         return GivenScores(totals, logs, logs, is_distinct)
     is_first = trees.rank == 0
     is_first[0] = True
     is_distinct[:] = False
-    is_distinct[np.unique(_shapes(forest, np.cumsum(is_first)), return_index=True)[1]] = True
+    shapes = _shapes(scorer.contexts.alphabet.of_nodes(trees), trees.end, trees.roots, np.cumsum(is_first))
+    is_distinct[np.unique(shapes, return_index=True)[1]] = True
     sums = np.logaddexp.reduceat(np.where(is_distinct, logs, -np.inf), np.flatnonzero(is_first))
     return GivenScores(WordTotals(*(column[is_first] for column in totals)), sums, logs, is_distinct)
 
 
 @kernel
-def _shapes(forest: Forest, sentence: Array) -> Array:
-    """A hash of each tree's sentence number, symbols and spans."""
-    hashes = np.empty(len(forest.roots), np.uint64)
-    for tree, root in enumerate(forest.roots):
+def _shapes(symbol: Array, end: Array, roots: Array, sentence: Array) -> Array:
+    """A hash of each tree's sentence number, and its nodes' symbols and sizes."""
+    hashes = np.empty(len(sentence), np.uint64)
+    for tree in range(len(hashes)):
         hashed = mix(0, sentence[tree])
-        for node in range(root, forest.roots[tree + 1] if tree + 1 < len(hashes) else len(forest.symbol)):
-            hashed = mix(mix(hashed, forest.symbol[node]), forest.stop[node] - forest.start[node])
+        for node in range(roots[tree], roots[tree + 1]):
+            hashed = mix(mix(hashed, symbol[node]), end[node] - node)
         hashes[tree] = hashed
     return hashes

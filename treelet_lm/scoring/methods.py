@@ -1,13 +1,14 @@
-"""The ways of summing over one sentence's trees with the built-in parser. Logarithms are natural."""
+"""The ways of summing over a sentence's trees with the built-in parser. Logarithms are natural."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from treelet_lm.arrays import Array, starts_of
 from treelet_lm.compiled import kernel
-from treelet_lm.estimation.forest import Forest
-from treelet_lm.parsing.hypergraph import inside, sample_derivation
+from treelet_lm.estimation.forest import Forest, joined
+from treelet_lm.parsing.hypergraph import inside, part_of, sample_derivation
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import derived_trees, packed_forest, subtree_ends
 from treelet_lm.parsing.parser import Parser, Pruning
@@ -15,6 +16,7 @@ from treelet_lm.scoring.scorer import NO_EDGE, Scorer
 
 _FLATTENING = 0.7
 _DRAWS = 4093
+_CHILDREN_AT_ONCE = 8000
 
 
 class Estimate(NamedTuple):
@@ -36,8 +38,22 @@ def forest_for(parser: Parser, words: Array, beam: float) -> Forest:
     return packed_forest(lattice, words, beam, _FLATTENING)
 
 
-def forest_sum(scorer: Scorer, parser: Parser, words: Array, beam: float) -> Estimate:
-    return Estimate(scorer.score(forest_for(parser, words, beam), shared=True).sums()[0])
+def _forests_for(parser: Parser, sentences: Iterable[Array], beam: float) -> Iterator[Forest]:
+    """With a root for each sentence. Small ones are joined: they then share lookups, and the cost of each call."""
+    waiting, size = [], 0
+    for words in sentences:
+        waiting.append(forest_for(parser, words, beam))
+        size += len(waiting[-1].children)
+        if size > _CHILDREN_AT_ONCE:
+            yield joined(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield joined(waiting)
+
+
+def forest_sums(scorer: Scorer, parser: Parser, sentences: Iterable[Array], beam: float) -> Iterator[Estimate]:
+    for forest in _forests_for(parser, sentences, beam):
+        yield from map(Estimate, scorer.score(forest, shared=True).sums().tolist())
 
 
 def first_pass_best(scorer: Scorer, parser: Parser, words: Array, k: int) -> Forest:
@@ -69,33 +85,44 @@ def sampled_sum(scorer: Scorer, parser: Parser, words: Array, k: int, seed: int)
     return Estimate(log_weights.max() + np.log(weights.mean()), error)
 
 
-def best_parses(scorer: Scorer, parser: Parser, words: Array, k: int, beam: float) -> Parses:
-    """The k trees of the forest that the full model likes best. The forest grows if it holds too few."""
+def best_parses(scorer: Scorer, parser: Parser, sentences: list[Array], k: int, beam: float) -> list[Parses]:
+    """For each sentence, the k trees of its forest that the full model likes best. One that holds too few grows."""
+    found: dict[int, Parses] = {}
+    wanting = list(range(len(sentences)))
     for narrowing in (1, 1e-3, 1e-6):
-        forest = forest_for(parser, words, beam * narrowing)
-        scored = scorer.score(forest, shared=True)
-        scores, _, arcs = best_derivations(scored.graph, k)
-        if len(scores) == k:
-            break
-    edges = scored.edge[arcs]
-    nodes = _preorder(forest, edges[edges != NO_EDGE])
-    symbol = forest.symbol[nodes]
-    return Parses(scores, symbol, subtree_ends(scorer.contexts.alphabet.is_tag[symbol], forest.stop[nodes]))
+        forests = _forests_for(parser, (sentences[at] for at in wanting), beam * narrowing)
+        found.update(zip(wanting, (one for forest in forests for one in _best_in(scorer, forest, k)), strict=True))
+        wanting = [at for at in wanting if len(found[at].log_probability) < k]
+    return list(found.values())
+
+
+def _best_in(scorer: Scorer, forest: Forest, k: int) -> Iterator[Parses]:
+    scored, is_tag = scorer.score(forest, shared=True), scorer.contexts.alphabet.is_tag
+    goals = scored.roots.tolist()
+    for root, goal, end in zip(
+        forest.roots.tolist(), goals, [*goals[1:], len(scored.graph.first_arc) - 1], strict=True
+    ):
+        scores, _, arcs = best_derivations(part_of(scored.graph, goal, end), k)
+        yield Parses(scores, *_preorder(forest, root, scored.edge[scored.graph.first_arc[goal] :], arcs, is_tag))
 
 
 @kernel
-def _preorder(forest: Forest, edges: Array) -> Array:
-    """The nodes of trees under the forest's first root, given their edges end to end in preorder."""
-    room = 0
-    for edge in edges:
-        room += forest.first_child[edge + 1] - forest.first_child[edge] + 1
-    nodes, stack = np.empty(room, np.int32), np.empty(room, np.int32)
-    count = depth = used = 0
-    while used < len(edges) or depth:
-        node = stack[depth - 1] if depth else forest.roots[0]
-        nodes[count], count, depth = node, count + 1, max(depth - 1, 0)
-        if forest.first_edge[node] < forest.first_edge[node + 1]:
+def _preorder(forest: Forest, root: int, edge_of_arc: Array, arcs: Array, is_tag: Array) -> tuple[Array, Array]:
+    """The symbols and ends of trees under a root, given their arcs end to end in preorder."""
+    edges, count, room = np.empty(len(arcs), np.int32), 0, 0
+    for arc in arcs:
+        if edge_of_arc[arc] != NO_EDGE:
+            edges[count] = edge = edge_of_arc[arc]
+            count, room = count + 1, room + forest.first_child[edge + 1] - forest.first_child[edge] + 1
+    symbol, stop, stack = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32)
+    tags = np.empty(room, np.bool_)
+    nodes = depth = used = 0
+    while used < count or depth:
+        node = stack[depth - 1] if depth else root
+        symbol[nodes], stop[nodes], tags[nodes] = forest.symbol[node], forest.stop[node], is_tag[forest.symbol[node]]
+        nodes, depth = nodes + 1, max(depth - 1, 0)
+        if not tags[nodes - 1]:
             for listed in range(forest.first_child[edges[used] + 1] - 1, forest.first_child[edges[used]] - 1, -1):
                 stack[depth], depth = forest.children[listed], depth + 1
             used += 1
-    return nodes[:count]
+    return symbol[:nodes], subtree_ends(tags[:nodes], stop[:nodes])

@@ -60,7 +60,7 @@ class Scorer:
         if self.rules:
             rules, of_edge = rules_in(forest)
             expansion = self.contexts.expand(forest, of_edge, shared)
-            phrase_logs = self._yield_logs(expansion.phrase_events, rules, self.rules)
+            phrase_logs = self._yield_logs(expansion.phrase_events, rules, self.rules, shared)
         else:
             expansion = self.contexts.expand(forest, shared=shared)
             phrase_logs = self.children.log_probabilities(expansion.phrase_events)
@@ -69,9 +69,9 @@ class Scorer:
         graph, edge, items = _binarised(*structure, phrase_logs, word_logs)
         return Scored(expansion, phrase_logs, word_logs, graph, edge, items[expansion.roots])
 
-    def child_products(self, rules: Strings) -> Array:
+    def child_products(self, rules: Strings, shared: bool = False) -> Array:
         """What a whole yield backs off to: for each rule, the log of the mixed products over its children."""
-        expansion = self.contexts.expand_rules(rules, shared=True)
+        expansion = self.contexts.expand_rules(rules, shared)
         events, outcomes = np.ascontiguousarray(expansion.phrase_events), self.children.outcomes
         used = expansion.terms[: expansion.first_term[-1]] >> 2
         products = [
@@ -84,12 +84,12 @@ class Scorer:
         ]
         return np.logaddexp.reduce(products)
 
-    def _yield_logs(self, events: Array, rules: Strings, known: Lexicon) -> Array:
+    def _yield_logs(self, events: Array, rules: Strings, known: Lexicon, shared: bool) -> Array:
         """`events` come with an index into `rules` for their outcome, and leave with the model's id."""
         ids = known.find(rules)
         products = self._known_products[ids]
         if len(missing := np.flatnonzero(products == 0)):
-            products[missing] = self.child_products(rules.take(missing))
+            products[missing] = self.child_products(rules.take(missing), shared)
             self._known_products[ids[ids >= 0]] = products[ids >= 0]
         backoff, events[-1] = products.take(events[-1]), (ids + FIRST_RULE).take(events[-1])
         seen, left = in_blocks(self.yields.interpolated, events, self.yield_columns, 1).astype(np.float64)

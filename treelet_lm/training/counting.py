@@ -12,7 +12,7 @@ from treelet_lm.cluster import Threads
 from treelet_lm.config import CHILDREN, WORDS, YIELDS
 from treelet_lm.estimation.contexts import Contexts
 from treelet_lm.estimation.events import Expansion
-from treelet_lm.estimation.forest import Forest, forest_of_trees
+from treelet_lm.estimation.forest import Forest
 from treelet_lm.estimation.rows import RowCounter, RowLayout, pack
 from treelet_lm.estimation.rules import FIRST_RULE, rules_in
 from treelet_lm.reporting import progress
@@ -23,9 +23,7 @@ from treelet_lm.training.job import Job
 from treelet_lm.training.runs import Rows, Run, bucket_starts
 from treelet_lm.training.shards import Corpus, Shard
 from treelet_lm.training.workspace import finished, key_of, working_file
-from treelet_lm.trees import PHRASE, Trees
 
-_NODES_AT_ONCE = 50_000  # so that their events stay in the processor's cache
 _RULES_AT_ONCE, _RULES_A_TASK = 10_000, 2_000_000
 _SHORT_RUN, _LONG_RUN, _FEW_RUNS = 500_000, 4_000_000, 100  # short runs sort faster, and long ones are fewer
 _WORKING_MEMORY = 55 * MEGABYTE  # a shard, and the events of some of its trees
@@ -176,19 +174,9 @@ class _Counter:
     def _events(self, task: Task) -> Iterator[dict[str, Array]]:
         if isinstance(task, list):
             for trees, _ in Corpus(task).sample(1):
-                for forest in _forests(self.contexts, trees):
+                for forest in self.contexts.forests(trees, self.contexts.vocabulary.ids(trees.words)):
                     yield events_by_kind(self.contexts, self.rules, forest)
         elif self.rules:
             for first in task[::_RULES_AT_ONCE]:
                 some = self.rules.strings.take(np.arange(first, min(first + _RULES_AT_ONCE, task.stop)))
                 yield {CHILDREN: np.ascontiguousarray(self.contexts.expand_rules(some).phrase_events)}
-
-
-def _forests(contexts: Contexts, trees: Trees) -> Iterator[Forest]:
-    """As `Contexts.forest`, a few trees at a time."""
-    symbol = contexts.alphabet.of_nodes(trees)
-    word = np.append(contexts.vocabulary.ids(trees.words), np.int32(PHRASE)).take(trees.word)
-    wanted = np.append(np.arange(0, len(word), _NODES_AT_ONCE), len(word))
-    cuts = np.unique(trees.roots[np.searchsorted(trees.roots, wanted)]).tolist()
-    for begin, end in zip(cuts[:-1], cuts[1:], strict=True):
-        yield forest_of_trees(symbol[begin:end], word[begin:end], trees.end[begin:end] - begin)
