@@ -5,10 +5,11 @@ import random
 
 import numpy as np
 import pytest
+from conftest import SAMPLE
 from toys import ORDERS, allowed_fields, config_with, ids_of, one_by_one, random_tree, toy_model, trees_in
 
-from treelet_lm.config import load_config, preset_names
-from treelet_lm.corpus.treebank import parse_trees
+from treelet_lm.config import CHILDREN, WORDS, load_config, preset_names
+from treelet_lm.corpus.treebank import parse_trees, read_trees
 from treelet_lm.model.parsers import ModelParser
 from treelet_lm.parsing.packing import packed_forest
 from treelet_lm.parsing.parser import Pruning
@@ -89,6 +90,15 @@ def test_sentences_scored_together_get_what_each_gets_alone(trained, preset):
     assert together == pytest.approx(list(map(model.score, sentences)), rel=1e-9)
     parser = ModelParser(model)
     assert parser.ranked([*sentences, []], 7) == [*(parser.ranked([tokens], 7)[0] for tokens in sentences), []]
+
+
+@pytest.mark.parametrize("mix", ["perplexity", "judging"])
+def test_a_mix_reads_its_fields_as_training_counted_them(sample_model, mix):
+    counted, scored = sample_model.contents.contexts, sample_model.scorer(mix).contexts
+    forest = counted.forest(sample_model.contents.pipeline.apply(next(read_trees(SAMPLE))))
+    for kind, every, some in zip((CHILDREN, WORDS), counted.expand(forest), scored.expand(forest), strict=False):
+        assert len(some) < len(every)
+        assert np.array_equal(some, every[counted.columns(kind, scored.fields(kind))])
 
 
 TWO_WORDS = [

@@ -136,7 +136,7 @@ def test_a_killed_job_resumes_and_notices_changes(tmp_path, monkeypatch, small_s
     work = output.with_name(".model.tlm.work")
     shutil.copytree(work, tmp_path / "left")
     monkeypatch.setattr(budget.Budget, "spare", 0)
-    parsed, counted = (calls_of(monkeypatch, reading, "parse_chunk"), calls_of(monkeypatch, counting, "_forests"))
+    parsed, counted = (calls_of(monkeypatch, reading, "parse_chunk"), calls_of(monkeypatch, counting, "events_by_kind"))
 
     def redone(**settings):
         """How many shards are read and counted again."""
@@ -162,7 +162,7 @@ def test_a_killed_job_resumes_and_notices_changes(tmp_path, monkeypatch, small_s
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
-@pytest.mark.parametrize("place", [(reading, "add_trees"), (counting, "_forests"), (estimating, "build_part")])
+@pytest.mark.parametrize("place", [(reading, "add_trees"), (counting, "events_by_kind"), (estimating, "build_part")])
 def test_ctrl_c_or_a_full_disk_leaves_the_old_model_alone(tmp_path, monkeypatch, cramped, error, place):
     (tmp_path / "model.tlm").write_text("the old model")
     monkeypatch.setattr(*place, raising(error))
@@ -277,7 +277,7 @@ def test_a_cluster_gives_the_same_file(tmp_path, monkeypatch, small_shards, clus
     settings = {"dedup": True, "parser": trained(preset).path}
     expected = trained_bytes([SAMPLE, text], tmp_path / "local.tlm", preset, **settings)
     monkeypatch.setattr(estimating, "_LEAST_ROWS_A_PART", 10_000)
-    for module, name in ((reading, "parse_chunk"), (counting, "_forests"), (estimating, "build_part")):
+    for module, name in ((reading, "parse_chunk"), (counting, "events_by_kind"), (estimating, "build_part")):
         monkeypatch.setattr(module, name, raising(AssertionError("this is the workers' job")))
     assert trained_bytes([SAMPLE, text], tmp_path / "far.tlm", preset, cluster=cluster, **settings) == expected
     with pytest.raises(InputError, match="line 2"):

@@ -14,7 +14,7 @@ from treelet_lm.fields import FILLER, NEGATION, SELF, SUBJECT
 from treelet_lm.labels import category
 from treelet_lm.strings import Strings
 
-CLAUSE, NOMINAL, WH, PREDICATE = 1, 2, 4, 8  # what a symbol can be, as bits
+CLAUSE, NOMINAL, WH, PREDICATE, KEPT = 1, 2, 4, 8, 16  # what a symbol can be, as bits; KEPT is of a subject
 AT_START, ANYWHERE = 1, 2  # where a word negates
 
 _CATEGORIES = {
@@ -33,9 +33,13 @@ _NEGATING_TAGS |= dict.fromkeys(("JJS", "RBS"), ANYWHERE)
 U = np.uint64
 
 
-def functions_of(alphabet: Alphabet) -> Array:
-    """uint8 per symbol. A gapped clause is a predicate too, since its subject stands outside it."""
+def functions_of(alphabet: Alphabet, with_subjects: bool) -> Array:
+    """uint8 per symbol. A gapped clause is a predicate too, since its subject stands outside it.
+
+    Unless `with_subjects`, only a subject that may become a filler is kept.
+    """
     bits = {name: sum(bit for bit, names in _CATEGORIES.items() if name in names) for name in alphabet.categories}
+    bits = {name: function | KEPT * (with_subjects or function & WH != 0) for name, function in bits.items()}
     return np.array([bits[category(label)] | PREDICATE * label.endswith("+G") for label in alphabet.labels], np.uint8)
 
 
@@ -50,7 +54,7 @@ def negating(alphabet: Alphabet, vocabulary: Vocabulary, usual_category: Array) 
 
 @inline
 def hand_down(here: Array, below: Array, functions: Array, child: int, is_phrase: bool) -> None:
-    function = functions[U(child)]
+    function = functions[U(child)] & ~KEPT
     shares = not is_phrase or function & PREDICATE != 0
     follows_wh = function == CLAUSE and functions[U(here[SUBJECT])] & WH != 0
     below[SUBJECT] = here[SUBJECT] if shares or follows_wh else NOTHING
@@ -64,7 +68,7 @@ def pass_child(here: Array, functions: Array, negates: Array, words: Array, chil
     if functions[U(here[SELF])] & CLAUSE and functions[U(child)] & NOMINAL:
         if functions[U(here[SUBJECT])] & WH:
             here[FILLER] = here[SUBJECT]
-        here[SUBJECT] = child
+        here[SUBJECT] = child if functions[U(child)] & KEPT else NOTHING
     # The earliest stays. Were it replaced, that would give away a word that is still to come.
     if negates[U(words[U(start)])] >= (AT_START if words[U(start - 1)] == SENTENCE_START else ANYWHERE):
         here[NEGATION] = min(here[NEGATION], start)

@@ -139,6 +139,7 @@ class Contexts:
         inherited = {slot for slot in phrase_fields[:, 0].tolist() if slot < INHERITED}
         # A phrase must also keep apart what it only hands on to its children.
         inherited |= {HANDED_ON[slot] for slot in [*inherited, *word_fields[:, 0].tolist()] if slot in HANDED_ON}
+        with_subjects = SUBJECT in inherited
         inherited |= {SUBJECT} if FILLER in inherited else set()  # a subject may become the filler
         follows_clauses = not inherited.isdisjoint(CLAUSE_SLOTS)
         return Plan(
@@ -148,7 +149,7 @@ class Contexts:
             self.views,
             self.alphabet.category,
             self.alphabet.mark,
-            functions_of(self.alphabet) if follows_clauses else _NO_CLAUSES,
+            functions_of(self.alphabet, with_subjects) if follows_clauses else _NO_CLAUSES,
             negating(self.alphabet, self.vocabulary, self.view_array("tag")) if follows_clauses else _NO_CLAUSES,
             config.depth_first,
             config.whole_yields,

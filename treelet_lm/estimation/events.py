@@ -52,6 +52,7 @@ NOWHERE = 1 << 30  # the position of a word that does not exist
 NOT_A_WORD = -1  # a field's track when it reads no word
 NO_VIEW = -1
 _NO_ROOM, _NO_ROOM_FOR_USES = -1, -2
+_FIRST_ROOM_BITS = 16
 U = np.uint64
 
 
@@ -101,8 +102,11 @@ def expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, shared: bool
     are listed tree by tree.
     """
     uses, terms = len(forest.first_child), 2 * len(forest.children) + len(forest.first_child)
-    growth = 8 if uses - 1 > np.count_nonzero(np.diff(forest.first_edge)) else 1
-    room = min(terms, max(1 << 14, 3 * len(forest.roots))) + 1 if shared else len(forest.children) + uses
+    growth = 24 if uses - 1 > np.count_nonzero(np.diff(forest.first_edge)) else 1
+    # Growing means starting again, so a forest with choices gets room to spare.
+    room = (
+        (1 << min(terms.bit_length() + (growth > 1), _FIRST_ROOM_BITS)) - 1 if shared else terms + len(forest.roots) + 1
+    )
     while True:
         out = Expansion(
             np.empty((len(plan.phrase_fields) + 1, room), np.uint32),
@@ -119,7 +123,7 @@ def expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, shared: bool
             np.empty(room, np.int32),
             np.full(len(forest.symbol), -1, np.int32),
             np.empty(room, np.int32),
-            np.zeros((1 << (3 * room).bit_length() if shared else 0, 2), np.uint64),
+            np.zeros((2 << room.bit_length() if shared else 0, 2), np.uint64),
             *np.zeros((2, SLOTS), np.int32),
         )
         done = _expand(forest, tracks, rules, plan, work, out) if len(forest.roots) < room else _NO_ROOM
@@ -132,7 +136,7 @@ def expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, shared: bool
                 edge=out.edge[:done],
                 first_term=out.first_term[: done + 1],
             )
-        room, growth = (room, 3 * growth) if done == _NO_ROOM_FOR_USES else (3 * room, growth)
+        room, growth = (room, 3 * growth) if done == _NO_ROOM_FOR_USES else (4 * room + 3, growth)
 
 
 @inline
@@ -260,7 +264,7 @@ def _expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, work: _Work
             work.here[SELF], work.here[START] = forest.symbol[node], forest.start[node]
             for edge in range(forest.first_edge[node], forest.first_edge[node + 1]):
                 length = forest.first_child[edge + 1] - forest.first_child[edge]
-                if max(work.sizes[0], work.sizes[1], work.sizes[2]) + length >= len(work.frames):
+                if work.sizes[0] + work.sizes[1] + work.sizes[2] + 2 * length >= len(work.frames):
                     return _NO_ROOM
                 if uses == len(out.edge) or terms + 2 * length >= len(out.terms):
                     return _NO_ROOM_FOR_USES

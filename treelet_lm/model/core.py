@@ -37,8 +37,6 @@ class ModelCore:
         self.vocabulary = self.contents.contexts.vocabulary
         self.tokenisation: Style = self.contents.training["tokenisation"]
         self._scorers: dict[str, Scorer] = {}
-        # Once it has freed a block this large, glibc keeps smaller ones instead of paging them in each time.
-        np.empty(30 << 20, np.uint8)
 
     @property
     def digest(self) -> str:
