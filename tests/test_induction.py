@@ -214,6 +214,6 @@ def test_the_command_writes_trees_progress_and_a_grammar(command, rules, tmp_pat
 )
 def test_bad_input_is_named_before_sampling(command, rules, flags, text, message):
     ran = command("induce", rules, *flags, stdin=text)
-    assert (ran.status, ran.out) == (1, "")
+    assert (ran.status, ran.out) == (2 if message.startswith("--") else 1, "")
     assert re.search(message, ran.err)
     assert "log10" not in ran.err

@@ -39,7 +39,7 @@ def test_the_bare_command_shows_its_help_and_version(command):
 @pytest.mark.parametrize("arguments", [["score"], ["score", "--method", "sample"], ["parse"]])
 def test_too_many_trees_are_refused(command, sample_model, arguments):
     status, _, err = command(*arguments, sample_model.path, "-k", 10**9, stdin=b"The owls hoot.")
-    assert status == 1 and "100,000" in err
+    assert status == 2 and "100,000" in err
 
 
 @pytest.mark.parametrize("arguments", [["phrases", "--save"], ["ngram", "-o"], ["train", "-o"]])
@@ -50,6 +50,18 @@ def test_the_file_on_standard_input_is_never_overwritten(arguments, tmp_path, mo
         monkeypatch.setattr(sys, "stdin", file)
         assert cli.run([*arguments, str(path)])
     assert "input" in capfd.readouterr().err and path.read_text() == text
+
+
+@pytest.mark.parametrize("output", ["texts/deep/a.txt", "link.txt", "folder_link/a.txt"])
+def test_a_file_in_an_input_folder_is_never_overwritten(command, sample_model, tmp_path, output):
+    text = tmp_path / "texts" / "deep" / "a.txt"
+    text.parent.mkdir(parents=True)
+    text.write_text("The owls hoot.\n")
+    (tmp_path / "link.txt").symlink_to(text)
+    (tmp_path / "folder_link").symlink_to(text.parent)
+    for arguments in ["parse", sample_model.path, "-o"], ["ngram", "-o"], ["phrases", "--save"]:
+        status, _, err = command(*arguments, tmp_path / output, tmp_path / "texts")
+        assert status == 2 and "input folder" in err and text.read_text() == "The owls hoot.\n"
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])

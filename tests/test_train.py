@@ -47,7 +47,7 @@ def refusal(command, tmp_path):
     def run(*arguments):
         before = {path: path.is_file() and path.read_bytes() for path in tmp_path.iterdir()}
         ran = command("train", "-o", tmp_path / "model.tlm", *arguments)
-        assert ran.status == 1
+        assert ran.status == (2 if "--memory" in arguments else 1)
         assert {path: path.is_file() and path.read_bytes() for path in tmp_path.iterdir()} == before
         return ran.err
 

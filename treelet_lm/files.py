@@ -40,13 +40,15 @@ def check_writable(path: PathLike) -> None:
 
 
 def is_read(output: Path, inputs: Iterable[PathLike | None]) -> bool:
-    """Whether this is one of the inputs, under any name, or the file on standard input."""
+    """Whether this is one of the inputs, under any name, a file in an input folder, or that on standard input."""
     if not output.is_file():
         return False
     read: list[str | int] = [os.path.expanduser(name) for name in inputs if name]
     with suppress(OSError, ValueError, AttributeError):  # standard input may be closed, or no file
         read.append(sys.stdin.fileno())
-    return any(os.path.exists(name) and os.path.samestat(os.stat(name), output.stat()) for name in read)
+    places = [output, *(output.parent.resolve() / output.name).parents, *output.resolve().parents]
+    found = [os.stat(name) for name in read if os.path.exists(name)]
+    return any(os.path.samestat(one, place.stat()) for place in places for one in found)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from typing import Any
 import typer
 
 from treelet_lm.cli.groups import with_groups
-from treelet_lm.errors import InputError
+from treelet_lm.errors import InputError, SettingError
 from treelet_lm.reporting import log
 from treelet_lm.version import VERSION
 
@@ -68,6 +68,7 @@ def run(arguments: list[str]) -> int:
         return 0 if isinstance(ending.__context__, BrokenPipeError) else int(ending.code or 0)
     except InputError as error:
         log.error("error: %s", error)
+        return 2 if isinstance(error, SettingError) else 1
     except OSError as error:
         log.error("error: %s%s", f"{error.filename}: " if error.filename else "", error.strerror or error)
     except MemoryError:

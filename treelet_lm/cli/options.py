@@ -136,7 +136,9 @@ def check_output(output: Path, inputs: Iterable[PathLike | None]) -> None:
     if not output.exists() or output.is_dir() or output.is_file():  # else a pipe or a device
         check_writable(output)
     if is_read(output, inputs):
-        raise typer.BadParameter(f"{output} is an input, and would be overwritten; name another file")
+        raise typer.BadParameter(
+            f"{output} is an input or in an input folder, and would be overwritten; name another file"
+        )
 
 
 def aligned(rows: list[tuple[str, str]]) -> str:

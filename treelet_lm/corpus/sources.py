@@ -20,7 +20,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from treelet_lm.errors import InputError
+from treelet_lm.errors import InputError, SettingError
 from treelet_lm.files import PathLike
 from treelet_lm.reporting import log
 
@@ -174,7 +174,7 @@ def read_bursts(source: Source) -> Iterator[list[str]]:
 def is_treebank(source: Source, input_format: str | None = None) -> bool:
     """Whether to read trees: as `--input-format` says, or else by the file's extension."""
     if input_format not in (None, "auto", "trees", "text"):
-        raise InputError(f"--input-format is trees or text, not {input_format!r}")
+        raise SettingError(f"--input-format is trees or text, not {input_format!r}")
     return input_format == "trees" or (input_format != "text" and source.suffix in TREEBANK_SUFFIXES)
 
 
@@ -183,7 +183,7 @@ def find_sources(inputs: Inputs, exclude: Iterable[str] | None = (), encoding: s
     try:
         "".encode(encoding)
     except LookupError:
-        raise InputError(f"--encoding {encoding}: no such encoding; try utf-8, latin-1 or cp1252") from None
+        raise SettingError(f"--encoding {encoding}: no such encoding; try utf-8, latin-1 or cp1252") from None
     names = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs or ["-"])
     sources = [source for name in names for source in _sources_of(os.fspath(name), encoding)]
     for pattern in [exclude] if isinstance(exclude, str) else exclude or ():

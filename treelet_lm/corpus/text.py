@@ -8,7 +8,7 @@ from treelet_lm.corpus.paragraphs import GIGAWORD_START, gigaword_paragraphs, pl
 from treelet_lm.corpus.sentences import split_sentences
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank, read_bursts
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
-from treelet_lm.errors import InputError
+from treelet_lm.errors import InputError, SettingError
 from treelet_lm.reporting import log
 
 _TREE_START = re.compile(
@@ -53,7 +53,7 @@ def sentences_to_parse(source: Source, split: str = "auto", input_format: str | 
     "auto" takes lines, unless the first ones show paragraphs or wrapping.
     """
     if split not in ("auto", "lines", "sentences"):
-        raise InputError(f"--split is auto, lines or sentences, not {split!r}")
+        raise SettingError(f"--split is auto, lines or sentences, not {split!r}")
     bursts, is_gigaword = _opened(source, input_format)
     lines = chain.from_iterable(bursts)
     if is_gigaword:

@@ -11,7 +11,7 @@ import numpy as np
 
 from treelet_lm.arrays import Array
 from treelet_lm.corpus.sentences import split_sentences
-from treelet_lm.errors import InputError
+from treelet_lm.errors import InputError, SettingError
 from treelet_lm.evaluation.kenlm import KenlmModel
 from treelet_lm.files import PathLike
 from treelet_lm.model.case import is_cased
@@ -68,7 +68,7 @@ class Panel:
             settings.setdefault("mix", JUDGING_MIX)
         chosen = self.model.settings.updated(**settings)
         if chosen.method == "given":
-            raise InputError("--method given needs trees, and this command compares text; choose another")
+            raise SettingError("--method given needs trees, and this command compares text; choose another")
         self.model.scorer(chosen.mix)  # refuses an unknown mix before any work
         self._tokenized = chosen.tokenized
         self.judges = {

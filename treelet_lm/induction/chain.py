@@ -9,7 +9,7 @@ import numpy as np
 
 from treelet_lm.arrays import Array, starts_of
 from treelet_lm.corpus.cleaning import escaped, stripped
-from treelet_lm.errors import InputError
+from treelet_lm.errors import InputError, SettingError
 from treelet_lm.induction.charts import MAX_WORDS, Chart, Charts, ChartTooLarge, build_chart, compile_grammar
 from treelet_lm.induction.grammar import ALPHAS, Grammar, Symbol
 from treelet_lm.induction.samplers import Derivations, Posterior, Weights, resample_trees, sample_trees
@@ -56,7 +56,7 @@ class Chain:
         chart_memory: int = CHART_MEGABYTES,
     ) -> None:
         if not ALPHAS[0] <= alpha <= ALPHAS[1]:
-            raise InputError(f"--alpha is {alpha:g}; give a number from {ALPHAS[0]:g} to {ALPHAS[1]:g}")
+            raise SettingError(f"--alpha is {alpha:g}; give a number from {ALPHAS[0]:g} to {ALPHAS[1]:g}")
         self._grammar, self._rng, self._jobs = grammar, np.random.default_rng(seed), jobs
         self._trie, self._word_states = compile_grammar(grammar)
         self._alpha = np.array([rule.alpha or alpha for rule in grammar.rules], np.float64)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from treelet_lm.corpus.sources import Inputs, find_sources, read_lines
-from treelet_lm.errors import InputError
+from treelet_lm.errors import InputError, SettingError
 from treelet_lm.files import PathLike
 from treelet_lm.induction.chain import CHART_MEGABYTES, Chain, Sentence
 from treelet_lm.induction.grammar import Grammar, read_grammar, tokens_of
@@ -50,11 +50,11 @@ def induce(
     at 5, or at 1 where the grammar's weights prefer some rules, since heat would wipe out that start.
     """
     if sampler not in ("hastings", "gibbs"):
-        raise InputError(f"--sampler is hastings or gibbs, not {sampler!r}")
+        raise SettingError(f"--sampler is hastings or gibbs, not {sampler!r}")
     if anneal is not None and not 1 <= anneal <= 1000:
-        raise InputError(f"--anneal is {anneal:g}; give a first temperature from 1 (no annealing) to 1000")
+        raise SettingError(f"--anneal is {anneal:g}; give a first temperature from 1 (no annealing) to 1000")
     if anneal_sweeps and anneal_sweeps >= iterations:
-        raise InputError(f"--anneal-sweeps must be below --iterations ({iterations}), for the run to end cool")
+        raise SettingError(f"--anneal-sweeps must be below --iterations ({iterations}), for the run to end cool")
     if not isinstance(grammar, Grammar):
         grammar = read_grammar(grammar, encoding)
     hottest = anneal or (1.0 if grammar.prefers_rules() else _FIRST_TEMPERATURE)

@@ -11,7 +11,7 @@ from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.tokenise import Style, split_compound
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
-from treelet_lm.errors import InputError
+from treelet_lm.errors import SettingError
 from treelet_lm.model.columns import Columns, records_in
 from treelet_lm.model.given import given_columns
 from treelet_lm.model.model import Model
@@ -108,7 +108,7 @@ def read_columns(
     model.prepare(settings)
     if settings.method == "given":
         if reader.input_format == "text":
-            raise InputError("--method given scores trees, so it cannot go with --input-format text")
+            raise SettingError("--method given scores trees, so it cannot go with --input-format text")
         blocks = given_columns(model, read_chunks(reader.sources), settings, reader.strict, jobs)
     else:
         blocks = _parsed_columns(model, reader, settings, jobs, on_pause, as_tokens)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from treelet_lm.config import DEFAULT_MIX
-from treelet_lm.errors import InputError
+from treelet_lm.errors import SettingError
 
 METHODS = ("forest", "kbest", "sample", "given")
 SCORING_BEAM, PARSING_BEAM = 1e-4, 1e-3
@@ -14,7 +14,7 @@ MAX_TREES = 100_000  # a sentence's trees are all held in memory
 
 def check_k(k: int) -> None:
     if not 1 <= k <= MAX_TREES:
-        raise InputError(f"k must lie between 1 and {MAX_TREES:,}; the method forest sums over more trees")
+        raise SettingError(f"k must lie between 1 and {MAX_TREES:,}; the method forest sums over more trees")
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,12 @@ class Settings:
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
-            raise InputError(f"there is no method {self.method!r}; choose from {', '.join(METHODS)}")
+            raise SettingError(f"there is no method {self.method!r}; choose from {', '.join(METHODS)}")
         check_k(self.k)
         if not 0 < self.beam < 1:
-            raise InputError("the beam is a probability, and must lie between 0 and 1")
+            raise SettingError("the beam is a probability, and must lie between 0 and 1")
         if self.parser and self.method != "kbest":
-            raise InputError(f"an outside parser gives k-best lists, so the method cannot be {self.method}")
+            raise SettingError(f"an outside parser gives k-best lists, so the method cannot be {self.method}")
 
     def updated(self, **changes: Any) -> "Settings":
         """With these keywords changed. A `k` or a `parser` asks for kbest, unless a method is named."""

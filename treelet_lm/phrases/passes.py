@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from treelet_lm.corpus.sources import STANDARD_INPUT, Inputs, find_sources
-from treelet_lm.errors import InputError
+from treelet_lm.errors import SettingError
 from treelet_lm.files import PathLike
 from treelet_lm.parallel import usable_cores
 from treelet_lm.phrases.blocks import Spool, read_ahead, read_blocks
@@ -39,7 +39,7 @@ def learn_phrases(
     """Find phrases of up to 2 ** passes words. Each pass counts the text as the one before left it."""
     threshold = _checked_threshold(scorer, threshold)
     if passes < 1 or min_count < 1:
-        raise InputError("--passes and --min-count must be at least 1")
+        raise SettingError("--passes and --min-count must be at least 1")
     sources = find_sources(inputs, exclude, encoding)
     # Ctrl-C cannot stop a second thread that waits for the keyboard.
     is_typed = any(source.name == STANDARD_INPUT for source in sources) and sys.stdin.isatty()
@@ -82,9 +82,9 @@ def apply_phrases(
 
 def _checked_threshold(scorer: str, threshold: float | None) -> float:
     if scorer not in SCORERS:
-        raise InputError(f"--scorer is {' or '.join(SCORERS)}, not {scorer!r}")
+        raise SettingError(f"--scorer is {' or '.join(SCORERS)}, not {scorer!r}")
     if threshold is None:
         return SCORERS[scorer].threshold
     if math.isnan(threshold) or (scorer == "npmi" and not -1 <= threshold <= 1):
-        raise InputError(f"--threshold {threshold:g}: NPMI lies in -1 to 1; larger thresholds suit --scorer word2vec")
+        raise SettingError(f"--threshold {threshold:g}: NPMI lies in -1 to 1; larger thresholds suit --scorer word2vec")
     return threshold

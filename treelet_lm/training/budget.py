@@ -10,7 +10,7 @@ from pathlib import Path
 
 from treelet_lm.arrays import Array
 from treelet_lm.cluster import Cluster, Threads, Workers
-from treelet_lm.errors import InputError
+from treelet_lm.errors import InputError, SettingError
 from treelet_lm.parallel import container_limits
 from treelet_lm.reporting import log
 
@@ -95,11 +95,11 @@ def parse_memory(memory: str | int | None) -> int | None:
     text = str(memory).strip().upper()
     match = _SIZE.fullmatch(text.removesuffix("%"))
     if not match or (match[2] and text.endswith("%")):
-        raise InputError(f"--memory {memory}: give a size such as 400M or 8G")
+        raise SettingError(f"--memory {memory}: give a size such as 400M or 8G")
     unit = available_memory() / 100 if text.endswith("%") else 1024 ** " KMGT".index(match[2] or " ")
     size = int(float(match[1]) * unit)
     if size < LEAST_MEMORY:
-        raise InputError(f"--memory {memory} is too little; give at least {format_size(LEAST_MEMORY)}")
+        raise SettingError(f"--memory {memory} is too little; give at least {format_size(LEAST_MEMORY)}")
     return size
 
 

@@ -10,7 +10,7 @@ from treelet_lm.arrays import Array, starts_of
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
-from treelet_lm.errors import InputError
+from treelet_lm.errors import InputError, SettingError
 from treelet_lm.estimation.kneser_ney import Table, discounts_of
 from treelet_lm.estimation.trie import ABSENT
 from treelet_lm.estimation.vocabulary import SENTENCE_END, SENTENCE_START, Vocabulary
@@ -105,7 +105,7 @@ def _unmarked(tokens: list[str]) -> list[str]:
 
 def _estimated(batches: Iterable[Batch], order: int, fixed: Strings | None, lowercase: bool) -> NgramModel:
     if not 1 <= order <= MAX_ORDER:
-        raise InputError(f"the order must lie between 1 and {MAX_ORDER}")
+        raise SettingError(f"the order must lie between 1 and {MAX_ORDER}")
     words, tokens, lengths = _joined(batches, lowercase)
     counts = np.bincount(tokens, minlength=words.size)
     if fixed is None:
