@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from conftest import SAMPLE
 import treelet_lm
 from treelet_lm import InputError
 from treelet_lm.cluster import Threads, workers
+from treelet_lm.config import load_config
 from treelet_lm.corpus.treebank import read_chunks
 from treelet_lm.estimation import contexts
 from treelet_lm.estimation.rows import RowCounter, RowLayout, pack, unpack
@@ -297,3 +299,14 @@ def test_a_lost_worker_costs_only_its_work(tmp_path, monkeypatch, small_shards, 
     monkeypatch.setattr(reading, "_Reader", Fatal)
     survived = trained_bytes(SAMPLE, tmp_path / "model.tlm", cluster=cluster)
     assert os.path.exists(marker) and survived == Path(sample_model.path).read_bytes()
+
+
+def test_the_default_weights_can_be_fitted_in_the_least_memory():
+    config = load_config("default")
+    least = budget.Budget(budget.LEAST_MEMORY, Threads(1))
+    job = SimpleNamespace(recipe=SimpleNamespace(config=config), budget=least)
+    corpus = SimpleNamespace(stored_words=10**9)
+    assert weights.check_fitting_memory(job, corpus, None) is None
+    job.recipe.config = load_config("accurate")
+    with pytest.raises(InputError, match="need more than --memory 400M"):
+        weights.check_fitting_memory(job, corpus, None)

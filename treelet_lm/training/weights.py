@@ -38,9 +38,13 @@ def check_fitting_memory(job: Job, corpus: Corpus, dev: Corpus | None) -> None:
 
 
 def _fitting_memory(config: Config, words: int) -> int:
-    """For one set of weights. A word comes with about two choices of a child."""
-    levels = {kind: sum(len(chain) + 2 for chain in chains.values()) for kind, chains in config.chains.items()}
-    return words * max(levels[WORDS], 2 * levels[CHILDREN]) * _BYTES_A_LEVEL
+    """For the largest set of weights. A word comes with about two choices of a child."""
+    levels = (
+        (2 if kind == CHILDREN else 1) * sum(len(config.chains[kind][name]) + 2 for name in names)
+        for mix in config.mixes.values()
+        for kind, names in mix.items()
+    )
+    return words * max(levels) * _BYTES_A_LEVEL
 
 
 def held_out_sample(
