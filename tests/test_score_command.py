@@ -70,7 +70,12 @@ def test_sampling_reports_its_error(score):
     assert list(record) == [*COLUMNS, "standard_error"] and 0 < record["standard_error"] < 1
 
 
-@given(st.lists(st.tuples(st.integers(0, 10**9), st.none() | st.floats(-1e9, 1e9), st.text()), min_size=1))
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 10**9), st.sampled_from([None, -math.inf]) | st.floats(-1e9, 1e9), st.text()),
+        min_size=1,
+    )
+)
 def test_tsv_lines_are_what_python_would_format(rows):
     records = [
         Record(line, "no_parse", words, 0, score, score, score, text.replace("\n", " "), score)

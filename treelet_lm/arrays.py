@@ -45,6 +45,8 @@ def starts_of(lengths: Any) -> Array:
 @kernel
 def looked_up(table: Array, indices: Array) -> Array:
     """`table[indices]`, but -1 stays -1. NumPy would first widen int32 indices, which takes longer than the rest."""
+    if not len(table):
+        return np.full(len(indices), -1, np.int32)
     found = np.empty(len(indices), np.int32)
     for place, index in enumerate(indices):
         found[place] = table[np.uint32(max(index, 0))] | index >> 31

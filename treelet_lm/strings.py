@@ -182,7 +182,7 @@ def _intern(data: Array, begins: Array, ends: Array) -> tuple[Array, Array, Arra
             slot = _probe(table, pool, starts, hashed, data, begin, end)
             if table[slot] < 0:
                 table[slot], hashes[size] = size, hashed
-                starts[size + 1] = _append(pool, starts[size], data, begin, end)
+                starts[size + 1] = _append(pool, starts[size], data, begin, end, NEWLINE)
                 size += 1
             ids[done] = table[slot]
             done += 1
@@ -190,25 +190,20 @@ def _intern(data: Array, begins: Array, ends: Array) -> tuple[Array, Array, Arra
 
 
 @inline
-def _append(pool: Array, at: int, data: Array, begin: int, end: int) -> int:
-    for index in range(end - begin):
-        pool[at + index] = data[begin + index]
-    pool[at + end - begin] = NEWLINE
+def _append(target: Array, at: int, data: Array, begin: int, end: int, after: int) -> int:
+    """Write `data[begin:end]` and the byte `after`, and return where they end. What lies beyond may be overwritten."""
+    if end - begin <= LANES and begin + LANES <= len(data) and at + LANES <= len(target):
+        store(target, at, load(data, begin))
+    else:
+        for place in range(end - begin):
+            target[np.uint64(at + place)] = data[np.uint64(begin + place)]
+    target[np.uint64(at + end - begin)] = after
     return at + end - begin + 1
 
 
 @inline
 def copy_string(target: Array, at: int, strings: Strings, index: int, after: int) -> int:
-    """Write a string and then the byte `after`, and return where they end. What lies beyond may be overwritten."""
-    begin = np.uint64(strings.starts[np.uint64(index)])
-    length = strings.starts[np.uint64(index + 1)] - np.int64(begin)
-    if length <= LANES and begin + LANES <= len(strings.data) and at + LANES <= len(target):
-        store(target, at, load(strings.data, begin))
-    else:
-        for place in range(length):
-            target[np.uint64(at + place)] = strings.data[begin + np.uint64(place)]
-    target[np.uint64(at + length - 1)] = after
-    return at + length
+    return _append(target, at, strings.data, strings.starts[index], strings.starts[index + 1] - 1, after)
 
 
 @kernel

@@ -14,7 +14,8 @@ from treelet_lm.fields import FILLER, NEGATION, SELF, SUBJECT
 from treelet_lm.labels import category
 from treelet_lm.strings import Strings
 
-CLAUSE, NOMINAL, WH, PREDICATE, KEPT = 1, 2, 4, 8, 16  # what a symbol can be, as bits; KEPT is of a subject
+CLAUSE, NOMINAL, WH, PREDICATE = 1, 2, 4, 8  # what a symbol can be, as bits
+KEPT = 16  # it is remembered when it is the subject
 AT_START, ANYWHERE = 1, 2  # where a word negates
 
 _CATEGORIES = {
@@ -54,6 +55,7 @@ def negating(alphabet: Alphabet, vocabulary: Vocabulary, usual_category: Array) 
 
 @inline
 def hand_down(here: Array, below: Array, functions: Array, child: int, is_phrase: bool) -> None:
+    """Before `pass_child`. A word or predicate gets all. A clause gets the filler, or a wh-phrase that may be one."""
     function = functions[U(child)] & ~KEPT
     shares = not is_phrase or function & PREDICATE != 0
     follows_wh = function == CLAUSE and functions[U(here[SUBJECT])] & WH != 0

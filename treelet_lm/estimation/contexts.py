@@ -84,12 +84,13 @@ class Contexts:
         return np.array([*map(fields.index, chain), len(fields)])
 
     def forest(self, trees: Trees) -> Forest:
-        return next(self.forests(trees, self.vocabulary.ids(trees.words), len(trees.end)))
+        words = looked_up(self.vocabulary.ids(trees.words), trees.word)
+        return forest_of_trees(self.alphabet.of_nodes(trees), words, np.require(trees.end, requirements="W"))
 
-    def forests(self, trees: Trees, word_ids: Array, nodes: int = 0) -> Iterator[Forest]:
-        """Of whole trees, a few at a time or about `nodes` nodes in each. `word_ids` are those of `trees.words`."""
+    def forests(self, trees: Trees, word_ids: Array) -> Iterator[Forest]:
+        """Of whole trees, a few at a time. `word_ids` are those of `trees.words`."""
         symbol, word = self.alphabet.of_nodes(trees), looked_up(word_ids, trees.word)
-        wanted = np.append(np.arange(0, len(word), nodes or _NODES_AT_ONCE), len(word))
+        wanted = np.append(np.arange(0, len(word), _NODES_AT_ONCE), len(word))
         for begin, end in pairwise(np.unique(trees.roots[np.searchsorted(trees.roots, wanted)]).tolist()):
             yield forest_of_trees(symbol[begin:end], word[begin:end], trees.end[begin:end] - begin)
 

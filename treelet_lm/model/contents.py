@@ -12,6 +12,7 @@ from treelet_lm.estimation.alphabet import Alphabet
 from treelet_lm.estimation.contexts import Contexts
 from treelet_lm.estimation.gate import Gate
 from treelet_lm.estimation.kneser_ney import Table
+from treelet_lm.estimation.trie import PADDING
 from treelet_lm.estimation.vocabulary import Vocabulary
 from treelet_lm.files import PathLike
 from treelet_lm.parsing.grammar import Grammar
@@ -58,6 +59,8 @@ def open_contents(path: PathLike) -> Contents:
         for name, array in arrays.items()
         if not name.endswith("/trie") or array.nbytes <= _LARGEST_TRIE_CHECKED_ON_OPENING
     )
+    if any(len(array) <= PADDING for name, array in arrays.items() if name.endswith("/trie")):
+        raise file.damaged("a trie is too short")
     config = parse_config(metadata["config"], metadata["config_name"], where=file.path)
     spelling = _table("spelling/", arrays) if "spelling/trie" in arrays else None
     vocabulary = Vocabulary(

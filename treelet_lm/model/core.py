@@ -98,7 +98,7 @@ class ModelCore:
     def parses(
         self, sentences: list[list[str]], k: int = 1, mix: str = DEFAULT_MIX, beam: float = PARSING_BEAM
     ) -> tuple[Trees, list[list[float]]]:
-        """Up to k trees for each sentence, in the model's symbols and best first, and their log10 probabilities."""
+        """For each of one or more sentences: up to k trees in the model's symbols, and their log10 probabilities."""
         for tokens in filterfalse(is_parsable, sentences):
             raise InputError(f"the sentence has {len(tokens):,} words, and the parser takes 1 to {MAX_WORDS}")
         check_k(k)

@@ -15,7 +15,7 @@ from treelet_lm.strings import NEWLINE, Strings, copy_string
 COLUMNS = Record._fields[: Record._fields.index("sentence") + 1]
 
 _BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]")  # some reader ends a cell or a row at each of these
-_STATUSES = Strings.of(STATUSES)
+_STATUSES, _INFINITY = Strings.of(STATUSES), Strings.of(["inf"])
 _TAB, _DECIMALS = ord("\t"), 6
 _LARGEST = 1e12
 _MOST_BYTES_BESIDE_SENTENCE = 160
@@ -30,7 +30,7 @@ def tsv_lines(columns: Columns, with_error: bool) -> str:
     if len(odd := _not_plain(cells)):
         cell[odd] = cells.size + np.arange(len(odd))
         cells = Strings.joined([cells, Strings.of(map(tsv_cell, cells.take(odd).tolist()))])
-    return str(_rows(columns._replace(sentences=cells), cell, _STATUSES, with_error).data, "utf-8")
+    return str(_rows(columns._replace(sentences=cells), cell, with_error).data, "utf-8")
 
 
 def json_lines(columns: Columns, with_error: bool) -> str:
@@ -55,7 +55,7 @@ def tsv_cell(text: str) -> str:
 
 @kernel
 def _not_plain(texts: Strings) -> Array:
-    """The texts that `tsv_cell` must see: all but printable ASCII from a letter to other than a space."""
+    """The texts that `tsv_cell` must see: not printable ASCII, or with a start or an end that may need care."""
     is_odd = np.empty(len(texts.starts) - 1, np.bool_)
     for index in range(len(is_odd)):
         text, unprintable = texts.data[texts.starts[index] : texts.starts[index + 1] - 1], 0
@@ -84,15 +84,17 @@ def _put_score(text: Array, at: int, score: float) -> int:
         text[at] = _TAB
         return at + 1
     text[at] = ord("-")
-    whole, fraction = divmod(round(min(abs(score), _LARGEST) * 10**_DECIMALS), 10**_DECIMALS)
+    if abs(score) > _LARGEST:
+        return copy_string(text, at + (score < 0), _INFINITY, 0, _TAB)
+    whole, fraction = divmod(round(abs(score) * 10**_DECIMALS), 10**_DECIMALS)
     return _put_digits(text, _put_digits(text, at + (score < 0), whole, 1, ord(".")), fraction, _DECIMALS, _TAB)
 
 
 @kernel
-def _rows(columns: Columns, cell: Array, statuses: Strings, with_error: bool) -> Array:
+def _rows(columns: Columns, cell: Array, with_error: bool) -> Array:
     text, at = np.empty(len(columns.sentences.data) + _MOST_BYTES_BESIDE_SENTENCE * len(cell), np.uint8), 0
     for row in range(len(cell)):
-        at = copy_string(text, _put_digits(text, at, columns.line + row, 1, _TAB), statuses, columns.status[row], _TAB)
+        at = copy_string(text, _put_digits(text, at, columns.line + row, 1, _TAB), _STATUSES, columns.status[row], _TAB)
         for count in columns.counts[:2, row]:
             at = _put_digits(text, at, count, 1, _TAB)
         for score in columns.scores[:3, row]:
