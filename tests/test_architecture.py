@@ -1,6 +1,7 @@
-"""Imports run one way."""
+"""Imports run one way, and patterns work on every supported Python."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,10 @@ def test_a_layer_imports_only_from_those_before_it(layer):
     allowed = LAYERS[: LAYERS.index(layer) + 1]
     paths = [path for path in SOURCES if layer_of(path) == layer]
     assert [(path.name, name) for path in paths for name in imported_layers(path) if name not in allowed] == []
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, which Debian 12 has, matches those wrongly. An atomic group does the same job."""
+    possessive = re.compile(r"\)(?:[*+?]|\{+[\d,]+\}+)\+")
+    files = list((ROOT / "treelet_lm").rglob("*.py"))
+    assert files and not [path.name for path in files if possessive.search(path.read_text("utf-8"))]

@@ -20,7 +20,7 @@ _ANYWHERE = LEADING | words("""
 _WHEN_CAPITALISED = words("rep ark del ill ind la mass miss mo mont ore pa tex wash")
 _BEFORE_NUMBER = words("no nos art fig figs eq ch chap sec vol vols pp op ca fl mar tel ext est ref para")
 
-_INITIALISM = re.compile(r"(?:[^\W\d_]{1,2}\.)++[^\W\d_]|[A-Z][a-z]?\.[A-Z][a-z]{1,3}")
+_INITIALISM = re.compile(r"(?>(?:[^\W\d_]{1,2}\.)+)[^\W\d_]|[A-Z][a-z]?\.[A-Z][a-z]{1,3}")
 
 
 def is_initialism(stem: str) -> bool:

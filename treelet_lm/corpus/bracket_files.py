@@ -17,7 +17,7 @@ _FLUSH_BRACKET = re.compile(rb"(?<=\n)\(")
 _BLANK_LINE = re.compile(rb"\)[^\n()]*+\n[ \t\r]*+\n")
 _PARTING = re.compile(rb"\n(?<=[)\r ]\n)[ \t\r]*+\n")  # starts with a rare byte, so it is quick to seek
 _NUMBER = re.compile(rb"-?[\d.]+\s")
-_REST_OF_LINE = re.compile(rb"[^\n(]*+\n(?:[ \t\r]*+\n)*+")
+_REST_OF_LINE = re.compile(rb"[^\n(]*+\n(?>(?:[ \t\r]*+\n)*)")
 _WORD = re.compile(rb"\s[^\s()]++(?=\s*+\))")
 _SAMPLE_BYTES = 16 << 10
 

@@ -7,22 +7,22 @@ from treelet_lm.corpus.tokenise import has_capitals
 
 _END = re.compile(
     r"""
-    (?P<stop>[.?!…](?<![.?!…].)[.?!…]*+(?:\ \.(?!\w)){0,8}+)
-    (?P<closers>(?:
+    (?P<stop>[.?!…](?<![.?!…].)[.?!…]*+(?>(?:\ \.(?!\w)){0,8}))
+    (?P<closers>(?>(?:
         ["'”’»)\]] | \[\d{1,3}\] | \ (?:\[|-LSB-)\ \d{1,3}\ (?:\]|-RSB-)
         | \ (?:''|'|[”’»)\]]|-RRB-|-RSB-|-rrb-|&apos;|&\#93;)(?!\S)
-    )*+)
+    )*))
     (?=[ \t\n\r\f\v\u00a0])
     """,
     re.VERBOSE,
 )
 _LONE_QUOTE = re.compile(r' (?:"|&quot;)(?!\S)(?: [)\]](?!\S))?')
-_OPENERS = r"""(?:[\s"'`“‘«¿¡(\[*•$£€#—–-](?!(?i:[LR][RSC]B-))|(?i:-L[RSC]B-)|&quot;|&apos;){0,12}+"""
+_OPENERS = r"""(?>(?:[\s"'`“‘«¿¡(\[*•$£€#—–-](?!(?i:[LR][RSC]B-))|(?i:-L[RSC]B-)|&quot;|&apos;){0,12})"""
 _NEXT_WORD = re.compile(rf"\s*+{_OPENERS}(?!\d++[ .)\]]*+$)(?P<word>\w+)(?P<stop>\.?)")
 _SPEAKER = re.compile(
     r"\s+(?:[A-Z][\w.]*+ ){1,3}(?:said|says|asked|asks|cried|shouted|replied|exclaimed|wondered|yelled)\b"
 )
-_SHORT_ASIDE = re.compile(r"\([^()]{1,200}+\)|-LRB- (?:(?!-[LR]RB-).){1,200}+-RRB-")
+_SHORT_ASIDE = re.compile(r"\([^()]{1,200}+\)|-LRB- (?>(?:(?!-[LR]RB-).){1,200})-RRB-")
 _LABEL = re.compile(r"(?:Figure |Table )?[\d.]+")  # of a list item or a caption
 _BEFORE_WORD = "\"'`“‘«([{"
 

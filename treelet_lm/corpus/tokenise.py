@@ -34,10 +34,10 @@ _PIECE = re.compile(
     | (?i:'(?:s|d|m|t|re|ve|ll|em|til|tis|twas|cause|n'?|\d\ds?))(?!{_LETTER}|')
     | [A-Z]{{1,3}}\$
     | (?:^[-.\u2013]|\#(?!\d))?
-      {_LETTER}++ (?:(?:{_JOINT}){_LETTER}++)*+
+      {_LETTER}++ (?>(?:(?:{_JOINT}){_LETTER}++)*)
       (?:\.(?!\.\.)|[-\#](?![-\w]))?
     | \.{{2,}} | -{{2,}} | `` | ''(?!'(?!')) | [<>]=
-    | \S (?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d\S)*+
+    | \S (?>(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d\S)*)
     """,
     re.VERBOSE,
 )

@@ -16,7 +16,7 @@ from treelet_lm.corpus.sources import MAX_LINE_BYTES, count_newlines
 from treelet_lm.errors import InputError
 from treelet_lm.reporting import log
 
-_FIRST_ELEMENT = re.compile(rb"\s*+(?:<[?!][^>]*+>\s*+)*+<([\w:]+)")
+_FIRST_ELEMENT = re.compile(rb"\s*+(?>(?:<[?!][^>]*+>\s*+)*)<([\w:]+)")
 _OUTER_ELEMENTS = (b"FILE", b"root", b"document", b"sentences")
 # A <sentence> without attributes is a number in a coreference chain.
 _TAG = re.compile(rb"<(?:(?P<sentence>sentence\s)|(?P<document>DOC\s)|(?P<parse>parse(?=[\s>])))[^<>]*+>")
