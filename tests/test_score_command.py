@@ -48,6 +48,12 @@ def test_twins_score_alike(score):
     assert len(records) == 4 and len({record["log10_prob"] for record in records}) == 1
 
 
+def test_a_newline_within_a_sentence_stays_in_its_record(score, tmp_path):
+    plain, escaped = CASES / "text" / "gigaword.sgml", tmp_path / "escaped.sgml"
+    escaped.write_text(plain.read_text().replace("owls hunt", "owls&#10;hunt"))
+    assert "&#10;" in escaped.read_text() and score(escaped) == score(plain)
+
+
 def test_gigaword_gives_its_stories(score):
     records = score(CASES / "text" / "gigaword.sgml")
     assert len(records) == 3 and "Dr." in records[0]["sentence"] and " & " in records[0]["sentence"]

@@ -30,7 +30,7 @@ class Columns(NamedTuple):
             np.array([STATUSES.index(name) for name in status]),
             np.array([words, oovs, [number or 0 for number in trees]]),
             np.array([prob, unigram, slor, error], np.float64),
-            Strings.of(sentences),
+            Strings.of(sentence.replace("\n", " ") for sentence in sentences),  # a newline would end the string
         )
 
     def records(self) -> Iterator[Record]:
