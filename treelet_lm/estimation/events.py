@@ -103,10 +103,11 @@ def expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, shared: bool
     """
     uses, terms = len(forest.first_child), 2 * len(forest.children) + len(forest.first_child)
     growth = 24 if uses - 1 > np.count_nonzero(np.diff(forest.first_edge)) else 1
-    # Growing means starting again, so a forest with choices gets room to spare.
-    room = (
-        (1 << min(terms.bit_length() + (growth > 1), _FIRST_ROOM_BITS)) - 1 if shared else terms + len(forest.roots) + 1
-    )
+    if shared:
+        # Growing means starting again, so a forest with choices gets room to spare.
+        room = (1 << min(terms.bit_length() + (growth > 1), _FIRST_ROOM_BITS)) - 1
+    else:
+        room = terms + len(forest.roots) + 1
     while True:
         out = Expansion(
             np.empty((len(plan.phrase_fields) + 1, room), np.uint32),

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, filterfalse, pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -62,7 +62,7 @@ class ModelCore:
     def own_records(self, settings: Settings, numbered: list[tuple[int, Sentence]]) -> list[Record]:
         """Under forest, kbest or sample. Sentences share what work they can, since that holds Python's lock."""
         sentences = [self.tokens(sentence, settings.tokenized) for _, sentence in numbered]
-        _, encoded, starts = self._encoded(list(filter(is_parsable, sentences)))
+        encoded, starts = self._encoded(list(filter(is_parsable, sentences)))
         totals = word_totals(self.vocabulary, encoded, np.arange(starts[-1]), starts)
         facts = zip(self._sums(_pieces(encoded.ids, starts), settings), *(one.tolist() for one in totals), strict=True)
         records = []
@@ -75,10 +75,9 @@ class ModelCore:
             records.append(Record.scored(line, text, words, oovs, log + spelling, unigram, error))
         return records
 
-    def _encoded(self, sentences: list[list[str]]) -> tuple[Strings, Encoded, Array]:
-        """All the tokens, spelled and encoded, and where each sentence starts."""
-        spelled = Strings.of(chain.from_iterable(sentences))
-        return spelled, self.vocabulary.encode(spelled), starts_of(list(map(len, sentences)))
+    def _encoded(self, sentences: list[list[str]]) -> tuple[Encoded, Array]:
+        """All the tokens, and where each sentence starts."""
+        return self.vocabulary.encode(Strings.of(chain.from_iterable(sentences))), starts_of(list(map(len, sentences)))
 
     def _sums(self, sentences: list[Array], settings: Settings) -> Iterator[Estimate]:
         scorer, parser = self.scorer(settings.mix), self.contents.parser
@@ -99,22 +98,27 @@ class ModelCore:
         self, sentences: list[list[str]], k: int = 1, mix: str = DEFAULT_MIX, beam: float = PARSING_BEAM
     ) -> tuple[Trees, list[list[float]]]:
         """For each of one or more sentences: up to k trees in the model's symbols, and their log10 probabilities."""
-        for tokens in filterfalse(is_parsable, sentences):
-            raise InputError(f"the sentence has {len(tokens):,} words, and the parser takes 1 to {MAX_WORDS}")
+        for tokens in sentences:
+            if not is_parsable(tokens):
+                raise InputError(f"the sentence has {len(tokens):,} words, and the parser takes 1 to {MAX_WORDS}")
         check_k(k)
-        spelled, encoded, starts = self._encoded(sentences)
+        encoded, starts = self._encoded(sentences)
         found = best_parses(self.scorer(mix), self.contents.parser, _pieces(encoded.ids, starts), k, beam)
         logs, symbols, ends = zip(*found, strict=True)
         sizes, nodes = list(map(len, logs)), list(map(len, symbols))
         end = np.concatenate(ends) + starts_of(nodes)[:-1].astype(np.int32).repeat(nodes)
-        words, token_ids = spelled.distinct()
-        leaves = np.concatenate(
-            [ids for ids, size in zip(_pieces(token_ids, starts), sizes, strict=True) for _ in range(size)]
-        )
+        words, leaves = leaves_of_lists(sentences, sizes)
         trees = labelled_trees(self.contents.contexts.alphabet, np.concatenate(symbols), end, words, leaves)
         spellings = np.add.reduceat(encoded.spelling, starts[:-1]).tolist()
         scores = [((log + spelling) * LOG10_OF_E).tolist() for log, spelling in zip(logs, spellings, strict=True)]
         return trees.in_lists(sizes), scores
+
+
+def leaves_of_lists(sentences: list[list[str]], sizes: list[int]) -> tuple[Strings, Array]:
+    """For k-best lists of these sizes: the distinct words, and each leaf's index among them."""
+    words, ids = Strings.of(chain.from_iterable(sentences)).distinct()
+    pieces = _pieces(ids, starts_of(list(map(len, sentences))))
+    return words, np.concatenate([piece for piece, size in zip(pieces, sizes, strict=True) for _ in range(size)])
 
 
 def _pieces(values: Array, starts: Array) -> list[Array]:

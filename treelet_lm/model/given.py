@@ -15,7 +15,7 @@ from treelet_lm.corpus.hyphens import to_classic, tokenisation_of, with_classic_
 from treelet_lm.corpus.treebank import Chunk, ParsedChunk, SkipReport, chunks_of_nltk, parse_chunk, parse_trees
 from treelet_lm.errors import InputError
 from treelet_lm.model.columns import STATUSES, Columns
-from treelet_lm.model.core import ModelCore
+from treelet_lm.model.core import ModelCore, leaves_of_lists
 from treelet_lm.model.parsers import ModelParser, SentenceParser
 from treelet_lm.model.records import EMPTY, LOG10_OF_E, NO_PARSE, OK, TOO_LONG, Record, slor_of
 from treelet_lm.model.sentences import Sentence, text_of
@@ -24,7 +24,6 @@ from treelet_lm.parallel import ordered_map
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.reporting import log
 from treelet_lm.scoring.given import score_given
-from treelet_lm.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
 _LABEL = re.compile(r"\(([^\s()]+)")
@@ -113,10 +112,9 @@ def _is_untransformed(parser: SentenceParser) -> bool:
 
 def _over_tokens(trees: Trees, sentences: list[list[str]], sizes: list[int]) -> Trees:
     """Rank the trees in lists of these sizes, and put back the words that writing and reading respelled."""
-    words, ids = Strings.of(token for tokens in sentences for token in tokens).distinct()
-    of_sentence = np.split(ids, starts_of([len(tokens) for tokens in sentences])[1:-1])
+    words, leaves = leaves_of_lists(sentences, sizes)
     word = trees.word.copy()
-    word[word != PHRASE] = np.concatenate(list(map(np.tile, of_sentence, sizes)))
+    word[word != PHRASE] = leaves
     return replace(trees, words=words, word=word).in_lists(sizes)
 
 

@@ -30,7 +30,7 @@ from treelet_lm.version import VERSION
 if TYPE_CHECKING:
     import nltk
 
-_SENTENCES_A_TASK = 32
+_FORESTS_A_TASK, _LISTS_A_TASK = 32, 8  # only forests gain from being scored together
 _OUTSIDE_TREES_A_TASK = 16_000
 
 
@@ -105,7 +105,8 @@ class Model(ModelCore):
             work = partial(outside_records, self, parser, settings)
             size = max(1, min(parser.batch_size, _OUTSIDE_TREES_A_TASK // settings.k))
         else:
-            work, size = partial(self.own_records, settings), _SENTENCES_A_TASK if settings.method == "forest" else 8
+            work = partial(self.own_records, settings)
+            size = _FORESTS_A_TASK if settings.method == "forest" else _LISTS_A_TASK
         return ordered_map(work, batched(enumerate(sentences, first), size), jobs)
 
     def parse(

@@ -63,7 +63,7 @@ def steps_of(scorer: Scorer, tree: Trees) -> tuple[Step, ...]:
     """For one transformed tree."""
     vocabulary = scorer.contexts.vocabulary
     encoded = vocabulary.encode(tree.words)
-    forest = scorer.contexts.forest(tree)
+    [forest] = scorer.contexts.forests(tree, encoded.ids)
     scored = scorer.score(forest, shared=False)
     expansion, phrases = scored.expansion, np.flatnonzero(tree.word == PHRASE)
     logs, children = np.zeros(len(tree.word)), {}
