@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import treelet_lm
-from treelet_lm.config import preset_names
 from treelet_lm.corpus.text import read_sentences
 from treelet_lm.evaluation.classify import classify_texts
 from treelet_lm.evaluation.judges import KENLM, Report
@@ -21,7 +20,8 @@ from treelet_lm.evaluation.mt import compare_systems
 from treelet_lm.evaluation.negatives import Kind, negatives_of
 from treelet_lm.evaluation.segment_files import Text, aligned, read_segments
 from treelet_lm.evaluation.tables import Table, percent
-from treelet_lm.reporting import log
+from treelet_lm.events.config import preset_names
+from treelet_lm.support.reporting import log
 from treelet_lm.training.arpa import write_arpa
 from treelet_lm.training.ngram import train_ngram
 

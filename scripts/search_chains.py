@@ -15,13 +15,13 @@ from dataclasses import replace
 import numpy as np
 
 import treelet_lm
-from treelet_lm.config import CHILDREN, WORDS, Chain, Config, Fitting, load_config, parse_config
 from treelet_lm.corpus.treebank import read_trees
 from treelet_lm.errors import InputError
 from treelet_lm.estimation.gate import Components, fit_gate, mixed
 from treelet_lm.estimation.kneser_ney import Table
-from treelet_lm.estimation.mixture import Mixture
-from treelet_lm.fields import FIELDS, VIEWS
+from treelet_lm.events.config import CHILDREN, WORDS, Chain, Config, Fitting, load_config, parse_config
+from treelet_lm.events.fields import FIELDS, VIEWS
+from treelet_lm.scoring.mixture import Mixture
 from treelet_lm.training.fitting import held_out_components, held_out_events, joined
 from treelet_lm.training.shards import in_sample, sentence_hashes
 

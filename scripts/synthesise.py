@@ -15,11 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
-from treelet_lm.compiled import inline, kernel
 from treelet_lm.corpus.treebank import read_trees
-from treelet_lm.parallel import ordered_map
-from treelet_lm.strings import Strings
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.parallel import ordered_map
+from treelet_lm.support.strings import Strings
 
 # Chosen so that 7M words from a news treebank have about as many distinct words and n-grams as real news.
 _SWAP_PHRASE, _SWAP_WORD, _COIN_RARE_WORD = 0.25, 0.25, 0.4

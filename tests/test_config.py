@@ -3,8 +3,8 @@ import math
 import pytest
 from toys import toy_model
 
-from treelet_lm.config import load_config, preset_names
 from treelet_lm.errors import InputError
+from treelet_lm.events.config import load_config, preset_names
 
 LEAST = '[words]\ntag = ["P"]\n[children]\nparent = ["P"]\n'
 DEPTH_FIRST = 'order = "depth-first"\n'

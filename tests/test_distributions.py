@@ -9,17 +9,17 @@ from conftest import SAMPLE
 from toys import forest_of, toy_model
 
 import treelet_lm
-from treelet_lm.arrays import starts_of
-from treelet_lm.config import preset_names
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.estimation import gate as gates
-from treelet_lm.estimation import spelling
-from treelet_lm.estimation.alphabet import ROOT_SYMBOL, STOP, UNKNOWN_PHRASE, UNKNOWN_TAG
 from treelet_lm.estimation.held_out import OwnCounts, leave_out
 from treelet_lm.estimation.kneser_ney import Table
-from treelet_lm.estimation.rules import rules_in
-from treelet_lm.estimation.vocabulary import UNKNOWN
-from treelet_lm.strings import Strings
+from treelet_lm.events import spelling
+from treelet_lm.events.alphabet import ROOT_SYMBOL, STOP, UNKNOWN_PHRASE, UNKNOWN_TAG
+from treelet_lm.events.config import preset_names
+from treelet_lm.events.rules import rules_in
+from treelet_lm.events.vocabulary import UNKNOWN
+from treelet_lm.support.arrays import starts_of
+from treelet_lm.support.strings import Strings
 
 LINES = [line for line in SAMPLE.read_text().splitlines() if line.startswith("(")]
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from toys import ORDERS, allowed_fields, as_trees, config_with, in_generation_order, random_tree, trees_in
 
-from treelet_lm.config import CHILDREN, WORDS, YIELDS
-from treelet_lm.estimation.alphabet import NOTHING, STOP, Alphabet
-from treelet_lm.estimation.contexts import Contexts
-from treelet_lm.estimation.rules import rules_in
-from treelet_lm.estimation.vocabulary import SENTENCE_END, SENTENCE_START, Vocabulary
-from treelet_lm.fields import AFTER_HEAD, FIRST, LATER, SECOND, STEPS
-from treelet_lm.strings import Strings
+from treelet_lm.events.alphabet import NOTHING, STOP, Alphabet
+from treelet_lm.events.config import CHILDREN, WORDS, YIELDS
+from treelet_lm.events.contexts import Contexts
+from treelet_lm.events.fields import AFTER_HEAD, FIRST, LATER, SECOND, STEPS
+from treelet_lm.events.rules import rules_in
+from treelet_lm.events.vocabulary import SENTENCE_END, SENTENCE_START, Vocabulary
+from treelet_lm.support.strings import Strings
 
 LEXICON = {"NN": ("owl", "mouse"), "VB": ("ran",), "IN-of": ("of", "without"), "WP": ("who",)}
 LEXICON |= {"``": ("``",), "''": ("''",)}

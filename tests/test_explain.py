@@ -4,8 +4,8 @@ from html.parser import HTMLParser
 import pytest
 
 from treelet_lm.errors import InputError
-from treelet_lm.scoring.explanation import Step, notable_differences
-from treelet_lm.scoring.explanation_text import branches
+from treelet_lm.explaining.analysis import Step, notable_differences
+from treelet_lm.explaining.text import branches
 
 GOOD, BAD = "The owls hunt mice.", "The owls hunts mice."
 

@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from treelet_lm.arrays import starts_of
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, inside, sample_derivation
 from treelet_lm.parsing.kbest import best_derivations
+from treelet_lm.support.arrays import starts_of
 
 
 def graph_of(items):

@@ -9,9 +9,9 @@ from nltk import edit_distance
 from treelet_lm import InputError
 from treelet_lm.corpus.text import read_sentences
 from treelet_lm.estimation.trie import ABSENT
-from treelet_lm.estimation.vocabulary import SENTENCE_END, SENTENCE_START
 from treelet_lm.evaluation.negatives import negatives_of
 from treelet_lm.evaluation.ngram_samples import NgramSampler
+from treelet_lm.events.vocabulary import SENTENCE_END, SENTENCE_START
 from treelet_lm.training.ngram import ngram_of
 
 TOY = ["a b c", "a b", "b a b c", "c", "a a b", "a b c", "c b a b"]

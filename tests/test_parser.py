@@ -11,7 +11,7 @@ import pytest
 from toys import forest_of, ids_of, random_tree, toy_model, trees_in
 
 from treelet_lm.corpus.treebank import parse_trees
-from treelet_lm.estimation.alphabet import ROOT_SYMBOL, STOP
+from treelet_lm.events.alphabet import ROOT_SYMBOL, STOP
 from treelet_lm.parsing.coarse import cell_of, coarse_pass
 from treelet_lm.parsing.fine import AT, affinity, fine_pass
 from treelet_lm.parsing.grammar import AFTER, BEFORE, EDGE, OPENING, ROOT_KIND, carries

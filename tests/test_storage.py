@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from treelet_lm import InputError
-from treelet_lm.files import remove_partials, replacing
-from treelet_lm.storage import MAGIC, ArrayFile, ArrayWriter, drop_pages
+from treelet_lm.support.files import remove_partials, replacing
+from treelet_lm.support.storage import MAGIC, ArrayFile, ArrayWriter, drop_pages
 
 ARRAYS = {"a": np.arange(6, dtype=np.int32).reshape(2, 3), "none": np.empty(0), "b": np.array([True, False])}
 JSON = st.recursive(

@@ -8,8 +8,8 @@ import pytest
 from conftest import SAMPLE
 from toys import ORDERS, allowed_fields, config_with, ids_of, one_by_one, random_tree, toy_model, trees_in
 
-from treelet_lm.config import CHILDREN, WORDS, load_config, preset_names
 from treelet_lm.corpus.treebank import parse_trees, read_trees
+from treelet_lm.events.config import CHILDREN, WORDS, load_config, preset_names
 from treelet_lm.model.parsers import ModelParser
 from treelet_lm.parsing.packing import packed_forest
 from treelet_lm.parsing.parser import Pruning

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from treelet_lm.corpus.normalise import normalise
-from treelet_lm.corpus.sentences import split_sentences
-from treelet_lm.corpus.tokenise import split_tokens, tokenise
+from treelet_lm.language.normalise import normalise
+from treelet_lm.language.sentences import split_sentences
+from treelet_lm.language.tokenise import split_tokens, tokenise
 
 TEXT = Path(__file__).parent / "cases" / "text"
 AWKWARD = [*"ab1e\u0301.,-'\"`\\/*()[]&;$‘’“”…–—\u00a0\u2028\u00ad ", "lrb-", "-RRB-", "n't", "&apos;", "U.S."]

@@ -19,13 +19,13 @@ from conftest import SAMPLE
 
 import treelet_lm
 from treelet_lm import InputError
-from treelet_lm.cluster import Threads, workers
-from treelet_lm.config import load_config
 from treelet_lm.corpus.treebank import read_chunks
-from treelet_lm.estimation import contexts
 from treelet_lm.estimation.rows import RowCounter, RowLayout, pack, unpack
+from treelet_lm.events import contexts
+from treelet_lm.events.config import load_config
 from treelet_lm.model.parsers import ModelParser
-from treelet_lm.parallel import container_limits
+from treelet_lm.support.cluster import Threads, workers
+from treelet_lm.support.parallel import container_limits
 from treelet_lm.training import budget, census, counting, estimating, reading, repeats, runs, stages, weights
 from treelet_lm.training.workspace import workspace
 

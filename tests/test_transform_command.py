@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from treelet_lm.corpus.normalise import normalise
+from treelet_lm.language.normalise import normalise
 from treelet_lm.transforms.heads import BE_DO_HAVE
 from treelet_lm.transforms.word_lists import WordLists
 

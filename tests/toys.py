@@ -5,13 +5,13 @@ import itertools
 import numpy as np
 
 import treelet_lm
-from treelet_lm.config import load_config, parse_config
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.errors import InputError
-from treelet_lm.estimation.events import INSTANCE, PHRASE_EVENT
-from treelet_lm.estimation.forest import forest_of_trees
-from treelet_lm.fields import FIELDS
-from treelet_lm.strings import Strings
+from treelet_lm.events.config import load_config, parse_config
+from treelet_lm.events.expansion import INSTANCE, PHRASE_EVENT
+from treelet_lm.events.fields import FIELDS
+from treelet_lm.events.forest import forest_of_trees
+from treelet_lm.support.strings import Strings
 
 ORDERS = ("depth-first", "siblings-first", "yields")
 LEXICON = {"NN": ("owl", "Owl", "saw"), "VB": ("saw", "ran"), "IN": ("of",)}

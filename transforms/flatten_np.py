@@ -9,8 +9,8 @@ The NML of revised treebanks counts as an NP.
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import lean
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import lean
 from treelet_lm.transforms.nodes import conjunctions, has_child, phrases, tags
 from treelet_lm.transforms.word_lists import WordLists
 from treelet_lm.trees import Trees

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import lean
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import lean
 from treelet_lm.transforms.nodes import conjunctions, phrases
 from treelet_lm.transforms.word_lists import WordLists
 from treelet_lm.trees import Trees

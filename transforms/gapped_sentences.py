@@ -6,8 +6,8 @@ After:  (S (NP (PRP They)) (VP (VBD tried) (S+G (VP (TO to) (VB sleep)))))
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import lean
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import lean
 from treelet_lm.transforms.nodes import phrases
 from treelet_lm.transforms.word_lists import WordLists
 from treelet_lm.trees import Trees

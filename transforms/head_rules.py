@@ -12,8 +12,8 @@ import functools
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import lean
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import lean
 from treelet_lm.transforms.nodes import PUNCTUATION, bare_categories
 from treelet_lm.trees import Trees
 

@@ -9,9 +9,9 @@ closed-class too, so the verb `like` and the noun `being` stay open. The rules a
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import lean
 from treelet_lm.labels import with_head
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import lean
 from treelet_lm.transforms.head_rules import head_words
 from treelet_lm.transforms.nodes import PUNCTUATION, bare_categories, tags
 from treelet_lm.transforms.word_lists import WordLists, places_in

@@ -7,9 +7,9 @@ from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.corpus.treebank import Chunk, parse_chunk, parse_chunks, read_chunks
 from treelet_lm.corpus.writing import bracketed_lines, format_trees
 from treelet_lm.errors import InputError
-from treelet_lm.files import PathLike
-from treelet_lm.parallel import ordered_map
-from treelet_lm.reporting import progress
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.parallel import ordered_map
+from treelet_lm.support.reporting import progress
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.transforms.word_lists import LEARN, word_lists
 from treelet_lm.trees import Trees

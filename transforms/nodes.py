@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, lean
 from treelet_lm.labels import category
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, lean
 from treelet_lm.trees import PHRASE, Trees
 
 PUNCTUATION = (".", ",", ":", "``", "''", "-LRB-", "-RRB-", "HYPH", "NFP")

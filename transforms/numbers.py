@@ -8,10 +8,10 @@ YR is four digits, NM any other whole number, DC a decimal, MX digits mixed with
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import lean
 from treelet_lm.labels import with_head
-from treelet_lm.strings import Strings
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import lean
+from treelet_lm.support.strings import Strings
 from treelet_lm.transforms.nodes import tags
 from treelet_lm.transforms.word_lists import WordLists
 from treelet_lm.trees import Trees

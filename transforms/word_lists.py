@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.corpus.normalise import normalise
 from treelet_lm.errors import InputError
-from treelet_lm.files import PathLike
-from treelet_lm.reporting import log
-from treelet_lm.strings import Lexicon, Strings
+from treelet_lm.language.normalise import normalise
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.reporting import log
+from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.transforms.head_rules import head_words
 from treelet_lm.transforms.nodes import NOUNS, phrases, tags
 from treelet_lm.trees import Trees

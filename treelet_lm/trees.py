@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from treelet_lm.arrays import Array, looked_up, starts_of
-from treelet_lm.compiled import kernel
 from treelet_lm.labels import category
-from treelet_lm.strings import Strings
+from treelet_lm.support.arrays import Array, looked_up, starts_of
+from treelet_lm.support.compiled import kernel
+from treelet_lm.support.strings import Strings
 
 PHRASE = -1  # `Trees.word` of a node that is not a preterminal
 

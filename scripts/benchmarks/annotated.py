@@ -9,7 +9,7 @@ from benchmarks.processes import measure
 from benchmarks.training import timed_training
 from treelet_lm.corpus.treebank import read_trees
 from treelet_lm.corpus.writing import format_trees
-from treelet_lm.parallel import batched, ordered_map
+from treelet_lm.support.parallel import batched, ordered_map
 from treelet_lm.trees import PHRASE, Trees
 
 _SENTENCES_A_STORY = 20

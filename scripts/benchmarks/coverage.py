@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.texts import tokens_in
 from treelet_lm import Model
 from treelet_lm.scoring.methods import forest_for
-from treelet_lm.strings import Strings
+from treelet_lm.support.strings import Strings
 
 
 def run(model: Path, text: Path, sentences: int = 200, times: int = 20, samples: int = 10_000) -> dict[str, float]:

@@ -14,7 +14,7 @@ import typer
 
 from treelet_lm.cli.groups import with_groups
 from treelet_lm.errors import InputError, SettingError
-from treelet_lm.reporting import log
+from treelet_lm.support.reporting import log
 from treelet_lm.version import VERSION
 
 COMMANDS = {

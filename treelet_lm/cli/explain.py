@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from treelet_lm.cli.options import IdleJobs, ModelPath, Quiet, Scoring, check_output
-from treelet_lm.files import replacing
+from treelet_lm.support.files import replacing
 
 
 def run(

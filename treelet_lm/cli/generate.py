@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from treelet_lm.cli.options import IdleJobs, Mix, ModelPath, Quiet
-from treelet_lm.reporting import log, progress
+from treelet_lm.support.reporting import log, progress
 
 
 def run(

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from treelet_lm.files import replacing
+from treelet_lm.support.files import replacing
 
 if TYPE_CHECKING:
     from treelet_lm.evaluation.judges import Report

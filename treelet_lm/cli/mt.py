@@ -5,7 +5,7 @@ import typer
 
 from treelet_lm.cli.judging import report_text, write_rows
 from treelet_lm.cli.options import Encoding, Jobs, Json, Kenlm, ModelPath, Quiet, Scoring, check_output
-from treelet_lm.files import replacing
+from treelet_lm.support.files import replacing
 
 
 def run(

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from treelet_lm.cli.options import Encoding, Exclude, InputFormat, Inputs, Jobs, Quiet, Tokenized, check_output
-from treelet_lm.reporting import log
+from treelet_lm.support.reporting import log
 
 
 def run(

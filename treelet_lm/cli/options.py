@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from treelet_lm.cli.groups import FlagGroup
-from treelet_lm.files import PathLike, check_writable, is_read
-from treelet_lm.reporting import log
+from treelet_lm.support.files import PathLike, check_writable, is_read
+from treelet_lm.support.reporting import log
 
 
 class MethodName(StrEnum):

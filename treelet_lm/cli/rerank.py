@@ -5,7 +5,7 @@ import typer
 
 from treelet_lm.cli.judging import MeasureName, report_text
 from treelet_lm.cli.options import Encoding, Jobs, Kenlm, ModelPath, Quiet, Scoring
-from treelet_lm.reporting import log
+from treelet_lm.support.reporting import log
 
 
 def run(

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from treelet_lm.cli.options import Inputs, Jobs, ModelPath, Quiet, Reading, Scoring
-from treelet_lm.reporting import progress
+from treelet_lm.support.reporting import progress
 
 
 class FormatName(StrEnum):

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from treelet_lm.cli.options import Encoding, Exclude, IdleJobs, InputFormat, Inputs, ModelPath, Quiet, Strict, Tokenized
-from treelet_lm.reporting import progress
+from treelet_lm.support.reporting import progress
 
 
 def run(

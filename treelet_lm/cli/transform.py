@@ -18,7 +18,7 @@ def run(
     quiet: Quiet = False,
 ) -> None:
     """Print trees as a model sees them, after its transforms."""
-    from treelet_lm.config import load_config
+    from treelet_lm.events.config import load_config
     from treelet_lm.transforms.listing import transform_treebank
 
     blocks = transform_treebank(

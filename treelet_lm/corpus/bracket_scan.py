@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, lean
 from treelet_lm.corpus.bracket_tokens import (
     BLANK,
     CLOSE,
@@ -26,6 +24,8 @@ from treelet_lm.corpus.bracket_tokens import (
     skip_space,
 )
 from treelet_lm.corpus.spans import Spans, span_of
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, lean
 from treelet_lm.trees import PHRASE
 
 MAX_NODES = 10_000  # below the root

@@ -5,8 +5,8 @@
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, lean
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, lean
 
 TEXT, BLANK, NEWLINE, OPEN, CLOSE = range(5)
 _KINDS = np.zeros(256, np.uint8)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
 from treelet_lm.corpus.bracket_scan import CAUSES, NO_PARSE, NO_WORDS, SOUND, STRAY, Nodes, scan
 from treelet_lm.corpus.chunks import Chunk
 from treelet_lm.corpus.cleaning import cleaned
 from treelet_lm.corpus.kbest_lists import sentence_starts
 from treelet_lm.errors import InputError
-from treelet_lm.strings import NEWLINE
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.strings import NEWLINE
 from treelet_lm.trees import Trees
 
 

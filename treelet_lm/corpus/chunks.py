@@ -8,7 +8,7 @@ from typing import NamedTuple
 from treelet_lm.corpus import bracket_files, xml_files
 from treelet_lm.corpus.diagnosis import HEAD_BYTES, refuse_other_formats
 from treelet_lm.corpus.sources import Source
-from treelet_lm.reporting import log
+from treelet_lm.support.reporting import log
 
 CHUNK_BYTES = 4 << 20
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from treelet_lm.arrays import Array, looked_up, starts_of
 from treelet_lm.corpus.bracket_tokens import ROOT_LABELS
-from treelet_lm.corpus.normalise import BRACKETS, normalise_leaves
 from treelet_lm.labels import ROOT
+from treelet_lm.language.normalise import BRACKETS, normalise_leaves
+from treelet_lm.support.arrays import Array, looked_up, starts_of
 from treelet_lm.trees import PHRASE, Trees
 
 _EMPTY_ELEMENT = "-NONE-"

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
-from treelet_lm.corpus.tokenise import Style, split_compound
-from treelet_lm.strings import Strings
+from treelet_lm.language.tokenise import Style, split_compound
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
 _COMPOUND = re.compile(r"[a-z]+(?:-[a-z]+)+")

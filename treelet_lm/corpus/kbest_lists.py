@@ -6,8 +6,8 @@ they have scores, or they are not all the same tree. A sentence that a corpus re
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
 from treelet_lm.corpus.bracket_scan import Records
+from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.trees import Trees
 
 

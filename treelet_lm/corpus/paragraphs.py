@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from treelet_lm.corpus.sources import MAX_LINE_BYTES
 from treelet_lm.errors import InputError
-from treelet_lm.parallel import batched
-from treelet_lm.reporting import log
+from treelet_lm.support.parallel import batched
+from treelet_lm.support.reporting import log
 
 GIGAWORD_START = re.compile(r"\s*<DOC(?:\s[^<>]*)?>\s*$")
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from treelet_lm.corpus.brackets import ParsedChunk, Skipped
 from treelet_lm.errors import InputError
-from treelet_lm.reporting import log
+from treelet_lm.support.reporting import log
 
 _SHOWN = 5
 # A file is refused when it has this many broken trees, and they are more than this share of its trees.

@@ -21,8 +21,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from treelet_lm.errors import InputError, SettingError
-from treelet_lm.files import PathLike
-from treelet_lm.reporting import log
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.reporting import log
 
 Inputs = PathLike | Iterable[PathLike] | None
 

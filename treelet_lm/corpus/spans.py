@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, looked_up, mix
-from treelet_lm.compiled import inline
-from treelet_lm.strings import Strings, intern
+from treelet_lm.support.arrays import Array, looked_up, mix
+from treelet_lm.support.compiled import inline
+from treelet_lm.support.strings import Strings, intern
 
 _CACHE_BITS = 13
 _KEY_BYTES = 7

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, repeat
 
 from treelet_lm.corpus.paragraphs import GIGAWORD_START, gigaword_paragraphs, plain_paragraphs
-from treelet_lm.corpus.sentences import split_sentences
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank, read_bursts
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
 from treelet_lm.errors import InputError, SettingError
-from treelet_lm.reporting import log
+from treelet_lm.language.sentences import split_sentences
+from treelet_lm.support.reporting import log
 
 _TREE_START = re.compile(
     r"""\s*+ (?: \( (?:ROOT|TOP|S1|\ ?\(S[-\w]*) \s*$      # the first line of an indented tree

@@ -10,7 +10,7 @@ from treelet_lm.corpus.nltk_trees import chunks_of_nltk
 from treelet_lm.corpus.skips import SkipReport
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.errors import InputError
-from treelet_lm.parallel import ordered_map
+from treelet_lm.support.parallel import ordered_map
 from treelet_lm.trees import Trees
 
 __all__ = [

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, lean
 from treelet_lm.corpus.cleaning import escaped
-from treelet_lm.strings import NEWLINE, Strings
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.strings import NEWLINE, Strings
 from treelet_lm.trees import PHRASE, Trees
 
 if TYPE_CHECKING:

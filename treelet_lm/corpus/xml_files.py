@@ -10,11 +10,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, lean
 from treelet_lm.corpus.sources import MAX_LINE_BYTES, count_newlines
 from treelet_lm.errors import InputError
-from treelet_lm.reporting import log
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.reporting import log
 
 _FIRST_ELEMENT = re.compile(rb"\s*+(?>(?:<[?!][^>]*+>\s*+)*)<([\w:]+)")
 _OUTER_ELEMENTS = (b"FILE", b"root", b"document", b"sentences")

@@ -1,1 +1,1 @@
-"""From trees to events, counts, Kneser-Ney tables and mixing weights."""
+"""From events to counts, Kneser-Ney tables and mixing weights. Nothing here knows of trees or words."""

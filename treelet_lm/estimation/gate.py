@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, lean
 from treelet_lm.estimation.trie import MORE, ONES, TOTAL, TWOS
-from treelet_lm.lanes import LANES, capped, flushed, load, opaque, store, total, zeros
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.lanes import LANES, capped, flushed, load, opaque, store, total, zeros
 
 CUES_PER_LEVEL = 2
 

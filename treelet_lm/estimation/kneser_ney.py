@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, lean
 from treelet_lm.estimation.rows import RowLayout, counted, pack
 from treelet_lm.estimation.trie import COUNT, MORE, ONES, PRUNED, TOTAL, TWOS, walk
 from treelet_lm.estimation.trie_builder import build_part, build_root
-from treelet_lm.lanes import opaque
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.lanes import opaque
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 F = np.float32

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
-from treelet_lm.compiled import inline, kernel, lean
-from treelet_lm.lanes import prefetch
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.lanes import prefetch
 
 _LEAST_COUNT_BITS = 12
 _FEW = 20  # ties among this few rows are sorted by insertion

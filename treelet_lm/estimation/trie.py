@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, kernel, lean
-from treelet_lm.lanes import LANES, count_bits, equal, load, lowest_bit, only, prefetch, total
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.lanes import LANES, count_bits, equal, load, lowest_bit, only, prefetch, total
 
 ABSENT = 0
 TAIL, SMALL, LARGE = 1, 2, 3

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, lean
 from treelet_lm.estimation.rows import RowLayout, unpack
 from treelet_lm.estimation.trie import ABSENT, LARGE, LARGE_HEADER, PADDING, SMALL, TAIL, home
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, lean
 
 UNPRUNED_FIELDS = 1  # contexts of up to this many fields keep all their events
 TALLIED = 4  # discounts need the numbers of events with counts of one to four

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from treelet_lm import sample
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.corpus.writing import format_trees
-from treelet_lm.files import PathLike
 from treelet_lm.model.description import describe
 from treelet_lm.model.records import Record
+from treelet_lm.support.files import PathLike
 from treelet_lm.training.driver import train
 
 if TYPE_CHECKING:

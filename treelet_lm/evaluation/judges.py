@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.corpus.sentences import split_sentences
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.evaluation.kenlm import KenlmModel
-from treelet_lm.files import PathLike
+from treelet_lm.language.sentences import split_sentences
 from treelet_lm.model.case import is_cased
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import EMPTY, OK, Record, slor_of
 from treelet_lm.model.sentences import Sentence
-from treelet_lm.reporting import log, progress
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.reporting import log, progress
 
 JUDGING_MIX = "judging"
 OURS, KENLM = "treelet", "kenlm"

@@ -15,16 +15,16 @@ from typing import Any
 
 import numpy as np
 
-from treelet_lm.arrays import Array
 from treelet_lm.errors import InputError
-from treelet_lm.estimation.vocabulary import SENTENCE_END, UNKNOWN, UNKNOWN_WORD
-from treelet_lm.files import PathLike
+from treelet_lm.events.vocabulary import SENTENCE_END, UNKNOWN, UNKNOWN_WORD
 from treelet_lm.model.case import is_cased
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import LOG10_OF_E, OK, TOO_LONG, Record, checked, slor_of
 from treelet_lm.model.sentences import Sentence, many, text_of
 from treelet_lm.parsing.parser import MAX_WORDS
-from treelet_lm.strings import Strings
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.strings import Strings
 
 _MARKERS = ("<s>", "</s>")  # ordinary words to us
 _PENN_TOKENS = ("n't", "'s", "``", "''", "-LRB-", ",", ".")

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
 from treelet_lm.corpus.sources import Inputs
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.judges import OURS, Panel, Report, Scores, cells_of, columns_of, is_lower_cased, usable
 from treelet_lm.evaluation.segment_files import Text, aligned, read_segments
 from treelet_lm.evaluation.statistics import TIE, WIN, interval, outcomes, p_value, resampled_means
-from treelet_lm.files import PathLike
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import EMPTY, OK
-from treelet_lm.reporting import log
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.reporting import log
 
 CAVEAT = (
     "This measures fluency, not adequacy: a fluent mistranslation scores well, "

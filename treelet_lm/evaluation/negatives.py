@@ -11,7 +11,7 @@ from treelet_lm.evaluation.ngram_samples import NgramSampler
 from treelet_lm.evaluation.noise import Noise
 from treelet_lm.model.sentences import Sentence, many, tokens_of
 from treelet_lm.parsing.parser import MAX_WORDS
-from treelet_lm.reporting import log
+from treelet_lm.support.reporting import log
 from treelet_lm.training.ngram import ngram_of
 
 

@@ -12,12 +12,12 @@ from collections.abc import Container, Sequence
 
 import numpy as np
 
-from treelet_lm.arrays import Array
 from treelet_lm.errors import InputError
 from treelet_lm.estimation.kneser_ney import split_by_level
 from treelet_lm.estimation.trie import ABSENT, entries
-from treelet_lm.estimation.vocabulary import SENTENCE_END, SENTENCE_START, UNKNOWN
-from treelet_lm.reporting import progress
+from treelet_lm.events.vocabulary import SENTENCE_END, SENTENCE_START, UNKNOWN
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.reporting import progress
 from treelet_lm.training.ngram import NgramModel
 
 _FEWEST, _MOST = 2048, 16384  # sentences that start together

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from treelet_lm.corpus.sources import Inputs, Source
-from treelet_lm.corpus.tokenise import split_tokens
 from treelet_lm.evaluation.kenlm import KenlmModel, incomparabilities
-from treelet_lm.files import PathLike
+from treelet_lm.language.tokenise import split_tokens
 from treelet_lm.model.columns import records_in
 from treelet_lm.model.inputs import Reader, read_columns
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import OK, Totals
-from treelet_lm.reporting import log, progress
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.reporting import log, progress
 
 SENTENCES, TREES_AND_WORDS = "sentences", "trees and words together"
 

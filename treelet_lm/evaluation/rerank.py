@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Panel, Report, is_lower_cased
 from treelet_lm.evaluation.nbest_files import Hypothesis, read_nbest
 from treelet_lm.evaluation.segment_files import aligned, read_segments
 from treelet_lm.evaluation.tuning import Bleu, Envelope, best_weight, bleu_at, cross_validated_bleu, winners
-from treelet_lm.files import PathLike
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import OK
-from treelet_lm.reporting import log
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.reporting import log
 
 DEFAULT_WEIGHT = 1.0
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treelet_lm.arrays import Array
+from treelet_lm.support.arrays import Array
 
 WIN, TIE, LOSS = 1.0, 0.5, 0.0
 RESAMPLES = 1000

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
+from treelet_lm.support.arrays import Array
 
 FOLDS = 10
 

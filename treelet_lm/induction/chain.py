@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
 from treelet_lm.corpus.cleaning import escaped, stripped
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.induction.charts import MAX_WORDS, Chart, Charts, ChartTooLarge, build_chart, compile_grammar
 from treelet_lm.induction.grammar import ALPHAS, Grammar, Symbol
 from treelet_lm.induction.samplers import Derivations, Posterior, Weights, resample_trees, sample_trees
 from treelet_lm.labels import ROOT
-from treelet_lm.parallel import ordered_map
-from treelet_lm.reporting import log, progress
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.parallel import ordered_map
+from treelet_lm.support.reporting import log, progress
 
 CHART_MEGABYTES = 1024
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
-from treelet_lm.compiled import inline, kernel, lean
 from treelet_lm.induction.grammar import Grammar, Symbol
 from treelet_lm.parsing.hypergraph import NONE
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.compiled import inline, kernel, lean
 
 MAX_WORDS = 500
 MAX_ARCS = 30_000_000  # of one sentence, before pruning: about a gigabyte while it is built

@@ -15,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from treelet_lm.corpus.sources import find_sources, read_lines
-from treelet_lm.corpus.tokenise import split_tokens
 from treelet_lm.errors import InputError
-from treelet_lm.files import PathLike, replacing
-from treelet_lm.reporting import log
+from treelet_lm.language.tokenise import split_tokens
+from treelet_lm.support.files import PathLike, replacing
+from treelet_lm.support.reporting import log
 
 ALPHAS = (1e-100, 1e9)  # beyond these, logarithms overflow or counts vanish in rounding
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, grown
-from treelet_lm.compiled import inline, kernel, lean
 from treelet_lm.induction.charts import Charts
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, inside, sample_derivation
+from treelet_lm.support.arrays import Array, grown
+from treelet_lm.support.compiled import inline, kernel, lean
 
 
 class Derivations(NamedTuple):

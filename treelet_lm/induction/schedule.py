@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from treelet_lm.corpus.sources import Inputs, find_sources, read_lines
 from treelet_lm.errors import InputError, SettingError
-from treelet_lm.files import PathLike
 from treelet_lm.induction.chain import CHART_MEGABYTES, Chain, Sentence
 from treelet_lm.induction.grammar import Grammar, read_grammar, tokens_of
-from treelet_lm.reporting import log
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.reporting import log
 
 _FIRST_TEMPERATURE = 5.0
 _REPORTS = 10

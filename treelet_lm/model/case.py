@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from treelet_lm.corpus.tokenise import has_capitals
-from treelet_lm.estimation.vocabulary import Vocabulary
+from treelet_lm.events.vocabulary import Vocabulary
+from treelet_lm.language.tokenise import has_capitals
 from treelet_lm.model.records import Record
-from treelet_lm.reporting import log
+from treelet_lm.support.reporting import log
 
 Item = TypeVar("Item")
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
 from treelet_lm.model.records import EMPTY, NO_PARSE, OK, TOO_LONG, Record
-from treelet_lm.strings import Strings
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.strings import Strings
 
 STATUSES = (OK, EMPTY, TOO_LONG, NO_PARSE)
 

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.config import Config, parse_config
-from treelet_lm.estimation.alphabet import Alphabet
-from treelet_lm.estimation.contexts import Contexts
 from treelet_lm.estimation.gate import Gate
 from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.estimation.trie import PADDING
-from treelet_lm.estimation.vocabulary import Vocabulary
-from treelet_lm.files import PathLike
+from treelet_lm.events.alphabet import Alphabet
+from treelet_lm.events.config import Config, parse_config
+from treelet_lm.events.contexts import Contexts
+from treelet_lm.events.vocabulary import Vocabulary
 from treelet_lm.parsing.grammar import Grammar
 from treelet_lm.parsing.parser import Parser
 from treelet_lm.parsing.tagging import Tagger
 from treelet_lm.scoring.scorer import Scorer, Tables
-from treelet_lm.storage import ArrayFile, ArrayWriter, under
-from treelet_lm.strings import Lexicon, Strings
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.storage import ArrayFile, ArrayWriter, under
+from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.version import VERSION
 

@@ -7,12 +7,10 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
-from treelet_lm.config import DEFAULT_MIX
-from treelet_lm.corpus.tokenise import Style
 from treelet_lm.errors import InputError
-from treelet_lm.estimation.vocabulary import Encoded
-from treelet_lm.files import PathLike
+from treelet_lm.events.config import DEFAULT_MIX
+from treelet_lm.events.vocabulary import Encoded
+from treelet_lm.language.tokenise import Style
 from treelet_lm.model.contents import open_contents
 from treelet_lm.model.records import EMPTY, LOG10_OF_E, TOO_LONG, Record
 from treelet_lm.model.sentences import Sentence, text_of, tokens_of
@@ -22,7 +20,9 @@ from treelet_lm.scoring.given import word_totals
 from treelet_lm.scoring.labelling import labelled_trees
 from treelet_lm.scoring.methods import Estimate, best_parses, forest_sums, kbest_sum, sampled_sum
 from treelet_lm.scoring.scorer import Scorer
-from treelet_lm.strings import Strings
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.strings import Strings
 from treelet_lm.trees import Trees
 
 

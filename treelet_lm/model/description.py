@@ -4,7 +4,7 @@ from typing import Any
 
 from treelet_lm.estimation.kneser_ney import Table, discounts_of
 from treelet_lm.model.model import Model
-from treelet_lm.storage import FORMAT_VERSION
+from treelet_lm.support.storage import FORMAT_VERSION
 
 
 def describe(model: Model, verify: bool = False) -> dict[str, Any]:

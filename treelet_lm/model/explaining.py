@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from treelet_lm.corpus.treebank import parse_chunk
+from treelet_lm.explaining.analysis import Analysis, Difference, aligned
+from treelet_lm.explaining.page import as_fragment, as_page
+from treelet_lm.explaining.text import as_text
 from treelet_lm.model.core import ModelCore
 from treelet_lm.model.given import in_model_symbols, tree_chunks
 from treelet_lm.model.settings import Settings
-from treelet_lm.scoring.explanation import Analysis, Difference, aligned
-from treelet_lm.scoring.explanation_page import as_fragment, as_page
-from treelet_lm.scoring.explanation_text import as_text
 from treelet_lm.scoring.given import score_given
 from treelet_lm.trees import Trees
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from treelet_lm.arrays import starts_of
 from treelet_lm.corpus.bracket_scan import CAUSES, NO_WORDS
 from treelet_lm.corpus.cleaning import stripped
 from treelet_lm.corpus.hyphens import to_classic, tokenisation_of, with_classic_labels
@@ -20,10 +19,11 @@ from treelet_lm.model.parsers import ModelParser, SentenceParser
 from treelet_lm.model.records import EMPTY, LOG10_OF_E, NO_PARSE, OK, TOO_LONG, Record, slor_of
 from treelet_lm.model.sentences import Sentence, text_of
 from treelet_lm.model.settings import Settings
-from treelet_lm.parallel import ordered_map
 from treelet_lm.parsing.parser import MAX_WORDS
-from treelet_lm.reporting import log
 from treelet_lm.scoring.given import score_given
+from treelet_lm.support.arrays import starts_of
+from treelet_lm.support.parallel import ordered_map
+from treelet_lm.support.reporting import log
 from treelet_lm.trees import PHRASE, Trees
 
 _LABEL = re.compile(r"\(([^\s()]+)")

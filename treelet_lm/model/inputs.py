@@ -9,18 +9,18 @@ from typing import Any
 from treelet_lm.corpus.hyphens import to_classic, tokenisation_of
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
-from treelet_lm.corpus.tokenise import Style, split_compound
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
 from treelet_lm.errors import SettingError
+from treelet_lm.language.tokenise import Style, split_compound
 from treelet_lm.model.columns import Columns, records_in
 from treelet_lm.model.given import given_columns
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import Record
 from treelet_lm.model.sentences import Sentence
 from treelet_lm.model.settings import Settings
-from treelet_lm.parallel import batched
-from treelet_lm.reporting import log
-from treelet_lm.strings import Strings
+from treelet_lm.support.parallel import batched
+from treelet_lm.support.reporting import log
+from treelet_lm.support.strings import Strings
 
 _SENTENCES_AT_ONCE = 4096
 

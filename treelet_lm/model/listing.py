@@ -5,12 +5,12 @@ import re
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, kernel
-from treelet_lm.files import FORMULA_STARTS
 from treelet_lm.model.columns import STATUSES, Columns
 from treelet_lm.model.records import Record
-from treelet_lm.strings import NEWLINE, Strings, copy_string
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.files import FORMULA_STARTS
+from treelet_lm.support.strings import NEWLINE, Strings, copy_string
 
 COLUMNS = Record._fields[: Record._fields.index("sentence") + 1]
 

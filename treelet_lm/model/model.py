@@ -11,7 +11,7 @@ import numpy as np
 
 from treelet_lm.corpus.writing import to_nltk
 from treelet_lm.errors import InputError
-from treelet_lm.files import PathLike, replacing
+from treelet_lm.explaining.analysis import Analysis, steps_of
 from treelet_lm.model.case import CaseCheck
 from treelet_lm.model.columns import records_in
 from treelet_lm.model.core import ModelCore
@@ -21,10 +21,10 @@ from treelet_lm.model.parsers import SentenceParser, open_parser
 from treelet_lm.model.records import EMPTY, Record, Totals, checked
 from treelet_lm.model.sentences import Sentence, many
 from treelet_lm.model.settings import PARSING_BEAM, Settings
-from treelet_lm.parallel import batched, ordered_map
-from treelet_lm.scoring.explanation import Analysis, steps_of
 from treelet_lm.scoring.generation import TreeSampler
-from treelet_lm.strings import Strings
+from treelet_lm.support.files import PathLike, replacing
+from treelet_lm.support.parallel import batched, ordered_map
+from treelet_lm.support.strings import Strings
 from treelet_lm.version import VERSION
 
 if TYPE_CHECKING:

@@ -9,18 +9,18 @@ from functools import partial
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
-from treelet_lm.cluster import workers
 from treelet_lm.corpus.sources import Inputs
 from treelet_lm.corpus.text import sentences_to_parse
 from treelet_lm.corpus.treebank import TRANSFORMS_HEADER
-from treelet_lm.files import PathLike, compressed_for
 from treelet_lm.model.core import ModelCore
 from treelet_lm.model.inputs import Reader
-from treelet_lm.model.journal import Journal
 from treelet_lm.model.parsers import SentenceParser, is_failure, open_parser, report_failures
 from treelet_lm.model.settings import check_k
-from treelet_lm.parallel import batched
-from treelet_lm.reporting import log, progress
+from treelet_lm.support.cluster import workers
+from treelet_lm.support.files import PathLike, compressed_for
+from treelet_lm.support.journal import Journal
+from treelet_lm.support.parallel import batched
+from treelet_lm.support.reporting import log, progress
 from treelet_lm.version import VERSION
 
 _TREES_A_BATCH = 16_000

@@ -5,13 +5,13 @@ import os
 from abc import ABC, abstractmethod
 from typing import Any
 
-from treelet_lm.corpus.tokenise import Style
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError
-from treelet_lm.files import PathLike
+from treelet_lm.language.tokenise import Style
 from treelet_lm.model.core import ModelCore, is_parsable
 from treelet_lm.model.sentences import Sentence, tokens_of
-from treelet_lm.reporting import log
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.reporting import log
 
 FAILURE = "(())"  # as the Berkeley Parser writes it
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from treelet_lm.corpus.normalise import normalise
-from treelet_lm.corpus.tokenise import Style, direct_double_quotes, split_tokens, tokenise
 from treelet_lm.errors import InputError
+from treelet_lm.language.normalise import normalise
+from treelet_lm.language.tokenise import Style, direct_double_quotes, split_tokens, tokenise
 
 Sentence = str | Sequence[str]  # a line of text, or its tokens
 

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass, replace
 from typing import Any
 
-from treelet_lm.config import DEFAULT_MIX
 from treelet_lm.errors import SettingError
+from treelet_lm.events.config import DEFAULT_MIX
 
 METHODS = ("forest", "kbest", "sample", "given")
 SCORING_BEAM, PARSING_BEAM = 1e-4, 1e-3

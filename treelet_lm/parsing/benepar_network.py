@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from treelet_lm.arrays import Array
 from treelet_lm.errors import InputError
+from treelet_lm.support.arrays import Array
 
 _INSTALL = 'in your clone of treelet-lm, run: pip install ".[benepar]"'
 

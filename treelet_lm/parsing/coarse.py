@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, kernel, lean
-from treelet_lm.lanes import LANES, above, flushed, load, store, total, zeros
 from treelet_lm.parsing.grammar import EDGE, ROOT_KIND, Grammar
 from treelet_lm.parsing.tagging import MOST_TAGS, Candidates
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.lanes import LANES, above, flushed, load, store, total, zeros
 
 WIDEST = 80  # a longer phrase must begin the sentence, which keeps time and memory linear in its length
 SLOTS = LANES + MOST_TAGS

@@ -9,10 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, kernel, lean
-from treelet_lm.estimation.alphabet import NO_MARK, STOP
-from treelet_lm.lanes import LANES, load, store, zeros
+from treelet_lm.events.alphabet import NO_MARK, STOP
 from treelet_lm.parsing.coarse import (
     SLOTS,
     Survivors,
@@ -25,6 +22,9 @@ from treelet_lm.parsing.coarse import (
 )
 from treelet_lm.parsing.grammar import AFFINITY_OF_CODE, AFTER, BEFORE, EDGE, OPENING, Grammar, carries
 from treelet_lm.parsing.tagging import MOST_TAGS, Candidates
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.lanes import LANES, load, store, zeros
 
 TAG, FINISHED, UNFINISHED = range(3)
 NO_RECORD = -1

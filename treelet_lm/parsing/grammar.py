@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, kernel
-from treelet_lm.estimation.alphabet import NO_MARK, ROOT_SYMBOL, STOP, Alphabet
-from treelet_lm.estimation.forest import Forest
-from treelet_lm.lanes import LANES
+from treelet_lm.events.alphabet import NO_MARK, ROOT_SYMBOL, STOP, Alphabet
+from treelet_lm.events.forest import Forest
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.lanes import LANES
 
 MOST_SYMBOLS = 2400  # rarer symbols are scored, but never proposed by the parser
 ROOT_KIND = 0

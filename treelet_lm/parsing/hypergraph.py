@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, grown
-from treelet_lm.compiled import inline, kernel, lean
+from treelet_lm.support.arrays import Array, grown
+from treelet_lm.support.compiled import inline, kernel, lean
 
 NONE = -1  # an arc's missing tail
 

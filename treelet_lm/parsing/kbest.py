@@ -6,9 +6,9 @@ ranked derivations of an item form a linked list, and its candidates for the nex
 
 import numpy as np
 
-from treelet_lm.arrays import Array, grown
-from treelet_lm.compiled import inline, kernel, lean
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, score_through
+from treelet_lm.support.arrays import Array, grown
+from treelet_lm.support.compiled import inline, kernel, lean
 
 _ITEM, _ARC, _LEFT, _RIGHT, _NEXT, _HEAP_LEFT, _HEAP_RIGHT = range(7)  # the table's columns
 _UNKNOWN = -2  # in _NEXT: not looked for yet

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, kernel, lean
 from treelet_lm.parsing.coarse import cell_of
 from treelet_lm.parsing.fine import (
     AT,
@@ -32,6 +30,8 @@ from treelet_lm.parsing.fine import (
 )
 from treelet_lm.parsing.grammar import AFTER, BEFORE, EDGE, OPENING, Grammar, carries
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, kernel, lean
 
 _ITEMS, _ARCS, _OFFERED = range(3)
 U = np.uint64

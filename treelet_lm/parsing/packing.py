@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, grown
-from treelet_lm.compiled import inline, kernel, lean
-from treelet_lm.estimation.forest import Forest, forest_of_trees, padded
-from treelet_lm.fields import HISTORY
+from treelet_lm.events.fields import HISTORY
+from treelet_lm.events.forest import Forest, forest_of_trees, padded
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, fill_inside
 from treelet_lm.parsing.lattice import Lattice
+from treelet_lm.support.arrays import Array, grown
+from treelet_lm.support.compiled import inline, kernel, lean
 
 U = np.uint64
 

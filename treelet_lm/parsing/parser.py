@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.estimation.alphabet import ROOT_SYMBOL
+from treelet_lm.events.alphabet import ROOT_SYMBOL
 from treelet_lm.parsing.coarse import cell_of, coarse_pass
 from treelet_lm.parsing.fine import AT, NO_RECORD, fine_pass
 from treelet_lm.parsing.grammar import ROOT_KIND, Grammar
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph
 from treelet_lm.parsing.lattice import Lattice, lattice_of
 from treelet_lm.parsing.tagging import Tagger, candidates_for
+from treelet_lm.support.arrays import Array
 
 MAX_WORDS = 500
 

@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, kernel
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph
 from treelet_lm.parsing.kbest import best_derivations
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, kernel
 
 # Each span has three items. _PHRASE: a label over _CHILDREN. _CHILDREN: a bare word, or two or more
 # siblings. _EITHER: one of those two.

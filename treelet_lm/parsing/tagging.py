@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
-from treelet_lm.compiled import kernel
-from treelet_lm.estimation.alphabet import UNKNOWN_TAG
-from treelet_lm.estimation.vocabulary import FIRST_CLASS, Vocabulary
-from treelet_lm.estimation.word_classes import CLASS_NAMES, classes_of
+from treelet_lm.events.alphabet import UNKNOWN_TAG
+from treelet_lm.events.vocabulary import FIRST_CLASS, Vocabulary
+from treelet_lm.language.word_classes import CLASS_NAMES, classes_of
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.compiled import kernel
 
 MOST_TAGS = 12  # for one word
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import lean
 from treelet_lm.corpus.sources import MAX_LINE_BYTES, Source, is_treebank
 from treelet_lm.errors import InputError
-from treelet_lm.files import PathLike
-from treelet_lm.parallel import batched
-from treelet_lm.strings import NEWLINE
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import lean
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.parallel import batched
+from treelet_lm.support.strings import NEWLINE
 
 SPACE = 32
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import lean
 from treelet_lm.phrases.blocks import SPACE, Words
 from treelet_lm.phrases.scorers import Scorer
 from treelet_lm.phrases.table import Pass
-from treelet_lm.strings import Lexicon, Strings, intern
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import lean
+from treelet_lm.support.strings import Lexicon, Strings, intern
 
 _NO_WORD = -1
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, lean
 from treelet_lm.corpus.sources import MAX_LINE_BYTES
 from treelet_lm.phrases.blocks import SPACE, Words
 from treelet_lm.phrases.table import Pass
-from treelet_lm.strings import Lexicon, find_bytes
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.strings import Lexicon, find_bytes
 
 _JOINER = ord("_")
 _NO_PHRASE = -np.inf

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from treelet_lm.corpus.sources import STANDARD_INPUT, Inputs, find_sources
 from treelet_lm.errors import SettingError
-from treelet_lm.files import PathLike
-from treelet_lm.parallel import usable_cores
 from treelet_lm.phrases.blocks import Spool, read_ahead, read_blocks
 from treelet_lm.phrases.counting import Counts
 from treelet_lm.phrases.joining import joined
 from treelet_lm.phrases.scorers import SCORERS
 from treelet_lm.phrases.table import PhraseTable
-from treelet_lm.reporting import log, progress
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.parallel import usable_cores
+from treelet_lm.support.reporting import log, progress
 
 
 class Learned(NamedTuple):

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
 from treelet_lm.corpus.sources import find_sources, read_lines
 from treelet_lm.errors import InputError
-from treelet_lm.files import FORMULA_STARTS, PathLike, replacing
-from treelet_lm.strings import Strings
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.files import FORMULA_STARTS, PathLike, replacing
+from treelet_lm.support.strings import Strings
 
 _COLUMNS = ["pass", "left", "right", "count", "score"]
 _WORD = re.compile(r"\S+", re.ASCII)

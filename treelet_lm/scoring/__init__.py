@@ -1,1 +1,1 @@
-"""The full model's probabilities: sums over forests, explanations and generation."""
+"""The full model's probabilities: sums over forests, and generation."""

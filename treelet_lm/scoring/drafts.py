@@ -10,13 +10,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import kernel
-from treelet_lm.estimation.alphabet import NOTHING
-from treelet_lm.estimation.contexts import Contexts
-from treelet_lm.estimation.forest import Forest, forest_of_trees
-from treelet_lm.estimation.rules import rules_in
-from treelet_lm.estimation.vocabulary import SENTENCE_END, UNKNOWN
+from treelet_lm.events.alphabet import NOTHING
+from treelet_lm.events.contexts import Contexts
+from treelet_lm.events.forest import Forest, forest_of_trees
+from treelet_lm.events.rules import rules_in
+from treelet_lm.events.vocabulary import SENTENCE_END, UNKNOWN
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import kernel
 from treelet_lm.trees import PHRASE
 
 WANTED_SYMBOL, WANTED_WORD = NOTHING, SENTENCE_END

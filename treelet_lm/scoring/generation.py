@@ -12,14 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.config import YIELDS
 from treelet_lm.errors import InputError
-from treelet_lm.estimation.alphabet import ROOT_SYMBOL, STOP
-from treelet_lm.estimation.contexts import Contexts
-from treelet_lm.estimation.mixture import Mixture
-from treelet_lm.estimation.rules import FIRST_RULE, forest_of_rules
-from treelet_lm.estimation.vocabulary import UNKNOWN
+from treelet_lm.events.alphabet import ROOT_SYMBOL, STOP
+from treelet_lm.events.config import YIELDS
+from treelet_lm.events.contexts import Contexts
+from treelet_lm.events.rules import FIRST_RULE, forest_of_rules
+from treelet_lm.events.vocabulary import UNKNOWN
 from treelet_lm.scoring.drafts import (
     WANTED_SYMBOL,
     WANTED_WORD,
@@ -29,10 +27,12 @@ from treelet_lm.scoring.drafts import (
     rule_contexts,
     word_contexts,
 )
-from treelet_lm.scoring.drawing import BACKED_OFF, Urn
 from treelet_lm.scoring.labelling import labelled_trees
+from treelet_lm.scoring.mixture import Mixture
 from treelet_lm.scoring.scorer import Scorer
-from treelet_lm.strings import Strings
+from treelet_lm.scoring.urns import BACKED_OFF, Urn
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
 _DEFAULT_RANGE = 100  # how many lengths are allowed when there is no max_words

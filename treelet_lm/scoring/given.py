@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, mix
-from treelet_lm.compiled import kernel
-from treelet_lm.estimation.vocabulary import SENTENCE_END, Encoded, Vocabulary
+from treelet_lm.events.vocabulary import SENTENCE_END, Encoded, Vocabulary
 from treelet_lm.scoring.scorer import Scorer
+from treelet_lm.support.arrays import Array, mix
+from treelet_lm.support.compiled import kernel
 from treelet_lm.trees import Trees
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.estimation.alphabet import Alphabet
-from treelet_lm.strings import Strings
+from treelet_lm.events.alphabet import Alphabet
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
 

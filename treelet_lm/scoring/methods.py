@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
-from treelet_lm.compiled import kernel
-from treelet_lm.estimation.forest import Forest, joined
+from treelet_lm.events.forest import Forest, joined
 from treelet_lm.parsing.hypergraph import inside, part_of, sample_derivation
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import derived_trees, packed_forest, subtree_ends
 from treelet_lm.parsing.parser import Parser, Pruning
 from treelet_lm.scoring.scorer import NO_EDGE, Scorer
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.compiled import kernel
 
 _FLATTENING = 0.7
 _DRAWS = 4093

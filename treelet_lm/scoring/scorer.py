@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import kernel
-from treelet_lm.config import CHILDREN, WORDS, YIELDS
-from treelet_lm.estimation.contexts import Contexts
-from treelet_lm.estimation.events import INSTANCE, PHRASE_EVENT, Expansion
-from treelet_lm.estimation.forest import Forest
 from treelet_lm.estimation.gate import Gate
 from treelet_lm.estimation.kneser_ney import Table
-from treelet_lm.estimation.mixture import Mixture, in_blocks
-from treelet_lm.estimation.rules import FIRST_RULE, rules_in
+from treelet_lm.events.config import CHILDREN, WORDS, YIELDS
+from treelet_lm.events.contexts import Contexts
+from treelet_lm.events.expansion import INSTANCE, PHRASE_EVENT, Expansion
+from treelet_lm.events.forest import Forest
+from treelet_lm.events.rules import FIRST_RULE, rules_in
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, inside
-from treelet_lm.strings import Lexicon, Strings
+from treelet_lm.scoring.mixture import Mixture, in_blocks
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import kernel
+from treelet_lm.support.strings import Lexicon, Strings
 
 Tables = Mapping[str, Mapping[str, Table]]  # by distribution, then by chain
 NO_EDGE = -1

@@ -7,16 +7,16 @@ from functools import partial
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, lean
 from treelet_lm.corpus.writing import put_string
 from treelet_lm.estimation.rows import RowLayout, counted, pack, unpack
 from treelet_lm.estimation.trie import ABSENT
-from treelet_lm.estimation.vocabulary import SENTENCE_START, UNKNOWN
-from treelet_lm.files import PathLike, compressed_for, replacing
-from treelet_lm.parallel import ordered_map
-from treelet_lm.reporting import progress
-from treelet_lm.strings import NEWLINE, Strings
+from treelet_lm.events.vocabulary import SENTENCE_START, UNKNOWN
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.files import PathLike, compressed_for, replacing
+from treelet_lm.support.parallel import ordered_map
+from treelet_lm.support.reporting import progress
+from treelet_lm.support.strings import NEWLINE, Strings
 from treelet_lm.training.ngram import END_WORD, START_WORD, NgramModel
 
 _NEVER = -99.0  # the customary log10 probability of <s>

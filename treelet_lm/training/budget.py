@@ -8,11 +8,11 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from treelet_lm.arrays import Array
-from treelet_lm.cluster import Cluster, Threads, Workers
 from treelet_lm.errors import InputError, SettingError
-from treelet_lm.parallel import container_limits
-from treelet_lm.reporting import log
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.cluster import Cluster, Threads, Workers
+from treelet_lm.support.parallel import container_limits
+from treelet_lm.support.reporting import log
 
 MEGABYTE = 1 << 20
 LEAST_MEMORY = 400 * MEGABYTE

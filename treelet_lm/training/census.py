@@ -10,13 +10,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
-from treelet_lm.estimation.alphabet import NOTHING, UNKNOWN_TAG, Alphabet, Symbol
-from treelet_lm.estimation.forest import forest_of_trees
-from treelet_lm.estimation.rules import rules_in
-from treelet_lm.estimation.vocabulary import UNKNOWN, Vocabulary
-from treelet_lm.reporting import progress
-from treelet_lm.strings import Lexicon, Strings
+from treelet_lm.events.alphabet import NOTHING, UNKNOWN_TAG, Alphabet, Symbol
+from treelet_lm.events.forest import forest_of_trees
+from treelet_lm.events.rules import rules_in
+from treelet_lm.events.vocabulary import UNKNOWN, Vocabulary
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.reporting import progress
+from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.training.budget import Budget
 from treelet_lm.training.hash_set import HashSet
 from treelet_lm.training.shards import Corpus, Shard, by_first_appearance

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.cluster import Threads
-from treelet_lm.config import CHILDREN, WORDS, YIELDS
-from treelet_lm.estimation.contexts import Contexts
-from treelet_lm.estimation.events import Expansion
-from treelet_lm.estimation.forest import Forest
 from treelet_lm.estimation.rows import RowCounter, RowLayout, pack
-from treelet_lm.estimation.rules import FIRST_RULE, rules_in
-from treelet_lm.reporting import progress
-from treelet_lm.storage import ArrayFile
-from treelet_lm.strings import Lexicon
+from treelet_lm.events.config import CHILDREN, WORDS, YIELDS
+from treelet_lm.events.contexts import Contexts
+from treelet_lm.events.expansion import Expansion
+from treelet_lm.events.forest import Forest
+from treelet_lm.events.rules import FIRST_RULE, rules_in
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.cluster import Threads
+from treelet_lm.support.reporting import progress
+from treelet_lm.support.storage import ArrayFile
+from treelet_lm.support.strings import Lexicon
 from treelet_lm.training.budget import MEGABYTE
 from treelet_lm.training.job import Job
 from treelet_lm.training.runs import Rows, Run, bucket_starts

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
 from treelet_lm.estimation.trie_builder import Part, Root, build_part, builder_memory
 from treelet_lm.model.contents import ModelWriter
-from treelet_lm.reporting import progress
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.reporting import progress
 from treelet_lm.training.budget import MEGABYTE
 from treelet_lm.training.counting import CountedChain
 from treelet_lm.training.job import Job

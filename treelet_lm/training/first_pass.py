@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from treelet_lm.estimation.contexts import Contexts
-from treelet_lm.estimation.forest import forest_of_trees
 from treelet_lm.estimation.rows import RowCounter, RowLayout, counted, pack, unpack
+from treelet_lm.events.contexts import Contexts
+from treelet_lm.events.forest import forest_of_trees
 from treelet_lm.parsing.grammar import learn_grammar, moves_in, unary_depth_of
 from treelet_lm.parsing.parser import Parser
 from treelet_lm.parsing.tagging import learn_tagger

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
-from treelet_lm.config import WORDS, Fitting
-from treelet_lm.estimation.contexts import Contexts
 from treelet_lm.estimation.gate import Components, Gate, fit_gate
 from treelet_lm.estimation.held_out import OwnCounts
-from treelet_lm.estimation.mixture import Mixture
-from treelet_lm.strings import Lexicon
+from treelet_lm.events.config import WORDS, Fitting
+from treelet_lm.events.contexts import Contexts
+from treelet_lm.scoring.mixture import Mixture
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.strings import Lexicon
 from treelet_lm.training.counting import events_by_kind
 from treelet_lm.trees import Trees
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import lean
-from treelet_lm.lanes import prefetch
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import lean
+from treelet_lm.support.lanes import prefetch
 
 _FULLEST = 0.75
 

@@ -7,14 +7,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from treelet_lm.corpus.normalise import normalise
 from treelet_lm.corpus.sources import Source, find_sources, is_treebank, read_lines
-from treelet_lm.corpus.tokenise import split_tokens
 from treelet_lm.corpus.treebank import Chunk, chunks_of_nltk
 from treelet_lm.errors import InputError
-from treelet_lm.estimation.vocabulary import UNKNOWN_WORD
-from treelet_lm.files import PathLike, check_writable, is_read
-from treelet_lm.strings import Strings
+from treelet_lm.events.vocabulary import UNKNOWN_WORD
+from treelet_lm.language.normalise import normalise
+from treelet_lm.language.tokenise import split_tokens
+from treelet_lm.support.files import PathLike, check_writable, is_read
+from treelet_lm.support.strings import Strings
 
 _MARKERS = ("<s>", "</s>", UNKNOWN_WORD)
 

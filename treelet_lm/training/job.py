@@ -3,9 +3,9 @@
 import zlib
 from dataclasses import dataclass
 
-from treelet_lm.config import Config
-from treelet_lm.files import PathLike
-from treelet_lm.strings import Strings
+from treelet_lm.events.config import Config
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.strings import Strings
 from treelet_lm.training.budget import Budget
 from treelet_lm.training.workspace import Workspace
 

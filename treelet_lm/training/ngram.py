@@ -6,19 +6,19 @@ from itertools import chain
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.estimation.kneser_ney import Table, discounts_of
 from treelet_lm.estimation.trie import ABSENT
-from treelet_lm.estimation.vocabulary import SENTENCE_END, SENTENCE_START, Vocabulary
-from treelet_lm.files import PathLike
+from treelet_lm.events.vocabulary import SENTENCE_END, SENTENCE_START, Vocabulary
 from treelet_lm.model.sentences import Sentence, tokens_of
-from treelet_lm.parallel import batched
-from treelet_lm.reporting import log, progress
-from treelet_lm.strings import Lexicon, Strings
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.parallel import batched
+from treelet_lm.support.reporting import log, progress
+from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.training.inputs import read_vocabulary
 
 START_WORD, END_WORD = "<s>", "</s>"

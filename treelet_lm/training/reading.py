@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import starts_of
 from treelet_lm.corpus.hyphens import tokenisation_of
 from treelet_lm.corpus.sources import Source
 from treelet_lm.corpus.treebank import Chunk, ParsedChunk, Skipped, SkipReport, parse_chunk, read_chunks
 from treelet_lm.errors import InputError
-from treelet_lm.reporting import progress
+from treelet_lm.support.arrays import starts_of
+from treelet_lm.support.reporting import progress
 from treelet_lm.training.job import Job
 from treelet_lm.training.shards import RAW, READY, Shard, add_trees
 from treelet_lm.training.workspace import finished, key_of, working_file

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
+from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.training.budget import Budget
 from treelet_lm.training.hash_set import HashSet
 from treelet_lm.training.shards import Corpus, Shard

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, kernel, lean
 from treelet_lm.errors import InputError
 from treelet_lm.estimation.rows import RowLayout, bits_of, copy_row, counted, is_before
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, kernel, lean
 
 _BUCKETS = 160
 _ROWS_MERGED_AT_ONCE = 1 << 17  # a block this size is sorted within the processor's cache

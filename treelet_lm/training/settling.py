@@ -3,10 +3,10 @@
 from functools import partial
 
 from treelet_lm.corpus.hyphens import to_classic
-from treelet_lm.corpus.tokenise import Style
 from treelet_lm.errors import InputError
-from treelet_lm.reporting import log, progress
-from treelet_lm.storage import ArrayFile
+from treelet_lm.language.tokenise import Style
+from treelet_lm.support.reporting import log, progress
+from treelet_lm.support.storage import ArrayFile
 from treelet_lm.training.job import Job, Recipe
 from treelet_lm.training.reading import ReadChunk, cased, check_transforms
 from treelet_lm.training.shards import RAW, READY, Corpus, Shard, add_trees

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, mix, starts_of
-from treelet_lm.compiled import kernel
-from treelet_lm.storage import ArrayFile, ArrayWriter, under
-from treelet_lm.strings import Strings
+from treelet_lm.support.arrays import Array, mix, starts_of
+from treelet_lm.support.compiled import kernel
+from treelet_lm.support.storage import ArrayFile, ArrayWriter, under
+from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
 READY, RAW = "ready/", "raw/"  # a shard's trees after the transforms, and before them

@@ -4,14 +4,14 @@ from collections import Counter
 from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
-from treelet_lm.corpus.tokenise import Style
 from treelet_lm.errors import InputError
-from treelet_lm.estimation.contexts import Contexts
+from treelet_lm.events.contexts import Contexts
+from treelet_lm.language.tokenise import Style
 from treelet_lm.model.contents import ModelWriter
 from treelet_lm.model.parsers import open_parser
-from treelet_lm.parallel import started
-from treelet_lm.reporting import log
-from treelet_lm.strings import Lexicon
+from treelet_lm.support.parallel import started
+from treelet_lm.support.reporting import log
+from treelet_lm.support.strings import Lexicon
 from treelet_lm.training.budget import MEGABYTE
 from treelet_lm.training.census import Pairs, ids_from, rule_table, take_census
 from treelet_lm.training.counting import count_chains, counted_chains

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from treelet_lm.files import PathLike
 from treelet_lm.model.model import Model
+from treelet_lm.support.files import PathLike
 
 
 class TemporaryModel(Model):

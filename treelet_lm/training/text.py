@@ -7,10 +7,10 @@ from pathlib import Path
 from treelet_lm.corpus.chunks import CHUNK_BYTES, Chunk, Passage, chunks_of
 from treelet_lm.corpus.sources import Source
 from treelet_lm.corpus.text import read_running_text
-from treelet_lm.files import replacing
 from treelet_lm.model.parsers import SentenceParser
-from treelet_lm.parallel import batched
-from treelet_lm.reporting import progress
+from treelet_lm.support.files import replacing
+from treelet_lm.support.parallel import batched
+from treelet_lm.support.reporting import progress
 from treelet_lm.training.job import Job
 from treelet_lm.training.workspace import PARSES, key_of
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.config import Config
-from treelet_lm.estimation.alphabet import Alphabet
-from treelet_lm.estimation.vocabulary import SENTENCE_START, Vocabulary
+from treelet_lm.events.alphabet import Alphabet
+from treelet_lm.events.config import Config
+from treelet_lm.events.vocabulary import SENTENCE_START, Vocabulary
+from treelet_lm.support.arrays import Array
 from treelet_lm.training.census import Pairs, lower_cased, usual_categories
 from treelet_lm.training.clusters import CLASSES, SAMPLE_WORDS, word_clusters
 from treelet_lm.training.shards import Corpus

@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.config import CHILDREN, WORDS, Config
-from treelet_lm.estimation.contexts import Contexts
 from treelet_lm.estimation.gate import Gate
 from treelet_lm.estimation.kneser_ney import Table
-from treelet_lm.estimation.mixture import Mixture
+from treelet_lm.events.config import CHILDREN, WORDS, Config
+from treelet_lm.events.contexts import Contexts
 from treelet_lm.model.contents import ModelWriter, tables_in
-from treelet_lm.reporting import log, progress
-from treelet_lm.storage import drop_pages
-from treelet_lm.strings import Lexicon
+from treelet_lm.scoring.mixture import Mixture
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.reporting import log, progress
+from treelet_lm.support.storage import drop_pages
+from treelet_lm.support.strings import Lexicon
 from treelet_lm.training.budget import MEGABYTE
 from treelet_lm.training.fitting import LEAST_WORDS, HeldOut, fitted_gate, held_out_events, joined
 from treelet_lm.training.job import Job

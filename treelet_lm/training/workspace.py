@@ -18,9 +18,9 @@ from typing import Any
 import numpy as np
 
 from treelet_lm.errors import InputError
-from treelet_lm.files import remove_partials, replacing
-from treelet_lm.reporting import log
-from treelet_lm.storage import ArrayFile, ArrayWriter
+from treelet_lm.support.files import remove_partials, replacing
+from treelet_lm.support.reporting import log
+from treelet_lm.support.storage import ArrayFile, ArrayWriter
 from treelet_lm.training.budget import format_size
 from treelet_lm.version import VERSION
 

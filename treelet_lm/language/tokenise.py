@@ -10,8 +10,8 @@ import re
 import unicodedata
 from typing import Literal
 
-from treelet_lm.corpus.abbreviations import is_abbreviation, is_initialism, words
-from treelet_lm.corpus.normalise import normalise
+from treelet_lm.language.abbreviations import is_abbreviation, is_initialism, words
+from treelet_lm.language.normalise import normalise
 
 Style = Literal["classic", "revised"]
 

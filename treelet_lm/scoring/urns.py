@@ -4,12 +4,12 @@ import functools
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import kernel
 from treelet_lm.estimation.gate import Components, mixed
 from treelet_lm.estimation.kneser_ney import discounted
-from treelet_lm.estimation.mixture import Mixture
 from treelet_lm.estimation.trie import entries
+from treelet_lm.scoring.mixture import Mixture
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import kernel
 
 BACKED_OFF = -1
 

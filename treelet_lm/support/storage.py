@@ -18,10 +18,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from treelet_lm.arrays import Array
 from treelet_lm.errors import InputError
-from treelet_lm.files import PathLike
-from treelet_lm.parallel import started
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.parallel import started
 
 MAGIC = b"\x89treelet"
 FORMAT_VERSION = 1

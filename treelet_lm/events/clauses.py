@@ -6,13 +6,13 @@ Model files depend on the lists here.
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline
-from treelet_lm.estimation.alphabet import NOTHING, Alphabet
-from treelet_lm.estimation.vocabulary import SENTENCE_START, Vocabulary
-from treelet_lm.fields import FILLER, NEGATION, SELF, SUBJECT
+from treelet_lm.events.alphabet import NOTHING, Alphabet
+from treelet_lm.events.fields import FILLER, NEGATION, SELF, SUBJECT
+from treelet_lm.events.vocabulary import SENTENCE_START, Vocabulary
 from treelet_lm.labels import category
-from treelet_lm.strings import Strings
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline
+from treelet_lm.support.strings import Strings
 
 CLAUSE, NOMINAL, WH, PREDICATE = 1, 2, 4, 8  # what a symbol can be, as bits
 KEPT = 16  # it is remembered when it is the subject

@@ -5,10 +5,10 @@ A rule is a string of symbols, the parent first, so that rules are numbered and 
 
 import numpy as np
 
-from treelet_lm.arrays import Array, mix, slot_of
-from treelet_lm.compiled import inline, kernel
-from treelet_lm.estimation.forest import Forest, padded
-from treelet_lm.strings import NEWLINE, Strings
+from treelet_lm.events.forest import Forest, padded
+from treelet_lm.support.arrays import Array, mix, slot_of
+from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.strings import NEWLINE, Strings
 
 FIRST_RULE = 2  # among the outcomes of the yield distribution, where 1 is any unseen rule
 _WIDTH = 3  # bytes a symbol, of seven bits each; the top bit keeps them from being newlines

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, starts_of
-from treelet_lm.config import WORDS, Chain
-from treelet_lm.estimation.contexts import Contexts
 from treelet_lm.estimation.gate import CUES_PER_LEVEL, Components, Gate, mixed, write_cues
 from treelet_lm.estimation.held_out import OwnCounts, leave_out
 from treelet_lm.estimation.kneser_ney import Table, split_by_level
+from treelet_lm.events.config import WORDS, Chain
+from treelet_lm.events.contexts import Contexts
+from treelet_lm.support.arrays import Array, starts_of
 
 _EVENTS_AT_ONCE = 4000
 

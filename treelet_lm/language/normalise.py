@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treelet_lm.strings import Strings
+from treelet_lm.support.strings import Strings
 from treelet_lm.trees import Trees
 
 BRACKETS = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import inline, kernel
-from treelet_lm.strings import Strings
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.strings import Strings
 
 _SHAPES_WITH_SUFFIXES = ("lower", "lower-hyphen", "Capital", "Capital-hyphen")
 _OTHER_SHAPES = ("UPPER", "digits", "digits-signs", "digits-letters", "signs")

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
 from treelet_lm.estimation.kneser_ney import Table
-from treelet_lm.estimation.spelling import learn_spelling, spelling_costs
-from treelet_lm.estimation.word_classes import CLASS_NAMES, classes_of
-from treelet_lm.strings import Lexicon, Strings
+from treelet_lm.events.spelling import learn_spelling, spelling_costs
+from treelet_lm.language.word_classes import CLASS_NAMES, classes_of
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.strings import Lexicon, Strings
 
 # Id 0 is the trie's ABSENT. Every id from UNKNOWN on is an outcome.
 SENTENCE_START, SENTENCE_END, UNKNOWN, FIRST_CLASS = 1, 2, 3, 4

@@ -8,13 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, mix
-from treelet_lm.compiled import inline, lean
-from treelet_lm.estimation.alphabet import NOTHING, STOP
-from treelet_lm.estimation.clauses import hand_down, pass_child
-from treelet_lm.estimation.forest import Forest
-from treelet_lm.estimation.vocabulary import SENTENCE_END
-from treelet_lm.fields import (
+from treelet_lm.events.alphabet import NOTHING, STOP
+from treelet_lm.events.clauses import hand_down, pass_child
+from treelet_lm.events.fields import (
     AFTER_HEAD,
     CHILD_1,
     CHILD_2,
@@ -45,6 +41,10 @@ from treelet_lm.fields import (
     STEP,
     STEPS,
 )
+from treelet_lm.events.forest import Forest
+from treelet_lm.events.vocabulary import SENTENCE_END
+from treelet_lm.support.arrays import Array, mix
+from treelet_lm.support.compiled import inline, lean
 
 PHRASE_EVENT, WORD_EVENT, INSTANCE = range(3)  # the kinds of term, in a term's lowest two bits
 RULE_HASHES = 1 << 31  # r' is a hash below this

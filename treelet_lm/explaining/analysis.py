@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.estimation.events import PHRASE_EVENT, WORD_EVENT
+from treelet_lm.events.expansion import PHRASE_EVENT, WORD_EVENT
 from treelet_lm.labels import category
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.trees import PHRASE, Trees

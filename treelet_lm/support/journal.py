@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from treelet_lm.errors import InputError
-from treelet_lm.files import PathLike, check_writable
-from treelet_lm.reporting import log
+from treelet_lm.support.files import PathLike, check_writable
+from treelet_lm.support.reporting import log
 
 
 class Entry(NamedTuple):

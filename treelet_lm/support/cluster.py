@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from treelet_lm.errors import InputError
-from treelet_lm.files import PathLike
-from treelet_lm.parallel import Item, Result, ordered_map, usable_cores
-from treelet_lm.reporting import log
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.parallel import Item, Result, ordered_map, usable_cores
+from treelet_lm.support.reporting import log
 from treelet_lm.version import VERSION
 
 _SECONDS_TO_CONNECT = 15

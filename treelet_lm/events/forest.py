@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array
-from treelet_lm.compiled import kernel
-from treelet_lm.estimation.vocabulary import SENTENCE_START
-from treelet_lm.fields import HISTORY
+from treelet_lm.events.fields import HISTORY
+from treelet_lm.events.vocabulary import SENTENCE_START
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import kernel
 
 
 class Forest(NamedTuple):

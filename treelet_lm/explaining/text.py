@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from treelet_lm.scoring.explanation import Analysis, Step, notable_differences
+from treelet_lm.explaining.analysis import Analysis, Step, notable_differences
 
 LEGEND = "A cost is minus a log10 probability, given what was generated before it. A tree's costs add up."
 SMALL_DIFFERENCES = "all smaller differences"

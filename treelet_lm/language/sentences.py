@@ -2,8 +2,8 @@
 
 import re
 
-from treelet_lm.corpus.abbreviations import LEADING, is_abbreviation, words
-from treelet_lm.corpus.tokenise import has_capitals
+from treelet_lm.language.abbreviations import LEADING, is_abbreviation, words
+from treelet_lm.language.tokenise import has_capitals
 
 _END = re.compile(
     r"""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from treelet_lm.errors import InputError
-from treelet_lm.fields import (
+from treelet_lm.events.fields import (
     CHILD_1,
     CHILD_2,
     CHILD_3,
@@ -20,7 +20,7 @@ from treelet_lm.fields import (
     STEP,
     field_named,
 )
-from treelet_lm.files import PathLike
+from treelet_lm.support.files import PathLike
 
 WORDS, CHILDREN, YIELDS = "words", "children", "yields"
 DEFAULT_MIX = "perplexity"

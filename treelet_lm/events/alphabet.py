@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from treelet_lm.arrays import Array, looked_up
 from treelet_lm.labels import ROOT, category, head_mark
+from treelet_lm.support.arrays import Array, looked_up
 from treelet_lm.trees import PHRASE, Trees
 
 # Id 0 is the trie's ABSENT. NOTHING pads contexts, and every id after it is an outcome.

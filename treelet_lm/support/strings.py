@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.arrays import Array, grown, mix, slot_of
-from treelet_lm.compiled import inline, kernel, lean
-from treelet_lm.lanes import LANES, load, prefetch, store
+from treelet_lm.support.arrays import Array, grown, mix, slot_of
+from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.lanes import LANES, load, prefetch, store
 
 NEWLINE = 10
 _CACHED_SLOTS = 1 << 16

@@ -7,16 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from treelet_lm.arrays import Array, looked_up, starts_of
-from treelet_lm.compiled import kernel
-from treelet_lm.config import CHILDREN, WORDS, YIELDS, Chain, Config
-from treelet_lm.estimation.alphabet import Alphabet
-from treelet_lm.estimation.clauses import functions_of, negating
-from treelet_lm.estimation.events import NO_VIEW, NOT_A_WORD, RULE_HASHES, Expansion, Plan, expand
-from treelet_lm.estimation.forest import Forest, forest_of_trees
-from treelet_lm.estimation.rules import forest_of_rules
-from treelet_lm.estimation.vocabulary import SENTENCE_START, Vocabulary
-from treelet_lm.fields import (
+from treelet_lm.events.alphabet import Alphabet
+from treelet_lm.events.clauses import functions_of, negating
+from treelet_lm.events.config import CHILDREN, WORDS, YIELDS, Chain, Config
+from treelet_lm.events.expansion import NO_VIEW, NOT_A_WORD, RULE_HASHES, Expansion, Plan, expand
+from treelet_lm.events.fields import (
     CLAUSE_SLOTS,
     FILLER,
     HANDED_ON,
@@ -29,7 +24,12 @@ from treelet_lm.fields import (
     WORD_TRACK,
     field_named,
 )
-from treelet_lm.strings import Strings
+from treelet_lm.events.forest import Forest, forest_of_trees
+from treelet_lm.events.rules import forest_of_rules
+from treelet_lm.events.vocabulary import SENTENCE_START, Vocabulary
+from treelet_lm.support.arrays import Array, looked_up, starts_of
+from treelet_lm.support.compiled import kernel
+from treelet_lm.support.strings import Strings
 from treelet_lm.trees import Trees
 
 WORD_VIEWS = ("tag", "lower", "class", "group")

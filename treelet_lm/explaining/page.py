@@ -5,8 +5,8 @@ from html import escape
 from importlib.resources import files
 from typing import Any
 
-from treelet_lm.scoring.explanation import Analysis, Step, notable_differences
-from treelet_lm.scoring.explanation_text import (
+from treelet_lm.explaining.analysis import Analysis, Step, notable_differences
+from treelet_lm.explaining.text import (
     LEGEND,
     SMALL_DIFFERENCES,
     branches,
@@ -45,7 +45,7 @@ def as_fragment(analyses: Sequence[Analysis], signature: str) -> str:
     else:
         marked = [[*sorted(analyses[0].steps, key=lambda step: -step.cost)[:_COSTLIEST]]]
         comparison, red = "", "the costliest steps"
-    style = files("treelet_lm.scoring").joinpath("explanation_page.css").read_text("utf-8")
+    style = files("treelet_lm.explaining").joinpath("page.css").read_text("utf-8")
     # MathJax would read the text between two dollar signs as a formula.
     return (
         f'<div class="treelet-explanation tex2jax_ignore mathjax_ignore">\n<style>\n{style}</style>\n'

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from treelet_lm.arrays import Array
 from treelet_lm.estimation.kneser_ney import Table
-from treelet_lm.estimation.word_classes import CLASS_NAMES, classes_of
-from treelet_lm.strings import Strings
+from treelet_lm.language.word_classes import CLASS_NAMES, classes_of
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.strings import Strings
 
 _BYTES = 256  # the newline that follows each word is its stop
 _BEFORE_WORD = _BYTES + 1

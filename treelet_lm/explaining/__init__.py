@@ -1,0 +1,1 @@
+"""Where a sentence's probability goes, as text and as pages."""
