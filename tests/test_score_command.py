@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,7 +16,7 @@ from nltk import Tree
 import treelet_lm
 from treelet_lm.model.columns import Columns
 from treelet_lm.model.listing import tsv_cell, tsv_lines
-from treelet_lm.model.records import Record
+from treelet_lm.support.strings import Strings
 
 CASES = Path(__file__).parent / "cases"
 CLEAN = CASES / "same" / "clean.mrg"
@@ -83,12 +84,11 @@ def test_sampling_reports_its_error(score):
     )
 )
 def test_tsv_lines_are_what_python_would_format(rows):
-    records = [
-        Record(line, "no_parse", words, 0, score, score, score, text.replace("\n", " "), score)
-        for line, (words, score, text) in enumerate(rows, 98)
-    ]
-    columns = Columns.of(records)
-    assert list(columns.records()) == records
+    words, scores, texts = zip(*rows, strict=True)
+    texts, nothing = Strings.of(text.replace("\n", " ") for text in texts), [0] * len(rows)
+    columns = Columns(98, np.array(nothing), np.array([words, nothing, nothing]), np.array([scores] * 4, float), texts)
+    records = list(columns.records())
+    assert [(record.words, record.slor) for record in records] == list(zip(words, scores, strict=True))
     for record, line in zip(records, tsv_lines(columns, True).split("\n")[:-1], strict=True):
         *cells, prob, unigram, slor, sentence, error = line.split("\t")
         assert [*cells, sentence] == [*map(str, record[:4]), tsv_cell(record.sentence)]

@@ -19,7 +19,7 @@ from treelet_lm.errors import InputError
 from treelet_lm.events.vocabulary import SENTENCE_END, UNKNOWN, UNKNOWN_WORD
 from treelet_lm.model.case import is_cased
 from treelet_lm.model.model import Model
-from treelet_lm.model.records import LOG10_OF_E, OK, TOO_LONG, Record, checked, slor_of
+from treelet_lm.model.records import EMPTY, LOG10_OF_E, OK, TOO_LONG, Record, checked, slor_of
 from treelet_lm.model.sentences import Sentence, many, text_of
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.support.arrays import Array
@@ -87,7 +87,8 @@ class KenlmModel:
             if tokens and (len(tokens) <= MAX_WORDS or chosen.method == "given"):
                 yield self.record(tokens, text, line)
             else:
-                yield self.model.unscored(line, text, tokens, TOO_LONG)
+                oovs = sum(token not in self.model for token in tokens)
+                yield Record(line, TOO_LONG if tokens else EMPTY, len(tokens), oovs, None, None, None, text)
 
     def record(self, tokens: list[str], text: str = "", line: int = 1) -> Record:
         """For one or more tokens, as `Model.tokens` gives them."""

@@ -1,4 +1,4 @@
-"""Records by column. Given trees are scored faster than Python can make and print an object for each."""
+"""Records by column, as every method makes them. Given trees are scored faster than Python can make objects."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.model.records import EMPTY, NO_PARSE, OK, TOO_LONG, Record
+from treelet_lm.model.records import EMPTY, LOG10_OF_E, NO_PARSE, OK, TOO_LONG, Record, slor_of
+from treelet_lm.scoring.given import WordTotals
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.strings import Strings
 
@@ -14,31 +15,41 @@ STATUSES = (OK, EMPTY, TOO_LONG, NO_PARSE)
 
 
 class Columns(NamedTuple):
-    """Records of consecutive lines."""
+    """The records of consecutive lines."""
 
     line: int  # the first
     status: Array  # int64: an index into STATUSES
     counts: Array  # int64 (3, records): words, oovs, and trees or 0
     scores: Array  # float64 (4, records): log10_prob, log10_unigram, slor and standard_error; NaN for None
-    sentences: Strings
+    texts: Strings
 
     @staticmethod
-    def of(records: list[Record]) -> "Columns":
-        lines, status, words, oovs, prob, unigram, slor, sentences, error, trees = zip(*records, strict=True)
+    def of(texts: Strings, status: Array, totals: WordTotals, logs: Array, errors: Array, trees: Array) -> "Columns":
+        """From natural logarithms, numbered from 1."""
+        prob, unigram = logs * LOG10_OF_E, totals.unigram * LOG10_OF_E
+        scores = np.array([prob, unigram, slor_of(prob, unigram, totals.words + 1), errors * LOG10_OF_E])
+        scores[:, status != STATUSES.index(OK)] = np.nan
+        return Columns(1, status, np.array([totals.words, totals.oovs, trees], np.int64), scores, texts)
+
+    def with_unscored(self, before: Array, statuses: list[str]) -> "Columns":
+        """With a record that has only a status before each of these."""
         return Columns(
-            lines[0],
-            np.array([STATUSES.index(name) for name in status]),
-            np.array([words, oovs, [number or 0 for number in trees]]),
-            np.array([prob, unigram, slor, error], np.float64),
-            Strings.of(sentence.replace("\n", " ") for sentence in sentences),  # a newline would end the string
+            self.line,
+            np.insert(self.status, before, list(map(STATUSES.index, statuses))),
+            np.insert(self.counts, before, 0, axis=1),
+            np.insert(self.scores, before, np.nan, axis=1),
+            Strings.of(np.insert(np.array(self.texts.tolist(), object), before, "")),
         )
 
     def records(self) -> Iterator[Record]:
         lines, status = range(self.line, self.line + len(self.status)), map(STATUSES.__getitem__, self.status.tolist())
         *scores, error = np.where(np.isnan(self.scores), None, self.scores).tolist()  # type: ignore[call-overload]
         words, oovs, trees = self.counts.tolist()
-        fields = lines, status, words, oovs, *scores, self.sentences.tolist(), error, (one or None for one in trees)
+        fields = lines, status, words, oovs, *scores, self.texts.tolist(), error, (one or None for one in trees)
         return map(Record._make, zip(*fields, strict=True))
+
+
+NO_COLUMNS = Columns(1, np.zeros(0, np.int64), np.zeros((3, 0), np.int64), np.zeros((4, 0)), Strings.of([]))
 
 
 def records_in(blocks: Iterable[Columns]) -> Iterator[Record]:

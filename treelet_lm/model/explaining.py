@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,11 +10,13 @@ from treelet_lm.corpus.treebank import parse_chunk
 from treelet_lm.explaining.analysis import Analysis, Difference, aligned
 from treelet_lm.explaining.page import as_fragment, as_page
 from treelet_lm.explaining.text import as_text
-from treelet_lm.model.core import ModelCore
 from treelet_lm.model.given import in_model_symbols, tree_chunks
 from treelet_lm.model.settings import Settings
 from treelet_lm.scoring.given import score_given
 from treelet_lm.trees import Trees
+
+if TYPE_CHECKING:
+    from treelet_lm.model.model import Model
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +42,7 @@ class Explanation:
         return as_fragment(self.analyses, self.signature)
 
 
-def best_given(model: ModelCore, trees: Iterable[Any], settings: Settings) -> Trees:
+def best_given(model: "Model", trees: Iterable[Any], settings: Settings) -> Trees:
     """Of `nltk.Tree`s or bracketed strings, the one that the model likes best, in its symbols."""
     best = []
     for chunk in tree_chunks(model, trees):

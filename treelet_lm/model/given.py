@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,24 +13,26 @@ from treelet_lm.corpus.cleaning import stripped
 from treelet_lm.corpus.hyphens import to_classic, tokenisation_of, with_classic_labels
 from treelet_lm.corpus.treebank import Chunk, ParsedChunk, SkipReport, chunks_of_nltk, parse_chunk, parse_trees
 from treelet_lm.errors import InputError
-from treelet_lm.model.columns import STATUSES, Columns
-from treelet_lm.model.core import ModelCore, leaves_of_lists
+from treelet_lm.model.columns import NO_COLUMNS, STATUSES, Columns
+from treelet_lm.model.lines import Lines
 from treelet_lm.model.parsers import ModelParser, SentenceParser
-from treelet_lm.model.records import EMPTY, LOG10_OF_E, NO_PARSE, OK, TOO_LONG, Record, slor_of
-from treelet_lm.model.sentences import Sentence, text_of
+from treelet_lm.model.records import EMPTY, NO_PARSE, OK
+from treelet_lm.model.sentences import leaves_of_lists
 from treelet_lm.model.settings import Settings
-from treelet_lm.parsing.parser import MAX_WORDS
-from treelet_lm.scoring.given import score_given
-from treelet_lm.support.arrays import starts_of
+from treelet_lm.scoring.given import GivenScores, score_given
+from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.parallel import ordered_map
 from treelet_lm.support.reporting import log
 from treelet_lm.trees import PHRASE, Trees
+
+if TYPE_CHECKING:
+    from treelet_lm.model.model import Model
 
 _LABEL = re.compile(r"\(([^\s()]+)")
 
 
 def given_columns(
-    model: ModelCore, chunks: Iterable[Chunk], settings: Settings, strict: bool = False, jobs: int | None = None
+    model: "Model", chunks: Iterable[Chunk], settings: Settings, strict: bool = False, jobs: int | None = None
 ) -> Iterator[Columns]:
     """One record for each tree, k-best list or failure, numbered from 1."""
     report, first = SkipReport(), 1
@@ -40,18 +42,18 @@ def given_columns(
         if style not in styles:
             styles.add(style)
             _name_other_tokenisation(style)
-        if columns:
+        if len(columns.status):
             yield columns._replace(line=first)
             first += len(columns.status)
     report.finish()
 
 
-def tree_chunks(model: ModelCore, trees: Iterable[Any]) -> Iterator[Chunk]:
+def tree_chunks(model: "Model", trees: Iterable[Any]) -> Iterator[Chunk]:
     """Chunks of `nltk.Tree`s or bracketed strings, which have no header to say if they are transformed."""
     return chunks_of_nltk(trees, transforms_of=partial(_transforms_of, model))
 
 
-def _transforms_of(model: ModelCore, tree: str) -> str | None:
+def _transforms_of(model: "Model", tree: str) -> str | None:
     """A tree is transformed if more of its labels bear the model's marks than are strange to the model."""
     symbols, evidence = model.contents.contexts.alphabet.ids, 0
     for label in set(_LABEL.findall(tree)):
@@ -60,7 +62,7 @@ def _transforms_of(model: ModelCore, tree: str) -> str | None:
     return model.transforms if evidence > 0 else None
 
 
-def in_model_symbols(model: ModelCore, trees: Trees, chunk: Chunk, tokenized: bool = False) -> tuple[Trees, str | None]:
+def in_model_symbols(model: "Model", trees: Trees, chunk: Chunk, tokenized: bool = False) -> tuple[Trees, str | None]:
     """A chunk's trees after the model's transforms, and the tokenisation that they came in."""
     if chunk.transforms is not None:
         if chunk.transforms != model.transforms:
@@ -75,7 +77,7 @@ def in_model_symbols(model: ModelCore, trees: Trees, chunk: Chunk, tokenized: bo
     return model.contents.pipeline.apply(trees) if len(trees) else trees, style
 
 
-def check_transforms(model: ModelCore, parser: SentenceParser) -> None:
+def check_transforms(model: "Model", parser: SentenceParser) -> None:
     if not _is_untransformed(parser) and parser.transforms != model.transforms:
         raise InputError(
             f"{parser.name}: its trees go through other transforms than those of {model.path}; "
@@ -83,27 +85,22 @@ def check_transforms(model: ModelCore, parser: SentenceParser) -> None:
         )
 
 
-def outside_records(
-    model: ModelCore, parser: SentenceParser, settings: Settings, numbered: list[tuple[int, Sentence]]
-) -> list[Record]:
+def outside_columns(model: "Model", settings: Settings, lines: Lines) -> Columns:
     """Sum over a parser's k best trees. It gets the model's tokens, so the sum is for the same string."""
-    sentences = [model.tokens(sentence, settings.tokenized) for _, sentence in numbered]
+    parser, sentences = model.outside_parser(settings.parser or ""), [lines.sentences[at] for at in lines.parsable]
     lists = parser.ranked(sentences, settings.k)
-    rows: Iterator[Record] = iter(())
+    sizes = np.array(list(map(len, lists)), np.int64)
+    logs, distinct = np.full(len(lists), np.nan), np.zeros(len(lists))
     if any(lists):
         is_raw = _is_untransformed(parser)
         trees = parse_trees("\n".join(tree for ranked in lists for _, tree in ranked), transformed=not is_raw)
-        trees = _over_tokens(trees, sentences, [len(ranked) for ranked in lists])
+        trees = _over_tokens(trees, sentences, sizes.tolist())
         if is_raw:
             trees = with_classic_labels(trees) if model.tokenisation == "classic" else trees
             trees = model.contents.pipeline.apply(trees)
-        rows = _columns(model, settings.mix, trees).records()
-    return [
-        next(rows)._replace(line=line, sentence=text_of(sentence, tokens))
-        if ranked
-        else model.unscored(line, text_of(sentence, tokens), tokens, TOO_LONG if len(tokens) > MAX_WORDS else NO_PARSE)
-        for (line, sentence), tokens, ranked in zip(numbered, sentences, lists, strict=True)
-    ]
+        scores = score_given(model.scorer(settings.mix), trees)
+        logs[sizes > 0], distinct[sizes > 0] = scores.sentence_logs, _distinct_trees(scores, trees)
+    return lines.columns(logs, np.full(len(logs), np.nan), distinct)
 
 
 def _is_untransformed(parser: SentenceParser) -> bool:
@@ -119,33 +116,24 @@ def _over_tokens(trees: Trees, sentences: list[list[str]], sizes: list[int]) -> 
 
 
 def _score_chunk(
-    model: ModelCore, settings: Settings, strict: bool, chunk: Chunk
-) -> tuple[ParsedChunk, str | None, Columns | None]:
+    model: "Model", settings: Settings, strict: bool, chunk: Chunk
+) -> tuple[ParsedChunk, str | None, Columns]:
     parsed = parse_chunk(chunk, strict, kbest=True)
     trees, style = in_model_symbols(model, parsed.trees, chunk, settings.tokenized)
-    columns = _columns(model, settings.mix, trees) if len(trees) else None
-    if not parsed.lost:
-        return parsed, style, columns
-    records, sentences_before = list(columns.records()) if columns else [], starts_of(trees.rank == 0)
-    for trees_before, skip in reversed(parsed.lost):
-        lost = Record.unscored(0, "", EMPTY if skip.cause == CAUSES[NO_WORDS] else NO_PARSE)
-        records.insert(sentences_before[trees_before], lost)
-    return parsed, style, Columns.of(records)
+    columns = NO_COLUMNS
+    if len(trees):
+        scores, texts = score_given(model.scorer(settings.mix), trees), trees.select(trees.rank == 0).texts()
+        status, errors = np.full(texts.size, STATUSES.index(OK)), np.full(texts.size, np.nan)
+        columns = Columns.of(texts, status, scores.totals, scores.sentence_logs, errors, _distinct_trees(scores, trees))
+    if parsed.lost:
+        before = starts_of(trees.rank == 0)[[trees_before for trees_before, _ in parsed.lost]]
+        statuses = [EMPTY if skip.cause == CAUSES[NO_WORDS] else NO_PARSE for _, skip in parsed.lost]
+        columns = columns.with_unscored(before, statuses)
+    return parsed, style, columns
 
 
-def _columns(model: ModelCore, mix: str, trees: Trees) -> Columns:
-    """From transformed trees."""
-    scores = score_given(model.scorer(mix), trees)
-    totals = scores.totals
-    prob, unigram = scores.sentence_logs * LOG10_OF_E, totals.unigram * LOG10_OF_E
-    distinct = np.add.reduceat(scores.is_distinct, np.flatnonzero(trees.rank == 0), dtype=np.int64)
-    return Columns(
-        1,
-        np.full(len(prob), STATUSES.index(OK)),
-        np.array([totals.words, totals.oovs, distinct]),
-        np.array([prob, unigram, slor_of(prob, unigram, totals.words + 1), np.full(len(prob), np.nan)]),
-        trees.select(trees.rank == 0).texts(),
-    )
+def _distinct_trees(scores: GivenScores, trees: Trees) -> Array:
+    return np.add.reduceat(scores.is_distinct, np.flatnonzero(trees.rank == 0), dtype=np.int64)
 
 
 def _name_other_tokenisation(style: str | None) -> None:

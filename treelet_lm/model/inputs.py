@@ -112,7 +112,7 @@ def read_columns(
         blocks = given_columns(model, read_chunks(reader.sources), settings, reader.strict, jobs)
     else:
         blocks = _parsed_columns(model, reader, settings, jobs, on_pause, as_tokens)
-    return model.case_check.watch(blocks, Columns.records)
+    return model.case_check.watch(blocks)
 
 
 def _parsed_columns(
@@ -121,11 +121,9 @@ def _parsed_columns(
     done, tokenized = 0, settings.tokenized
     for burst in reader.bursts(None if tokenized else model.tokenisation):
         sentences = (model.tokens(sentence, tokenized) for sentence in burst) if as_tokens else burst
-        for records in model.record_lists(
-            sentences, replace(settings, tokenized=tokenized or as_tokens), jobs, done + 1
-        ):
-            done = records[-1].line
-            yield Columns.of(records)
+        for columns in model.columns(sentences, replace(settings, tokenized=tokenized or as_tokens), jobs, done + 1):
+            done += len(columns.status)
+            yield columns
         on_pause()
 
 

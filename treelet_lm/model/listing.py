@@ -26,11 +26,11 @@ def tsv_header(with_error: bool) -> str:
 
 
 def tsv_lines(columns: Columns, with_error: bool) -> str:
-    cells, cell = columns.sentences, np.arange(len(columns.status))
+    cells, cell = columns.texts, np.arange(len(columns.status))
     if len(odd := _not_plain(cells)):
         cell[odd] = cells.size + np.arange(len(odd))
         cells = Strings.joined([cells, Strings.of(map(tsv_cell, cells.take(odd).tolist()))])
-    return str(_rows(columns._replace(sentences=cells), cell, with_error).data, "utf-8")
+    return str(_rows(columns._replace(texts=cells), cell, with_error).data, "utf-8")
 
 
 def json_lines(columns: Columns, with_error: bool) -> str:
@@ -92,14 +92,14 @@ def _put_score(text: Array, at: int, score: float) -> int:
 
 @kernel
 def _rows(columns: Columns, cell: Array, with_error: bool) -> Array:
-    text, at = np.empty(len(columns.sentences.data) + _MOST_BYTES_BESIDE_SENTENCE * len(cell), np.uint8), 0
+    text, at = np.empty(len(columns.texts.data) + _MOST_BYTES_BESIDE_SENTENCE * len(cell), np.uint8), 0
     for row in range(len(cell)):
         at = copy_string(text, _put_digits(text, at, columns.line + row, 1, _TAB), _STATUSES, columns.status[row], _TAB)
         for count in columns.counts[:2, row]:
             at = _put_digits(text, at, count, 1, _TAB)
         for score in columns.scores[:3, row]:
             at = _put_score(text, at, score)
-        at = copy_string(text, at, columns.sentences, cell[row], _TAB)
+        at = copy_string(text, at, columns.texts, cell[row], _TAB)
         at = _put_score(text, at, columns.scores[3, row]) if with_error else at
         text[at - 1] = NEWLINE
     return text[:at]

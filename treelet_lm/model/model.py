@@ -1,30 +1,41 @@
 """The public `Model`."""
 
+import os
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from functools import cached_property, partial
-from itertools import chain
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from treelet_lm.corpus.writing import to_nltk
 from treelet_lm.errors import InputError
+from treelet_lm.events.config import DEFAULT_MIX
 from treelet_lm.explaining.analysis import Analysis, steps_of
+from treelet_lm.language.tokenise import Style
 from treelet_lm.model.case import CaseCheck
-from treelet_lm.model.columns import records_in
-from treelet_lm.model.core import ModelCore
+from treelet_lm.model.columns import Columns, records_in
+from treelet_lm.model.contents import open_contents
 from treelet_lm.model.explaining import Explanation, best_given
-from treelet_lm.model.given import check_transforms, given_columns, outside_records, tree_chunks
+from treelet_lm.model.given import check_transforms, given_columns, outside_columns, tree_chunks
+from treelet_lm.model.lines import Lines
 from treelet_lm.model.parsers import SentenceParser, open_parser
-from treelet_lm.model.records import EMPTY, Record, Totals, checked
-from treelet_lm.model.sentences import Sentence, many
-from treelet_lm.model.settings import PARSING_BEAM, Settings
+from treelet_lm.model.records import EMPTY, LOG10_OF_E, Record, Totals, checked
+from treelet_lm.model.sentences import Sentence, is_parsable, leaves_of_lists, many, text_of, tokens_of
+from treelet_lm.model.settings import PARSING_BEAM, Settings, check_k
+from treelet_lm.model.sums import own_columns
+from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.scoring.generation import TreeSampler
+from treelet_lm.scoring.labelling import labelled_trees
+from treelet_lm.scoring.methods import best_parses
+from treelet_lm.scoring.scorer import Scorer
+from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.files import PathLike, replacing
 from treelet_lm.support.parallel import batched, ordered_map
 from treelet_lm.support.strings import Strings
+from treelet_lm.trees import Trees
 from treelet_lm.version import VERSION
 
 if TYPE_CHECKING:
@@ -34,16 +45,21 @@ _FORESTS_A_TASK, _LISTS_A_TASK = 32, 8  # only forests gain from being scored to
 _OUTSIDE_TREES_A_TASK = 16_000
 
 
-class Model(ModelCore):
+class Model:
     """A trained model, mapped from its file. It is safe across threads, and pickles as its path.
 
     Keywords here set the defaults for scoring, and each method takes the same ones: see `Settings`.
     """
 
     def __init__(self, path: PathLike, **settings: Any) -> None:
-        super().__init__(path)
+        self.contents = open_contents(os.path.expanduser(path))
+        self.path = os.path.abspath(self.contents.file.path)
+        self.digest = f"{self.contents.file.checksum:08x}"  # stands for every byte of the file
+        self.vocabulary = self.contents.contexts.vocabulary
+        self.tokenisation: Style = self.contents.training["tokenisation"]
         self.settings = Settings().updated(**settings)
         self.case_check = CaseCheck(self.vocabulary)
+        self._scorers: dict[str, Scorer] = {}
         self._parsers: dict[str, SentenceParser] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -56,6 +72,15 @@ class Model(ModelCore):
         """Whether the model knows this token, which it then need not spell out or take as `<unk>`."""
         tokens = self.tokens([word], self.settings.tokenized)
         return bool(tokens and self.vocabulary.ids(Strings.of(tokens))[0] >= self.vocabulary.first_word)
+
+    @cached_property
+    def transforms(self) -> str:
+        """The HASH of `# treelet-lm transforms=HASH`."""
+        return self.contents.pipeline.digest
+
+    def tokens(self, sentence: Sentence, tokenized: bool = False) -> list[str]:
+        """In the model's tokenisation. Case is kept: a lower-cased model folds it as it looks words up."""
+        return tokens_of(sentence, self.tokenisation, tokenized)
 
     def save(self, path: PathLike) -> None:
         with replacing(path) as file:
@@ -84,30 +109,28 @@ class Model(ModelCore):
         self, sentences: Iterable[Sentence], *, jobs: int | None = None, **settings: Any
     ) -> Iterator[Record]:
         """One record for each sentence, in order, computed on all cores as they are asked for."""
-        records = self.records(many(sentences), self.settings.updated(**settings), jobs)
-        return self.case_check.watch(records, lambda record: [record])
+        return records_in(self.case_check.watch(self.columns(many(sentences), self.settings.updated(**settings), jobs)))
 
-    def records(
+    def columns(
         self, sentences: Iterable[Sentence], settings: Settings, jobs: int | None = None, first: int = 1
-    ) -> Iterator[Record]:
-        """As `score_batch`, numbered from `first`. Under the method given, the sentences are trees."""
+    ) -> Iterator[Columns]:
+        """As `score_batch`, a few at a time and numbered from `first`. Under the method given, they are trees."""
         self.prepare(settings)
         if settings.method == "given":
-            return records_in(given_columns(self, tree_chunks(self, sentences), settings, True, jobs))
-        return chain.from_iterable(self.record_lists(sentences, settings, jobs, first))
-
-    def record_lists(
-        self, sentences: Iterable[Sentence], settings: Settings, jobs: int | None, first: int
-    ) -> Iterator[list[Record]]:
-        """As `records`, a few at a time, under a method that parses."""
+            return given_columns(self, tree_chunks(self, sentences), settings, True, jobs)
+        method, size = own_columns, _FORESTS_A_TASK if settings.method == "forest" else _LISTS_A_TASK
         if settings.parser:
-            parser = self.outside_parser(settings.parser)
-            work = partial(outside_records, self, parser, settings)
-            size = max(1, min(parser.batch_size, _OUTSIDE_TREES_A_TASK // settings.k))
-        else:
-            work = partial(self.own_records, settings)
-            size = _FORESTS_A_TASK if settings.method == "forest" else _LISTS_A_TASK
-        return ordered_map(work, batched(enumerate(sentences, first), size), jobs)
+            most = self.outside_parser(settings.parser).batch_size
+            method, size = outside_columns, max(1, min(most, _OUTSIDE_TREES_A_TASK // settings.k))
+
+        def work(task: tuple[int, list[Sentence]]) -> Columns:
+            return method(self, settings, self.lines(task[1], settings))._replace(line=task[0])
+
+        return ordered_map(work, zip(count(first, size), batched(sentences, size)), jobs)
+
+    def lines(self, sentences: list[Sentence], settings: Settings) -> Lines:
+        lists = [self.tokens(sentence, settings.tokenized) for sentence in sentences]
+        return Lines(self.vocabulary, list(map(text_of, sentences, lists)), [[one] if one else [] for one in lists])
 
     def parse(
         self,
@@ -122,6 +145,24 @@ class Model(ModelCore):
         chosen = self.settings.updated(mix=mix, tokenized=tokenized, beam=beam)
         trees, [scores] = self.parses([self.tokens(sentence, chosen.tokenized)], k, chosen.mix, beam)
         return list(zip(to_nltk(trees), scores, strict=True))
+
+    def parses(
+        self, sentences: list[list[str]], k: int = 1, mix: str = DEFAULT_MIX, beam: float = PARSING_BEAM
+    ) -> tuple[Trees, list[list[float]]]:
+        """For each of one or more sentences: up to k trees in the model's symbols, and their log10 probabilities."""
+        check_k(k)
+        for tokens in sentences:
+            if not is_parsable(tokens):
+                raise InputError(f"the sentence has {len(tokens):,} words, and the parser takes 1 to {MAX_WORDS}")
+        lines = Lines(self.vocabulary, [""], [sentences])
+        found = best_parses(self.scorer(mix), self.contents.parser, lines.of_parsable(lines.encoded.ids), k, beam)
+        logs, symbols, ends = zip(*found, strict=True)
+        sizes, nodes = list(map(len, logs)), list(map(len, symbols))
+        end = np.concatenate(ends) + starts_of(nodes)[:-1].astype(np.int32).repeat(nodes)
+        words, leaves = leaves_of_lists(sentences, sizes)
+        trees = labelled_trees(self.contents.contexts.alphabet, np.concatenate(symbols), end, words, leaves)
+        scores = [((log + lines.totals.spelling[at]) * LOG10_OF_E).tolist() for at, log in enumerate(logs)]
+        return trees.in_lists(sizes), scores
 
     def explain(self, sentence: Sentence, other: Sentence | None = None, **settings: Any) -> Explanation:
         """The best tree, with each production's and word's cost. With `other`, where the scores part."""
@@ -173,6 +214,13 @@ class Model(ModelCore):
         if settings.parser:
             self.outside_parser(settings.parser)
 
+    def scorer(self, mix: str) -> Scorer:
+        if mix not in self._scorers:
+            if mix not in (mixes := self.contents.contexts.config.mixes):
+                raise InputError(f"{self.path}: has no mix {mix!r}; it has {', '.join(mixes)}")
+            self._scorers[mix] = self.contents.scorer(mix)
+        return self._scorers[mix]
+
     def outside_parser(self, source: str) -> SentenceParser:
         """Opened once, since benepar takes seconds."""
         if source not in self._parsers:
@@ -198,7 +246,7 @@ class Model(ModelCore):
         return Analysis(record.sentence, record.log10_prob, record.slor, steps_of(self.scorer(chosen.mix), tree))
 
     def _one(self, sentence: Sentence, settings: dict[str, Any], place: int = 1) -> Any:
-        records = list(self.records([sentence], self.settings.updated(**settings), jobs=1, first=place))
+        records = list(records_in(self.columns([sentence], self.settings.updated(**settings), jobs=1, first=place)))
         if len(records) != 1:
             raise InputError(f"this holds {len(records)} trees where one was expected; use score_batch")
         return checked(records[0])

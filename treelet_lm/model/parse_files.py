@@ -12,8 +12,8 @@ from typing import BinaryIO, NamedTuple
 from treelet_lm.corpus.sources import Inputs
 from treelet_lm.corpus.text import sentences_to_parse
 from treelet_lm.corpus.treebank import TRANSFORMS_HEADER
-from treelet_lm.model.core import ModelCore
 from treelet_lm.model.inputs import Reader
+from treelet_lm.model.model import Model
 from treelet_lm.model.parsers import SentenceParser, is_failure, open_parser, report_failures
 from treelet_lm.model.settings import check_k
 from treelet_lm.support.cluster import workers
@@ -45,7 +45,7 @@ class ParseCounts:
 
 
 def parse_files(
-    source: PathLike | ModelCore | SentenceParser,
+    source: PathLike | Model | SentenceParser,
     inputs: Inputs,
     output: PathLike | BinaryIO,
     *,

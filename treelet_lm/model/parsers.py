@@ -3,15 +3,17 @@
 import hashlib
 import os
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError
 from treelet_lm.language.tokenise import Style
-from treelet_lm.model.core import ModelCore, is_parsable
-from treelet_lm.model.sentences import Sentence, tokens_of
+from treelet_lm.model.sentences import Sentence, is_parsable, tokens_of
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.reporting import log
+
+if TYPE_CHECKING:
+    from treelet_lm.model.model import Model
 
 FAILURE = "(())"  # as the Berkeley Parser writes it
 
@@ -50,7 +52,7 @@ class ModelParser(SentenceParser):
 
     batch_size = 32
 
-    def __init__(self, model: ModelCore) -> None:
+    def __init__(self, model: "Model") -> None:
         self.model, self.name, self.identity = model, model.path, model.digest
         self.tokenisation, self.transforms = model.tokenisation, model.transforms
 
@@ -90,11 +92,13 @@ class NeuralParser(SentenceParser):
         return self._benepar.parse([tokens if is_parsable(tokens) else [] for tokens in sentences], k)
 
 
-def open_parser(source: PathLike | ModelCore | SentenceParser, tokenisation: str | None = None) -> SentenceParser:
+def open_parser(source: "PathLike | Model | SentenceParser", tokenisation: str | None = None) -> SentenceParser:
     """A model or its file, `benepar:NAME_OR_FOLDER`, or `benepar`: the published one for `tokenisation`."""
+    from treelet_lm.model.model import Model  # which opens its outside parsers here
+
     if isinstance(source, SentenceParser):
         return source
-    if isinstance(source, ModelCore):
+    if isinstance(source, Model):
         return ModelParser(source)
     name = os.path.expanduser(source)
     kind, _, which = name.partition(":")
@@ -102,7 +106,7 @@ def open_parser(source: PathLike | ModelCore | SentenceParser, tokenisation: str
         return NeuralParser(which or None, tokenisation)
     if not os.path.isfile(name):
         raise InputError(f"{name}: no such model file; a parser is a model file, benepar or benepar:NAME_OR_FOLDER")
-    return ModelParser(ModelCore(name))
+    return ModelParser(Model(name))
 
 
 def is_failure(item: str) -> bool:

@@ -32,19 +32,6 @@ class Record(NamedTuple):
     standard_error: float | None = None  # of `log10_prob`, under the method `sample`
     trees: int | None = None  # how many distinct ones were summed, where they came from outside
 
-    @staticmethod
-    def scored(
-        line: int, sentence: str, words: int, oovs: int, log: float, log_unigram: float, error: float | None = None
-    ) -> "Record":
-        """From natural logarithms."""
-        prob, unigram = float(log) * LOG10_OF_E, float(log_unigram) * LOG10_OF_E
-        error = None if error is None else float(error) * LOG10_OF_E
-        return Record(line, OK, words, oovs, prob, unigram, slor_of(prob, unigram, words + 1), sentence, error)
-
-    @staticmethod
-    def unscored(line: int, sentence: str, status: str, words: int = 0, oovs: int = 0) -> "Record":
-        return Record(line, status, words, oovs, None, None, None, sentence)
-
 
 def slor_of(log10_prob: Any, log10_unigram: Any, tokens: Any) -> Any:
     """Of numbers or arrays. `tokens` counts the words and each sentence's end."""

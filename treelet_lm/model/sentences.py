@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
 
 from treelet_lm.errors import InputError
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.tokenise import Style, direct_double_quotes, split_tokens, tokenise
+from treelet_lm.parsing.parser import MAX_WORDS
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.strings import Strings
 
 Sentence = str | Sequence[str]  # a line of text, or its tokens
 
@@ -25,8 +31,19 @@ def tokens_of(sentence: Sentence, style: Style, tokenized: bool) -> list[str]:
 
 
 def text_of(sentence: Sentence, tokens: list[str]) -> str:
-    """What a record shows of a sentence."""
-    return _encodable(sentence).rstrip("\r\n") if isinstance(sentence, str) else " ".join(tokens)
+    """What a record shows of a sentence, on one line."""
+    return _encodable(sentence).rstrip("\r\n").replace("\n", " ") if isinstance(sentence, str) else " ".join(tokens)
+
+
+def is_parsable(tokens: list[str]) -> bool:
+    return 0 < len(tokens) <= MAX_WORDS
+
+
+def leaves_of_lists(sentences: list[list[str]], sizes: list[int]) -> tuple[Strings, Array]:
+    """For k-best lists of these sizes: the distinct words, and each leaf's index among them."""
+    words, ids = Strings.of(chain.from_iterable(sentences)).distinct()
+    pieces = np.split(ids, starts_of(list(map(len, sentences)))[1:-1])
+    return words, np.concatenate([piece for piece, size in zip(pieces, sizes, strict=True) for _ in range(size)])
 
 
 def many(sentences: Iterable[Sentence]) -> Iterable[Sentence]:
