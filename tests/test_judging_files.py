@@ -60,6 +60,25 @@ def test_every_form_of_pairs_reads_alike(saved, text):
     assert [pair[:2] for pair in read_pairs(saved(text))] == PAIRS
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        ("Incorrect version", "Correct version"),
+        ("ill-formed", "well-formed"),
+        ("Not acceptable", "Acceptable"),
+        ("badText", "goodText"),
+        ("Wrong (starred)", "Right"),
+    ],
+)
+def test_a_header_in_other_words_still_says_which_column_is_good(saved, header):
+    assert [pair[:2] for pair in read_pairs(saved(raw_tsv([header, *(pair[::-1] for pair in PAIRS)])))] == PAIRS
+
+
+def test_sentences_about_right_and_wrong_are_no_header(saved):
+    rows = [("It is wrong", "It are right"), ("Bad dogs bite.", "Good dogs bites."), ("We go", "We goes")]
+    assert [pair[:2] for pair in read_pairs(saved(raw_tsv(rows)))] == rows
+
+
 def test_a_quote_that_never_closes_belongs_to_its_sentence(saved):
     rows = [('"We go.', '"We goes.'), ('They left."', 'They lefts."')]
     assert [pair[:2] for pair in read_pairs(saved(raw_tsv(rows)))] == rows
@@ -84,6 +103,8 @@ def test_pairs_are_grouped_by_their_field_or_else_their_file(saved):
         ("1\tWe go.\tWe goes.\n", "line 1: has 3 columns"),
         ("1\tWe go.\n2\tWe goes.\n", "column 1 holds no sentences"),
         ("first\tsecond\nWe go.\tWe goes.\n", "line 1: this looks like a header"),
+        ("With an error\tWithout an error\nWe goes.\tWe go.\n", "line 1: this looks like a header"),
+        ("Edited text\tOriginal text\nwe go\twe goes\n", "line 1: this looks like a header"),
         ("good,bad\nWe go.,We goes.\nYes, we go.,Yes, we goes.\n", "line 3: has 4 columns"),
         ('good,bad\n"We go.,We goes.\nI go.,I goes.\n', "line 2: this is not valid CSV"),
         ("good,bad,bad\na,b,c\n", "two columns are named bad"),
