@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from treelet_lm.events.alphabet import ROOT_SYMBOL, STOP, UNKNOWN_PHRASE, UNKNOW
 from treelet_lm.events.config import preset_names
 from treelet_lm.events.rules import rules_in
 from treelet_lm.events.vocabulary import UNKNOWN
+from treelet_lm.language.word_classes import classes_of
 from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.strings import Strings
 
@@ -100,13 +102,25 @@ def test_whole_yields_sum_to_one(tmp_path, prune):
 def test_each_byte_of_a_spelling_sums_to_one(sample_model):
     table = sample_model.contents.contexts.vocabulary.spelling
     words = Strings.of(["owlish", "Zx-9", "é", "x" * 9])
-    contexts = spelling._events(words)
+    contexts = spelling._events(words, classes_of(words), np.arange(len(words.data)))
     events = np.repeat(contexts, 256, axis=1)
     events[-1] = np.tile(np.arange(1, 257), contexts.shape[1])
     each = table.probabilities(events, np.arange(len(events)), 256).reshape(-1, 256)
     assert each.sum(axis=1) == pytest.approx(1, abs=1e-5)
     own = np.log(each[np.arange(len(each)), words.data])
     assert spelling.spelling_costs(table, words) == pytest.approx(np.add.reduceat(own, words.starts[:-1]))
+
+
+def test_a_huge_word_is_spelled_in_memory_of_about_its_size():
+    table = spelling.learn_spelling(Strings.of(["ab", "ba", "ab" * 100_000]))
+    short, longer, huge = (Strings.of(["ab" * pairs]) for pairs in (10, 11, 1_000_000))
+    (start,), (step,) = spelling.spelling_costs(table, short), spelling.spelling_costs(table, longer)
+    tracemalloc.start()
+    cost = spelling.spelling_costs(table, huge)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert cost == pytest.approx(start + (step - start) * (1_000_000 - 10))
+    assert peak < 25 * len(huge.data)
 
 
 def test_unknown_words_share_their_class_and_do_not_each_get_it():

@@ -107,3 +107,37 @@ def test_truncated_gigaword_is_an_error(running):
         running(GIGAWORD[:200] + "\n" + GIGAWORD)
     with pytest.raises(InputError, match="line 18: this <DOC> never ends"):
         running(GIGAWORD[:-20])
+
+
+def test_gigaword_has_dashes_and_no_editors_marks(running, caplog):
+    wire = (CASES / "text" / "wire.sgml").read_text()
+    story = ["The owls -- all twelve of them -- came back.", "We waited in the park."]
+    with caplog.at_level(logging.INFO, "treelet_lm"):
+        assert running(wire) == story
+    assert "left out 1 editors' marks" in caplog.text
+    assert running(wire.replace("back.", "back. (BEGIN OPTIONAL TRIM)")) == story
+    assert running(wire.replace("park", "park (NEW YORK)"))[1] == "We waited in the park (NEW YORK)."
+
+
+@pytest.mark.parametrize("delimiter", ["\t", ",", ";", ", "])
+@pytest.mark.parametrize("above", ["", "\n", "Ratings of June\n\n"])
+def test_a_table_is_not_taken_for_text(tmp_path, delimiter, above):
+    table = above + (CASES / "text" / "table.tsv").read_text("utf-8").replace("\t", delimiter)
+    (tmp_path / "a.txt").write_text(table, "utf-8")
+    with pytest.raises(InputError, match=r"a table.*\(id, +sentence, +rating\).*--column"):
+        list(read_sentences(tmp_path / "a.txt"))
+    assert list(read_sentences(tmp_path / "a.txt", input_format="text")) == table.splitlines()
+
+
+@pytest.mark.parametrize(
+    "text", ["Well, yes\nOh, no\nAh, well", "1,200 owls came.\n2,300 left.", "\tWe left.\n\tIt rained.", "a , b\nc , d"]
+)
+def test_prose_is_not_taken_for_a_table(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text)
+    assert list(read_sentences(tmp_path / "a.txt")) == text.split("\n")
+
+
+def test_conllu_is_not_taken_for_text(tmp_path):
+    (tmp_path / "a.txt").write_text("# text = Go\n1\tGo\tgo\tVERB\t_\t_\t0\troot\t_\t_\n\n")
+    with pytest.raises(InputError, match="CoNLL-U"):
+        list(read_sentences(tmp_path / "a.txt"))

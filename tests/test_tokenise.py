@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.language.tokenise import split_tokens, tokenise
+from treelet_lm.language.tokeniser import Tokeniser
 
 TEXT = Path(__file__).parent / "cases" / "text"
 AWKWARD = [*"ab1e\u0301.,-'\"`\\/*()[]&;$‘’“”…–—\u00a0\u2028\u00ad ", "lrb-", "-RRB-", "n't", "&apos;", "U.S."]
@@ -83,13 +84,40 @@ def test_twins_give_the_same_tokens(style):
         ("See https://example.org/a?b=1, or me@example.org.", "See https://example.org/a?b=1 , or me@example.org ."),
         ("file(s) <unk> <b>", "file -LRB- s -RRB- <unk> < b >"),
         ("\ufeffcafe\u0301\tsoft\u00adly\r", "café softly"),
-        ("Port\u00a0Ellen,\u00a0then \u00a0", "Port\u00a0Ellen , then"),
+        ("Port\u00a0Ellen,\u00a0then\u2003now&nbsp;too \u00a0", "Port Ellen , then now too"),
+        ("R&D; caf&eacute; &#x27;90s&hellip;", "R&D ; café '90s ..."),
+        (
+            "We left.Then Dr.Barr ran node.js on Example.Com",
+            "We left . Then Dr. Barr ran node.js on Example.Com",
+        ),
+        ("I came home. it was 5 km. away", "I came home . it was 5 km. away"),
         ("उल्लू शिकार", "उल्लू शिकार"),
     ],
 )
 def test_classic_tokens_which_then_stay_as_they_are(typed, tokens):
     assert " ".join(tokenise(typed, "classic")) == tokens
     assert " ".join(tokenise(tokens, "classic")) == tokens
+
+
+@pytest.mark.parametrize("style", ["classic", "revised"])
+def test_text_from_the_web_and_from_other_models_gives_the_tokens_of_its_clean_twin(style):
+    tokeniser = Tokeniser(style)
+    for group in (TEXT / "more-twins.txt").read_text(encoding="utf-8").split("\n\n"):
+        clean, *twins = ([*map(tokeniser.tokens, tokeniser.sentences(line))] for line in group.strip().split("\n"))
+        assert twins == [clean] * len(twins)
+
+
+@pytest.mark.parametrize("tokenized", [False, True])
+def test_a_no_break_space_parts_words_unless_they_are_known_as_one(tokenized):
+    tokeniser = Tokeniser(frequencies=lambda words: [word == "Port\u00a0Ellen" for word in words])
+    line = "to\u00a0Port\u202fEllen\u00a0, not Port Ellen or Port\u00a0Ann"
+    assert "|".join(tokeniser.tokens(line, tokenized)) == "to|Port\u00a0Ellen|,|not|Port|Ellen|or|Port|Ann"
+    assert tokeniser.tokens("(Port\u00a0Ellen's)") == ["-LRB-", "Port\u00a0Ellen", "'s", "-RRB-"]
+
+
+def test_tokenised_text_is_respelled_and_not_cut():
+    tokens = Tokeniser().tokens('<s> " 1\\/2 ( cannot, ) " </s>', tokenized=True)
+    assert tokens == ["``", "1/2", "-LRB-", "cannot,", "-RRB-", "''"]
 
 
 def test_the_revised_style_splits_compounds_but_not_affixes_or_numbers():
@@ -110,7 +138,10 @@ def test_any_line_gives_normal_tokens_and_keeps_its_digits(line, style):
     assert "".join(tokens).count("1") == line.count("1")
 
 
-@pytest.mark.parametrize("unit", ["a", "a.", "a-", ". ", "'", '" ', "(", "\\", "a's", "A? ", "http://", "1", " "])
+@pytest.mark.parametrize(
+    "unit",
+    ["a", "a.", "a-", ". ", "'", '" ', "(", "\\", "a's", "A? ", "http://", "1", " ", "a\u00a0", "&amp;", "ab.Cd ", "-"],
+)
 def test_long_odd_lines_lose_nothing(unit):
     line = f"Go. {unit * 20_000}, end"
     assert tokenise(line, "revised")[-1] == "end"
@@ -128,6 +159,11 @@ def test_long_odd_lines_lose_nothing(unit):
         "He said , `` Go . ''|`` No . ''|Mr. Barr left the U.S. .|Ann stayed .",
         'He said , " Go . "|Ann left .|" Stay . "',
         "Acme Co . -LRB- Japan -RRB- rose .",
+        "We left.|it rained, etc. and so on.|why?|nobody knows :)|Ann does!|so ask her.",
+        "He said &ldquo;go.&rdquo;|We left.\u200b|Ann&nbsp;stayed.",
+        "<s> We left </s>|<s> it rained . </s>",
+        "Mail Ann <ann@example.org>|See https://example.org/a|Then go.|=====|Best regards,|Ann",
+        "We saw Panic! at the Disco at 3 km. from home.",
         "it rained.|mr. barr left.|we stayed .|why ?",
     ],
 )

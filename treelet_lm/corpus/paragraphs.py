@@ -18,6 +18,12 @@ _BROKEN_WORD = re.compile(r"(?<=\w-)\n(?!(?:and|or|to)\b)")
 _TAG = re.compile(r"<(/?[A-Z][A-Z_0-9]*)(?:\s[^<>]*)?>")
 _TYPE = re.compile(r"""\btype\s*=\s*["']?(\w+)""")
 _ENTITY = re.compile(r"&#?\w{1,8};")
+_WIRE_DASH = re.compile(r"(?<!\S)_(?!\S)")
+# In brackets and capitals, and no part of a sentence: a whole paragraph, or several words between two sentences.
+_EDITORS_MARK = re.compile(
+    r"""^\([A-Z][^()a-z]*\)$ | (?:^|(?<=[.?!"')])\ )\([A-Z]++[^()a-z\s]*+\ [^()a-z]{1,200}+\)(?=$|\ [A-Z`"(])""",
+    re.VERBOSE,
+)
 
 
 def plain_paragraphs(lines: Iterable[str]) -> Iterator[str]:
@@ -37,16 +43,23 @@ def plain_paragraphs(lines: Iterable[str]) -> Iterator[str]:
         yield _unwrapped(held)
 
 
+def is_wrapped(lines: list[str]) -> bool:
+    """Whether the first lines of a text show that it is wrapped at a fixed width."""
+    return _wrapping_width([line.strip() for line in lines[:_WINDOW]]) > 0
+
+
 def gigaword_paragraphs(lines: Iterable[str], name: str) -> Iterator[str]:
     """The paragraphs of the stories in raw Gigaword SGML."""
     held: list[str] = []
-    opened = size = others = 0
+    opened = size = others = marks = 0
     is_story = in_text = False
     for number, line in enumerate(lines, 1):
         line = line.strip()
         tag = _TAG.fullmatch(line)
         if held and (tag or not line or size > MAX_LINE_BYTES):
-            yield _ENTITY.sub(lambda entity: html.unescape(entity[0]), _unwrapped(held))
+            paragraph, dropped = _EDITORS_MARK.subn("", _unwrapped(held))
+            marks += dropped
+            yield _ENTITY.sub(lambda entity: html.unescape(entity[0]), _WIRE_DASH.sub("--", paragraph))
             held, size = [], 0
         if tag and tag[1] == "DOC":
             if opened:
@@ -67,6 +80,8 @@ def gigaword_paragraphs(lines: Iterable[str], name: str) -> Iterator[str]:
         raise InputError(f"{name}, line {opened}: this <DOC> never ends; the file is truncated or damaged")
     if others:
         log.info("%s: left out %d of its documents, whose type is not story.", name, others)
+    if marks:
+        log.info("%s: left out %d editors' marks, which stand in brackets and capitals.", name, marks)
 
 
 def _wrapping_width(lines: list[str]) -> int:

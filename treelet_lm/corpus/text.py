@@ -1,22 +1,16 @@
 """Reading text: sentences to score, one a line, and running text to parse or train on."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, repeat
 
+from treelet_lm.corpus.not_text import refuse_other_content
 from treelet_lm.corpus.paragraphs import GIGAWORD_START, gigaword_paragraphs, plain_paragraphs
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank, read_bursts
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
-from treelet_lm.errors import InputError, SettingError
+from treelet_lm.errors import SettingError
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.support.reporting import log
 
-_TREE_START = re.compile(
-    r"""\s*+ (?: \( (?:ROOT|TOP|S1|\ ?\(S[-\w]*) \s*$      # the first line of an indented tree
-               | \#\ treelet-lm\ transforms=               # the header of what parse writes
-               | (?: \( [-A-Z0-9=]*+ \s*+ ){3} )             # three brackets that open in a row""",
-    re.VERBOSE,
-)
 _LINES_JUDGED = 1000
 _LEAST_IN_WHOLE_LINES = 0.75  # of the characters, in a file that has one sentence a line
 
@@ -95,11 +89,9 @@ def _opened(source: Source, input_format: str | None) -> tuple[Iterator[Iterable
         blanks += len(burst)
     else:
         return iter([repeat("", blanks)]), False
-    if input_format != "text" and _TREE_START.match(first):
-        raise InputError(
-            f"{source.name}, line {blanks + burst.index(first) + 1}: this looks like a treebank; "
-            "give --input-format trees to take its words, or --input-format text to take it as it is"
-        )
+    if input_format != "text":
+        start = burst.index(first)
+        refuse_other_content(source.name, blanks + start + 1, burst[start:])
     return chain([repeat("", blanks), burst], bursts), GIGAWORD_START.match(first) is not None
 
 

@@ -4,29 +4,38 @@ import numpy as np
 
 from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.language.word_classes import CLASS_NAMES, classes_of
-from treelet_lm.support.arrays import Array
+from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.strings import Strings
 
 _BYTES = 256  # the newline that follows each word is its stop
 _BEFORE_WORD = _BYTES + 1
 _COLUMNS = np.arange(6)
 _SIZES = [_BEFORE_WORD + 1, _BEFORE_WORD + 1, len(CLASS_NAMES) + 1, _BEFORE_WORD + 1, _BEFORE_WORD + 1, _BYTES + 1]
+_LONGEST_LEARNED = 1000  # bytes of one word
+_BYTES_AT_ONCE = 1 << 16  # so that memory does not grow with the length of a word
 
 
-def _events(words: Strings) -> Array:
-    """For each byte: the two before it, the word's class, two more bytes, and the byte itself."""
-    lengths = np.diff(words.starts)
-    outcome = words.data.astype(np.uint32) + 1
-    place = np.arange(len(outcome)) - np.repeat(words.starts[:-1], lengths)
-    before = [np.where(place >= back, np.roll(outcome, back), _BEFORE_WORD) for back in (1, 2, 3, 4)]
-    return np.array([*before[:2], np.repeat(classes_of(words) + 1, lengths), *before[2:], outcome], np.uint32)
+def _events(words: Strings, classes: Array, at: Array) -> Array:
+    """For each byte `words.data[at]`: the two before it, the word's class, two more bytes, and the byte itself."""
+    word = np.searchsorted(words.starts, at, side="right") - 1
+    place = at - words.starts[word]
+    outcome, *before = (
+        np.where(place >= back, words.data.take(at - back, mode="clip").astype(np.uint32) + 1, _BEFORE_WORD)
+        for back in range(5)
+    )
+    return np.array([*before[:2], classes[word] + 1, *before[2:], outcome], np.uint32)
 
 
 def learn_spelling(words: Strings) -> Table:
-    return Table.estimate(_events(words), _COLUMNS, _SIZES)
+    lengths = np.minimum(np.diff(words.starts), _LONGEST_LEARNED)
+    at = np.arange(lengths.sum()) + np.repeat(words.starts[:-1] - starts_of(lengths)[:-1], lengths)
+    return Table.estimate(_events(words, classes_of(words), at), _COLUMNS, _SIZES)
 
 
 def spelling_costs(table: Table, words: Strings) -> Array:
     """The natural log probability of each word's spelling, given its class."""
-    per_byte = np.log(table.probabilities(_events(words), _COLUMNS, _BYTES), dtype=np.float64)
+    classes, per_byte = classes_of(words), np.empty(len(words.data))
+    for begin in range(0, len(per_byte), _BYTES_AT_ONCE):
+        at = np.arange(begin, min(begin + _BYTES_AT_ONCE, len(per_byte)))
+        per_byte[at] = np.log(table.probabilities(_events(words, classes, at), _COLUMNS, _BYTES), dtype=np.float64)
     return np.add.reduceat(per_byte, words.starts[:-1])

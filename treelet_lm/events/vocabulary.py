@@ -81,6 +81,11 @@ class Vocabulary:
             ids[unknown] = FIRST_CLASS + classes_of(words.take(unknown)) if self.spelling else UNKNOWN
         return ids
 
+    def frequencies(self, words: list[str]) -> list[int]:
+        """How often each word was seen: at least once if it is in the vocabulary, and else 0."""
+        ids = self.lexicon.find(self.cased(Strings.of(words)))
+        return np.where(ids >= self.first_word, np.maximum(self.counts[ids], 1), 0).tolist()
+
     def encode(self, words: Strings) -> Encoded:
         ids, spelling = self.ids(words), np.zeros(words.size)
         spelled = np.flatnonzero((ids >= FIRST_CLASS) & (ids < self.first_word))

@@ -21,6 +21,24 @@ _WHEN_CAPITALISED = words("rep ark del ill ind la mass miss mo mont ore pa tex w
 _BEFORE_NUMBER = words("no nos art fig figs eq ch chap sec vol vols pp op ca fl mar tel ext est ref para")
 
 _INITIALISM = re.compile(r"(?>(?:[^\W\d_]{1,2}\.)+)[^\W\d_]|[A-Z][a-z]?\.[A-Z][a-z]{1,3}")
+_VOWEL = re.compile("[aeiouy]")
+_STOP_BEFORE_CAPITAL = re.compile(r"[.?!][A-Z]")
+_RUN_ON = re.compile(
+    r"""(?<![^\s("“]) (?P<word>[A-Z]?[a-z]{1,30}+) [.?!]++
+    (?=(?!Com|Net|Org)(?:[A-Z][a-z]++|[AI])(?:[\s,'’]|[.?!](?!\S)))""",
+    re.VERBOSE,
+)
+
+
+def run_ons(text: str) -> list[re.Match[str]]:
+    """Each word and stop that lack their space, as in `left.Then`. An address or `Ph.D` is none."""
+    found = _RUN_ON.finditer(text) if _STOP_BEFORE_CAPITAL.search(text) else ()
+    return [match for match in found if len(match["word"]) > 1]
+
+
+def may_be_abbreviation(stem: str) -> bool:
+    """Whether a word is short, and either has no vowel or is not in lower case, as most unlisted abbreviations."""
+    return len(stem) <= 4 and not (stem.islower() and stem.isalpha() and _VOWEL.search(stem))
 
 
 def is_initialism(stem: str) -> bool:

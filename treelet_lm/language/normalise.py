@@ -21,6 +21,7 @@ _TYPOGRAPHIC = {
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),  # hyphens, figure dash, en dash, minus
     "…": "...",
 }
+_LIGATURES = {ligature: unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄﬅﬆ"}
 # Inside a word these are an apostrophe and a hyphen; alone, an opening quote and a dash.
 _WHEN_ALONE = {"‘": "`", "\u2013": "--"}
 
@@ -41,7 +42,7 @@ def normalise(text: str) -> str:
     No token is split, joined or emptied. A straight double quote is taken to close.
     """
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text)
+        text = unicodedata.normalize("NFC", without_ligatures(text))
         for pattern, penn in _ALONE:
             text = pattern.sub(penn, text)
         text = _respell(text, _TYPOGRAPHIC)
@@ -50,6 +51,10 @@ def normalise(text: str) -> str:
         text = _ESCAPE.sub("", text)
     text = _LONG_ELLIPSIS.sub("...", _LONG_DASH.sub("--", text))
     return _LOWERED_BRACKET.sub(lambda bracket: bracket[0].upper(), text)
+
+
+def without_ligatures(text: str) -> str:
+    return _respell(text, _LIGATURES)
 
 
 def normalise_leaves(trees: Trees) -> Trees:

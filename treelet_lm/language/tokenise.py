@@ -5,19 +5,18 @@ straight quotes that stand alone need the rest of the line.
 """
 
 import functools
-import html
 import re
-import unicodedata
+from collections.abc import Callable
+from itertools import pairwise
 from typing import Literal
 
-from treelet_lm.language.abbreviations import is_abbreviation, is_initialism, words
+from treelet_lm.language.abbreviations import is_abbreviation, is_initialism, may_be_abbreviation, run_ons, words
 from treelet_lm.language.normalise import normalise
+from treelet_lm.language.plain import plain, with_plain_spaces
 
 Style = Literal["classic", "revised"]
 
 _TOKEN = re.compile(r"[^ \t\n\r\f\v]+")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u2060\ufeff]")
-_ENTITY = re.compile(r"&(?:amp|apos|quot|lt|gt|#[0-9]{1,6});")
 _MOSES_APOSTROPHE = re.compile(r" &apos;(?<=\w &apos;)(?=[^\W\d])")
 _LOOSE_APOSTROPHE = re.compile(
     r" (?:(?<=n )'(?=t\b)|(?<=\b[odl] )'(?=[a-z]{3})|' (?=(?:s|t|d|m|re|ve|ll)(?: (?!')|$)))", re.IGNORECASE
@@ -26,7 +25,7 @@ _SPACED_DOTS = re.compile(r"\.(?<!\.\.) \. \.(?!\.)")
 
 _SYMBOLS = "$¢£¥€₹₩₽%§©®™\u2600-\u27bf\U0001f300-\U0001faff"
 _LETTER = rf"""[^\s.,;:!?¡¿'"`()\[\]{{}}<>&#{_SYMBOLS}“”„‟«»‘‚‛‹›…\u2013-\u2015-]"""
-_JOINT = r"\.?[-'&\u2013]|[.‘`#]|%-|(?<=\d)[,:](?=\d)|[\u00a0\u2009\u202f]"
+_JOINT = r"\.?[-'&\u2013]|[.‘`#]|%-|(?<=\d)[,:](?=\d)|\u00a0"
 _PIECE = re.compile(
     rf"""
     (?:https?|ftp)://[^\s"<>()\[\]“”]*[\w/]
@@ -66,12 +65,12 @@ def split_tokens(line: str) -> list[str]:
     return line.split() if line.isprintable() else _TOKEN.findall(line)
 
 
-def tokenise(line: str, style: Style = "classic") -> list[str]:
+def tokenise(line: str, style: Style = "classic", is_known: Callable[[str], bool] = lambda _: False) -> list[str]:
     """The normalised tokens of a line. `revised` splits `well-known` at its hyphen; `classic` does not."""
     revised = style == "revised"
     tokens: list[str] = []
     dotted: list[int] = []
-    for chunk in split_tokens(_plain(line)):
+    for chunk in split_tokens(_plain(line, is_known)):
         if chunk.isalnum() and chunk.isascii() and chunk not in _FUSED_SPELLINGS:
             tokens.append(chunk)
             continue
@@ -92,19 +91,15 @@ def has_capitals(text: str) -> bool:
     return text != text.lower()
 
 
-def _plain(line: str) -> str:
-    """Undo what Moses's tokeniser and word processors do to a line."""
-    if not line.isprintable():
-        line = _INVISIBLE.sub("", " ".join(split_tokens(line)))
-    if not line.isascii():
-        line = unicodedata.normalize("NFC", line).replace("’", "'").replace("ʼ", "'")
-        line = line.replace("\u2010", "-").replace("\u2011", "-")
-    if "&" in line:
-        line = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MOSES_APOSTROPHE.sub("'", line))
+def _plain(line: str, is_known: Callable[[str], bool]) -> str:
+    """Undo what Moses's tokeniser and hasty typing do to a line."""
+    line = with_plain_spaces(plain(_MOSES_APOSTROPHE.sub("'", line) if "&apos;" in line else line), is_known)
     if "@" in line:
         line = line.replace(" @-@ ", "-").replace(" @/@ ", "/")
     if " '" in line:
         line = _LOOSE_APOSTROPHE.sub("'", line)
+    if cuts := [match.end() for match in run_ons(line)]:
+        line = " ".join(line[begin:end] for begin, end in pairwise([0, *cuts, None]))
     return _SPACED_DOTS.sub(" ... ", line) if ". ." in line else line
 
 
@@ -186,7 +181,7 @@ def _with_stops_split(tokens: list[str], dotted: list[int], revised: bool, cased
                 following in (".", ",", ";", ":", "?", "!", "'s", "-")
                 or is_abbreviation(stem, following)
                 or (at == 0 and stem.replace(".", "").isdigit())  # the number of a list item
-                or (cased and following[0].islower() and len(stem) <= 4)
+                or (cased and following[0].islower() and may_be_abbreviation(stem))
             )
             split = [word] if keeps else [stem, "."]
         result += tokens[done:at] + split
