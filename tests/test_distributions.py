@@ -48,10 +48,10 @@ def check_sums(model):
         assert scorer.words.outcomes == len(contexts.vocabulary) - UNKNOWN
         assert scorer.children.outcomes == len(contexts.alphabet) - STOP
         expansion = scorer.score(forest, shared=False).expansion
-        words = totals(scorer.words, seen_and_unseen(expansion.word_events, rng), UNKNOWN)
+        words = totals(scorer.words, seen_and_unseen(expansion.words.written, rng), UNKNOWN)
         if scorer.rules:
             expansion = contexts.expand_rules(rules_in(forest)[0])
-        children = totals(scorer.children, seen_and_unseen(expansion.phrase_events, rng), STOP)
+        children = totals(scorer.children, seen_and_unseen(expansion.phrases.written, rng), STOP)
         assert [*words, *children] == pytest.approx([1] * 48, abs=1e-4)
 
 
@@ -88,9 +88,9 @@ def test_whole_yields_sum_to_one(tmp_path, prune):
         forest = forest_of([(ROOT_SYMBOL, ((parent, rule), *siblings)) for rule in yields])
         scored = scorer.score(forest, shared=False)
         expansion, (rules, of_edge) = scored.expansion, rules_in(forest)
-        uses = expansion.first_use[expansion.roots + 1]
-        own = scored.phrase_logs[expansion.terms[expansion.first_term[uses]] >> 2]
-        return np.exp(own), np.exp(scorer.child_products(rules)[of_edge[expansion.edge[uses]]])
+        uses = expansion.uses.first_use[expansion.uses.roots + 1]
+        own = scored.phrase_logs[expansion.uses.terms[expansion.uses.first_term[uses]] >> 2]
+        return np.exp(own), np.exp(scorer.child_products(rules)[of_edge[expansion.uses.edge[uses]]])
 
     for parent, siblings in itertools.product([phrase, UNKNOWN_PHRASE], [(), (child[phrase],), (child[noun],)]):
         own, products = probabilities(parent, siblings)

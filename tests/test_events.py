@@ -9,8 +9,9 @@ from toys import ORDERS, allowed_fields, as_trees, config_with, in_generation_or
 from treelet_lm.events.alphabet import NOTHING, STOP, Alphabet
 from treelet_lm.events.config import CHILDREN, WORDS, YIELDS
 from treelet_lm.events.contexts import Contexts
-from treelet_lm.events.fields import AFTER_HEAD, FIRST, LATER, SECOND, STEPS
+from treelet_lm.events.fields import HISTORY
 from treelet_lm.events.rules import rules_in
+from treelet_lm.events.state import AFTER_MARK, FIRST, LATER, SECOND, STEPS
 from treelet_lm.events.vocabulary import SENTENCE_END, SENTENCE_START, Vocabulary
 from treelet_lm.support.strings import Strings
 
@@ -43,7 +44,7 @@ def stories(contexts, count, **shape):
     trees = [random_tree(rng, phrases=PHRASES, lexicon=LEXICON, **shape) for _ in range(count)]
     forest = contexts.forest(as_trees(trees))
     expansion = contexts.expand(forest, rules_in(forest)[1])
-    for root, instance in zip(forest.roots, expansion.roots, strict=True):
+    for root, instance in zip(forest.roots, expansion.uses.roots, strict=True):
         events = in_generation_order(expansion, instance, contexts.config.depth_first)
         yield trees_in(forest, root)[0], list(events)
 
@@ -59,6 +60,17 @@ def test_what_was_generated_so_far_decides_every_field(order):
                 assert after.setdefault(past, (is_phrase, fields)) == (is_phrase, fields)
                 past += (outcome,)
         assert repeats > 50
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_an_event_knows_how_many_words_came_before_it(order):
+    contexts = every_field(order)[0]
+    forest = contexts.forest(as_trees([("ROOT", (("NP-NN", (("NN", "owl"), ("NN", "mouse"))), ("VB", "ran")))]))
+    phrases, words, _ = contexts.expand(forest, rules_in(forest)[1])
+    # The root's choices come first, and then those of the noun phrase.
+    expected = {"depth-first": [0, 2, 3, 0, 1, 2], "siblings-first": [0] * 6, "yields": [0, 0]}[order]
+    assert (phrases.positions[: phrases.size[0]] - HISTORY).tolist() == expected
+    assert (words.positions[: words.size[0]] - HISTORY).tolist() == [2, 0, 1]
 
 
 def by_reading(contexts, tree):
@@ -126,7 +138,7 @@ def by_reading(contexts, tree):
 
         def step(place):
             headed = any(alphabet.mark[child] == alphabet.mark[symbol] for child in rule[:place])
-            return [FIRST, SECOND, LATER][min(place, 2)] + AFTER_HEAD * headed
+            return [FIRST, SECOND, LATER][min(place, 2)] + AFTER_MARK * headed
 
         def choose(place, head, previous):
             earlier = {f"c-{back}": rule[place - back] if back <= place else NOTHING for back in (1, 2, 3)}

@@ -97,8 +97,8 @@ def test_a_mix_reads_its_fields_as_training_counted_them(sample_model, mix):
     counted, scored = sample_model.contents.contexts, sample_model.scorer(mix).contexts
     forest = counted.forest(sample_model.contents.pipeline.apply(next(read_trees(SAMPLE))))
     for kind, every, some in zip((CHILDREN, WORDS), counted.expand(forest), scored.expand(forest), strict=False):
-        assert len(some) < len(every)
-        assert np.array_equal(some, every[counted.columns(kind, scored.fields(kind))])
+        assert len(some.written) < len(every.written)
+        assert np.array_equal(some.written, every.written[counted.columns(kind, scored.fields(kind))])
 
 
 TWO_WORDS = [

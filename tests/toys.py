@@ -8,9 +8,10 @@ import treelet_lm
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.errors import InputError
 from treelet_lm.events.config import load_config, parse_config
-from treelet_lm.events.expansion import INSTANCE, PHRASE_EVENT
+from treelet_lm.events.expansion import INSTANCE
 from treelet_lm.events.fields import FIELDS
 from treelet_lm.events.forest import forest_of_trees
+from treelet_lm.events.steps import PHRASE_EVENT
 from treelet_lm.support.strings import Strings
 
 ORDERS = ("depth-first", "siblings-first", "yields")
@@ -82,13 +83,13 @@ def allowed_fields(order):
 
 def in_generation_order(expansion, instance, depth_first):
     """A tree's events as (is a phrase's, its column), in the order in which they are generated."""
-    use = expansion.first_use[instance]
-    terms = expansion.terms[expansion.first_term[use] : expansion.first_term[use + 1]].tolist()
+    use = expansion.uses.first_use[instance]
+    terms = expansion.uses.terms[expansion.uses.first_term[use] : expansion.uses.first_term[use + 1]].tolist()
     for term in terms if depth_first else sorted(terms, key=lambda term: term & 3 != PHRASE_EVENT):
         if term & 3 == INSTANCE:
             yield from in_generation_order(expansion, term >> 2, depth_first)
         else:
-            events = expansion.phrase_events if term & 3 == PHRASE_EVENT else expansion.word_events
+            events = expansion.phrases.written if term & 3 == PHRASE_EVENT else expansion.words.written
             yield term & 3 == PHRASE_EVENT, tuple(events[:, term >> 2].tolist())
 
 

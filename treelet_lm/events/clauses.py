@@ -7,7 +7,7 @@ Model files depend on the lists here.
 import numpy as np
 
 from treelet_lm.events.alphabet import NOTHING, Alphabet
-from treelet_lm.events.fields import FILLER, NEGATION, SELF, SUBJECT
+from treelet_lm.events.state import State
 from treelet_lm.events.vocabulary import SENTENCE_START, Vocabulary
 from treelet_lm.labels import category
 from treelet_lm.support.arrays import Array
@@ -54,23 +54,23 @@ def negating(alphabet: Alphabet, vocabulary: Vocabulary, usual_category: Array) 
 
 
 @inline
-def hand_down(here: Array, below: Array, functions: Array, child: int, is_phrase: bool) -> None:
+def hand_down(state: State, below: State, functions: Array, child: int, is_phrase: bool) -> None:
     """Before `pass_child`. A word or predicate gets all. A clause gets the filler, or a wh-phrase that may be one."""
     function = functions[U(child)] & ~KEPT
     shares = not is_phrase or function & PREDICATE != 0
-    follows_wh = function == CLAUSE and functions[U(here[SUBJECT])] & WH != 0
-    below[SUBJECT] = here[SUBJECT] if shares or follows_wh else NOTHING
-    below[FILLER] = here[FILLER] if shares or function == CLAUSE else NOTHING
-    below[NEGATION] = here[NEGATION]
+    follows_wh = function == CLAUSE and functions[U(state.subject)] & WH != 0
+    below.subject = state.subject if shares or follows_wh else NOTHING
+    below.filler = state.filler if shares or function == CLAUSE else NOTHING
+    below.negation = state.negation
 
 
 @inline
-def pass_child(here: Array, functions: Array, negates: Array, words: Array, child: int, start: int) -> None:
+def pass_child(state: State, functions: Array, negates: Array, words: Array, child: int, start: int) -> None:
     """A wh-phrase is the subject until another comes, and then it is the filler."""
-    if functions[U(here[SELF])] & CLAUSE and functions[U(child)] & NOMINAL:
-        if functions[U(here[SUBJECT])] & WH:
-            here[FILLER] = here[SUBJECT]
-        here[SUBJECT] = child if functions[U(child)] & KEPT else NOTHING
+    if functions[U(state.symbol)] & CLAUSE and functions[U(child)] & NOMINAL:
+        if functions[U(state.subject)] & WH:
+            state.filler = state.subject
+        state.subject = child if functions[U(child)] & KEPT else NOTHING
     # The earliest stays. Were it replaced, that would give away a word that is still to come.
     if negates[U(words[U(start)])] >= (AT_START if words[U(start - 1)] == SENTENCE_START else ANYWHERE):
-        here[NEGATION] = min(here[NEGATION], start)
+        state.negation = min(state.negation, start)

@@ -9,17 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from treelet_lm.errors import InputError
-from treelet_lm.events.fields import (
-    CHILD_1,
-    CHILD_2,
-    CHILD_3,
-    CHILD_SLOTS,
-    LATER_SIBLING_SLOTS,
-    SELF,
-    STAGE,
-    STEP,
-    field_named,
-)
+from treelet_lm.events.fields import field_named
+from treelet_lm.events.state import OF_CHILDREN
 from treelet_lm.support.files import PathLike
 
 WORDS, CHILDREN, YIELDS = "words", "children", "yields"
@@ -172,11 +163,11 @@ def _check_chains(config: Config) -> None:
             raise InputError(f"a chain of [{kind}] has more than {_LONGEST_CHAIN} fields")
         for name in config.fields(kind):
             field = field_named(name)
-            if config.depth_first and field.slot in LATER_SIBLING_SLOTS:
+            if config.depth_first and field.slot in ("right", "rule"):
                 raise InputError(f'{name} is not yet generated under order = "depth-first"')
-            if kind != CHILDREN and field.slot in CHILD_SLOTS:
+            if kind != CHILDREN and field.slot in OF_CHILDREN:
                 raise InputError(f"{name} describes earlier children, so only [children] can use it")
-            within_rule = field.slot in (SELF, STEP, STAGE, CHILD_1, CHILD_2, CHILD_3)
+            within_rule = field.slot in ("symbol", "step", "stage", "child_1", "child_2", "child_3")
             if kind == CHILDREN and config.whole_yields and not within_rule:
                 raise InputError(f"under [yields], [children] is counted once per rule and cannot use {name}")
     for name in (name for names in config.gates.values() for name in names):

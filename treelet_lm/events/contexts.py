@@ -10,22 +10,12 @@ import numpy as np
 from treelet_lm.events.alphabet import Alphabet
 from treelet_lm.events.clauses import functions_of, negating
 from treelet_lm.events.config import CHILDREN, WORDS, YIELDS, Chain, Config
-from treelet_lm.events.expansion import NO_VIEW, NOT_A_WORD, RULE_HASHES, Expansion, Plan, expand
-from treelet_lm.events.fields import (
-    CLAUSE_SLOTS,
-    FILLER,
-    HANDED_ON,
-    INHERITED,
-    NOUNS,
-    OPENERS,
-    STEPS,
-    SUBJECT,
-    VERBS,
-    WORD_TRACK,
-    field_named,
-)
+from treelet_lm.events.expansion import BARE_RULES, DEPTH_FIRST, SIBLINGS_FIRST, WHOLE_YIELDS, Expansion, expand
+from treelet_lm.events.fields import NOUNS, OPENERS, VERBS, WORD_TRACK, field_named
 from treelet_lm.events.forest import Forest, forest_of_trees
 from treelet_lm.events.rules import forest_of_rules
+from treelet_lm.events.state import INHERITED, OF_CHILDREN, OF_CLAUSE, RULE_HASHES, SLOTS, STEPS, slots_behind
+from treelet_lm.events.steps import NO_VIEW, NOT_A_WORD, Story
 from treelet_lm.events.vocabulary import SENTENCE_START, Vocabulary
 from treelet_lm.support.arrays import Array, looked_up, starts_of
 from treelet_lm.support.compiled import kernel
@@ -95,17 +85,19 @@ class Contexts:
             yield forest_of_trees(symbol[begin:end], word[begin:end], trees.end[begin:end] - begin)
 
     def expand(self, forest: Forest, rules: Array = _NO_RULES, shared: bool = False) -> Expansion:
-        return expand(forest, self._tracks(forest), rules, self._plan, shared)
+        order = DEPTH_FIRST if self.config.depth_first else WHOLE_YIELDS if self.config.whole_yields else SIBLINGS_FIRST
+        return expand(forest, self.tracks(forest.words), self.story, order, rules, shared)
 
     def expand_rules(self, rules: Strings, shared: bool = False) -> Expansion:
         """Under whole yields: one use for each rule, whose terms are the events of its children."""
         forest = forest_of_rules(rules, len(self.alphabet))
-        return expand(forest, self._tracks(forest), _NO_RULES, self._rule_plan, shared)
+        return expand(forest, self.tracks(forest.words), self._story_of_rules, BARE_RULES, _NO_RULES, shared)
 
-    def _tracks(self, forest: Forest) -> Array:
+    def tracks(self, words: Array) -> Array:
+        """int32 (tracks, positions), for word ids as a forest holds them."""
         if not self._reads_other_tracks:
-            return forest.words[None]
-        return _tracks(forest.words, self.view_array("tag"), self._track_of_category)
+            return words[None]
+        return _tracks(words, self.view_array("tag"), self._track_of_category)
 
     @cached_property
     def _reads_other_tracks(self) -> bool:
@@ -124,48 +116,41 @@ class Contexts:
         return dict(zip(names, starts_of(lengths).tolist(), strict=False))
 
     def _described(self, distribution: str) -> Array:
+        starts = self._view_starts
         rows = [
-            (slot, shift, track if kind == "word" else NOT_A_WORD, self._view_starts[view] if view else NO_VIEW)
+            (SLOTS.index(slot), shift, track if kind == "word" else NOT_A_WORD, starts[view] if view else NO_VIEW)
             for kind, slot, shift, track, view in map(field_named, self.fields(distribution))
         ]
         return np.array(rows, np.int64).reshape(-1, 4)
 
     @cached_property
-    def _plan(self) -> Plan:
-        config = self.config
-        phrase_fields, word_fields = (
-            self._described(YIELDS if config.whole_yields else CHILDREN),
-            self._described(WORDS),
-        )
-        inherited = {slot for slot in phrase_fields[:, 0].tolist() if slot < INHERITED}
-        # A phrase must also keep apart what it only hands on to its children.
-        inherited |= {HANDED_ON[slot] for slot in [*inherited, *word_fields[:, 0].tolist()] if slot in HANDED_ON}
-        with_subjects = SUBJECT in inherited
-        inherited |= {SUBJECT} if FILLER in inherited else set()  # a subject may become the filler
-        follows_clauses = not inherited.isdisjoint(CLAUSE_SLOTS)
-        return Plan(
-            phrase_fields,
-            word_fields,
-            np.array(sorted(inherited), np.int64),
+    def story(self) -> Story:
+        kinds = YIELDS if self.config.whole_yields else CHILDREN, WORDS
+        of_phrases, of_words = ({field_named(name).slot for name in self.fields(kind)} for kind in kinds)
+        needed = slots_behind(of_phrases | {"step"}, of_words)
+        functions = negates = _NO_CLAUSES
+        if needed.intersection(OF_CLAUSE):
+            functions = functions_of(self.alphabet, with_subjects="subject" in of_phrases | of_words)
+            negates = negating(self.alphabet, self.vocabulary, self.view_array("tag"))
+        return Story(
+            *map(self._described, kinds),
+            np.flatnonzero([slot in needed and slot in INHERITED for slot in SLOTS]),
+            np.flatnonzero([slot in needed and slot in OF_CHILDREN + OF_CLAUSE for slot in SLOTS]),
             self.views,
             self.alphabet.category,
             self.alphabet.mark,
-            functions_of(self.alphabet, with_subjects) if follows_clauses else _NO_CLAUSES,
-            negating(self.alphabet, self.vocabulary, self.view_array("tag")) if follows_clauses else _NO_CLAUSES,
-            config.depth_first,
-            config.whole_yields,
-            with_words=True,
+            functions,
+            negates,
         )
 
     @cached_property
-    def _rule_plan(self) -> Plan:
-        return self._plan._replace(
-            phrase_fields=self._described(CHILDREN), functions=_NO_CLAUSES, whole_yields=False, with_words=False
-        )
+    def _story_of_rules(self) -> Story:
+        return self.story._replace(phrase_fields=self._described(CHILDREN), functions=_NO_CLAUSES)
 
 
 @kernel
 def _tracks(words: Array, usual_category: Array, track_of_category: Array) -> Array:
+    """int32 (4, positions): see WORD_TRACK. A word counts as a noun, a verb or a bracket by its usual tag."""
     tracks, unclosed = np.empty((4, len(words)), np.int32), np.empty(len(words) + 1, np.int32)
     noun = verb = unclosed[0] = SENTENCE_START
     depth = 0

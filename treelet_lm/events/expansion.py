@@ -1,6 +1,6 @@
-"""The generative story: turns a forest into the events that generate it. Training and scoring both use it.
+"""Turns a forest into the events that generate its trees, with a driver for each order of generation.
 
-A node's events depend on the rule above it, so a node is expanded once for each distinct thing that it
+A node's events depend on the phrase above it, so a node is expanded once for each distinct thing that it
 inherits. Each such copy is an instance, and an instance's expansion by one edge is a use.
 """
 
@@ -9,74 +9,37 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.events.alphabet import NOTHING, STOP
-from treelet_lm.events.clauses import hand_down, pass_child
-from treelet_lm.events.fields import (
-    AFTER_HEAD,
-    CHILD_1,
-    CHILD_2,
-    CHILD_3,
-    CHILD_START,
-    FIRST,
-    FIRST_CHILD,
-    GOVERNOR,
-    GRANDPARENT,
-    HEAD,
-    INHERITED,
-    LATER,
-    LEFT,
-    LEFT_START,
-    NEGATION,
-    NOW,
-    PARENT,
-    PARENT_LEFT,
-    PARENT_START,
-    RIGHT,
-    ROLE,
-    RULE,
-    SECOND,
-    SELF,
-    SLOTS,
-    STAGE,
-    START,
-    STEP,
-    STEPS,
-)
 from treelet_lm.events.forest import Forest
-from treelet_lm.events.vocabulary import SENTENCE_END
+from treelet_lm.events.state import STATE, State
+from treelet_lm.events.steps import (
+    PHRASE_EVENT,
+    TOP,
+    WORD_EVENT,
+    Events,
+    Story,
+    advance,
+    choose,
+    descend,
+    hash_of,
+    new_memo,
+    numbered,
+    open_phrase,
+)
 from treelet_lm.support.arrays import Array, mix
 from treelet_lm.support.compiled import inline, lean
 
-PHRASE_EVENT, WORD_EVENT, INSTANCE = range(3)  # the kinds of term, in a term's lowest two bits
-RULE_HASHES = 1 << 31  # r' is a hash below this
-NOWHERE = 1 << 30  # the position of a word that does not exist
-NOT_A_WORD = -1  # a field's track when it reads no word
-NO_VIEW = -1
+DEPTH_FIRST, SIBLINGS_FIRST, WHOLE_YIELDS, BARE_RULES = range(4)  # the orders of generation
+INSTANCE = 2  # the kind of term, in a term's lowest two bits, that is not an event
+
 _NO_ROOM, _NO_ROOM_FOR_USES = -1, -2
 _FIRST_ROOM_BITS = 16
+_INSTANCES, _TERMS = range(2)
 U = np.uint64
 
 
-class Plan(NamedTuple):
-    """Which fields to record. A field is a row: slot, shift, track, and where its view starts in `views`."""
+class Uses(NamedTuple):
+    """A use's probability is the product of its terms, and an instance's the sum over its uses."""
 
-    phrase_fields: Array  # int64 (fields, 4)
-    word_fields: Array
-    inherited: Array  # int64: the slots that tell one instance from another
-    views: Array  # int32
-    category: Array  # int32 per symbol
-    mark: Array  # int32 per symbol
-    functions: Array  # from `functions_of`; empty unless a field is one of a clause
-    negates: Array  # from `negating`
-    depth_first: bool
-    whole_yields: bool
-    with_words: bool
-
-
-class Expansion(NamedTuple):
-    """Events are columns: their fields, and last their outcome. A use's probability is the product of its terms."""
-
-    phrase_events: Array  # uint32. The outcome is a child or the stop; with whole yields, the edge's rule
-    word_events: Array  # uint32
     first_use: Array  # int32 per instance, top-down, and lastly the number of uses
     edge: Array  # int32 per use
     first_term: Array  # int32 per use, and lastly the number of terms
@@ -84,200 +47,199 @@ class Expansion(NamedTuple):
     roots: Array  # int32: the instance of each of the forest's roots
 
 
+class Expansion(NamedTuple):
+    phrases: Events  # the outcome is a child or the stop; under whole yields, the edge's rule
+    words: Events
+    uses: Uses
+
+
 class _Work(NamedTuple):
-    sizes: Array  # int64: how many phrase events, word events and instances there are
-    frames: Array  # int32 (instances, INHERITED)
+    forest: Forest
+    tracks: Array
+    story: Story
+    phrases: Events
+    words: Events
+    terms: Array
+    sizes: Array  # int64: how many instances and terms there are
+    inherits: Array  # STATE per instance
     next_instance: Array  # int32 per instance: another of the same node, or -1
     first_instance: Array  # int32 per node
     rank: Array  # int32 per instance: its place in top-down order
-    memo: Array  # uint64 (slots, 2): hash and term; no slots where nothing is shared
-    here: Array  # int32 (SLOTS): the situation of the phrase being expanded
-    below: Array  # int32 (SLOTS): that of its current child
+    memo: Array  # of events and instances
+    states: Array  # STATE (2): that of the phrase being expanded, and that of its current child
 
 
-def expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, shared: bool) -> Expansion:
+def expand(forest: Forest, tracks: Array, story: Story, order: int, rules: Array, shared: bool) -> Expansion:
     """`tracks` are int32 (tracks, positions), and `rules` each edge's outcome under whole yields.
 
     With `shared`, equal events and instances are listed once. Without it the forest must be trees, and events
     are listed tree by tree.
     """
-    uses, terms = len(forest.first_child), 2 * len(forest.children) + len(forest.first_child)
-    growth = 24 if uses - 1 > np.count_nonzero(np.diff(forest.first_edge)) else 1
-    if shared:
-        # Growing means starting again, so a forest with choices gets room to spare.
-        room = (1 << min(terms.bit_length() + (growth > 1), _FIRST_ROOM_BITS)) - 1
-    else:
-        room = terms + len(forest.roots) + 1
+    edges, terms = len(forest.first_child), 2 * len(forest.children) + len(forest.first_child)
+    growth = 24 if edges - 1 > np.count_nonzero(np.diff(forest.first_edge)) else 1
+    # Growing means starting again, so a forest with choices gets room to spare.
+    room = (1 << min(terms.bit_length() + (growth > 1), _FIRST_ROOM_BITS)) - 1 if shared else terms + 1
+    room += 0 if shared and len(forest.roots) < room else len(forest.roots)
     while True:
-        out = Expansion(
-            np.empty((len(plan.phrase_fields) + 1, room), np.uint32),
-            np.empty((len(plan.word_fields) + 1, room), np.uint32),
-            np.empty(room + 1, np.int32),
-            np.empty(growth * uses, np.int32),
-            np.empty(growth * uses + 1, np.int32),
-            np.empty(growth * terms, np.int32),
-            np.empty(len(forest.roots), np.int32),
-        )
+        sizes = room + 1, growth * edges, growth * edges + 1, growth * terms, len(forest.roots)
+        uses, memo = Uses(*(np.empty(size, np.int32) for size in sizes)), new_memo(room * shared)
         work = _Work(
-            np.zeros(3, np.int64),
-            np.empty((room, INHERITED), np.int32),
+            forest,
+            tracks,
+            story,
+            Events.empty(PHRASE_EVENT, story, room, memo),
+            Events.empty(WORD_EVENT, story, room, memo),
+            uses.terms,
+            np.zeros(2, np.int64),
+            np.empty(room, STATE),
             np.empty(room, np.int32),
             np.full(len(forest.symbol), -1, np.int32),
             np.empty(room, np.int32),
-            np.zeros((2 << room.bit_length() if shared else 0, 2), np.uint64),
-            *np.zeros((2, SLOTS), np.int32),
+            memo,
+            TOP.repeat(2),
         )
-        done = _expand(forest, tracks, rules, plan, work, out) if len(forest.roots) < room else _NO_ROOM
-        if done >= 0:
-            phrase_events, word_events, instances = work.sizes
-            return out._replace(
-                phrase_events=out.phrase_events[:, :phrase_events],
-                word_events=out.word_events[:, :word_events],
-                first_use=out.first_use[: instances + 1],
-                edge=out.edge[:done],
-                first_term=out.first_term[: done + 1],
-            )
+        if (done := _expand(work, order, rules, uses)) >= 0:
+            first_use, first_term = uses.first_use[: work.sizes[_INSTANCES] + 1], uses.first_term[: done + 1]
+            uses = Uses(first_use, uses.edge[:done], first_term, uses.terms[: first_term[-1]], uses.roots)
+            return Expansion(work.phrases, work.words, uses)
         room, growth = (room, 3 * growth) if done == _NO_ROOM_FOR_USES else (4 * room + 3, growth)
 
 
 @inline
-def _term(work: _Work, kind: int, hashed: Any) -> Any:
-    """The term with this hash if there is one, else a new one."""
-    term = work.sizes[kind] << 2 | kind
-    if len(work.memo):
-        key, last = U(hashed) | U(1), U(len(work.memo) - 1)
-        slot = key >> U(32) & last
-        while work.memo[slot, 0]:
-            if work.memo[slot, 0] == key:
-                return np.int64(work.memo[slot, 1])
-            slot = (slot + U(1)) & last
-        work.memo[slot, 0], work.memo[slot, 1] = key, term
-    work.sizes[kind] += 1
-    return term
+def _depth_first(work: _Work, state: State, children: Array, stop: int) -> None:
+    """Each child is generated whole before the next is chosen, so a choice sees the words just before it."""
+    for child in children:
+        state.now = work.forest.start[U(child)]
+        _choose(work, state, work.forest.symbol[U(child)])
+        _generate(work, state, U(child))
+    state.now = stop
+    _choose(work, state, STOP)
 
 
 @inline
-def _event(
-    work: _Work, kind: int, events: Array, fields: Array, situation: Array, outcome: int, tracks: Array, views: Array
-) -> int:
-    column = U(work.sizes[kind])
-    hashed = U(outcome << 2 | kind)
-    for field in range(len(fields)):
-        value: Any = np.int64(situation[U(fields[field, 0])])
-        if fields[field, 2] != NOT_A_WORD:
-            position = value + fields[field, 1]
-            # This test is what keeps a context from seeing a word that is still to come.
-            value = tracks[U(fields[field, 2]), U(position)] if position < situation[NOW] else SENTENCE_END
-        if fields[field, 3] != NO_VIEW:
-            value = views[U(fields[field, 3] + value)]
-        events[field, column] = value
-        hashed = (hashed << U(23) | hashed >> U(41)) * U(0x9E3779B97F4A7C15) + U(value)
-    events[len(fields), column] = outcome
-    return _term(work, kind, mix(hashed, 0))
+def _siblings_first(work: _Work, state: State, children: Array) -> None:
+    """All the children are chosen before any is expanded, so `now` stays where the phrase starts."""
+    rule = _hash_of_rule(work, state, children)
+    for place, child in enumerate(children):
+        _choose(work, state, work.forest.symbol[U(child)])
+        _show_siblings(work, children, place, rule)
+        _generate(work, state, U(child))
+    _choose(work, state, STOP)
 
 
 @inline
-def _instance(work: _Work, node: int, inherited: Array) -> int:
-    hashed = mix(1 << 40, node)
-    for slot in inherited[: len(inherited) if len(work.memo) else 0]:
-        hashed = mix(hashed, work.below[U(slot)])
-    new = work.sizes[INSTANCE]
-    term = _term(work, INSTANCE, hashed)
-    if term >> 2 == new:
-        for slot in range(INHERITED):
-            work.frames[U(new), slot] = work.below[slot]
-        work.next_instance[U(new)], work.first_instance[U(node)] = work.first_instance[U(node)], new
-    return term
+def _whole_yield(work: _Work, state: State, children: Array, outcome: int) -> None:
+    """One event chooses all the children."""
+    rule = _hash_of_rule(work, state, children)
+    _choose(work, state, outcome)
+    for place, child in enumerate(children):
+        _show_siblings(work, children, place, rule)
+        _generate(work, state, U(child))
 
 
 @inline
-def _use(
-    forest: Forest, edge: int, stop: int, tracks: Array, rules: Array, plan: Plan, work: _Work, out: Expansion, at: int
-) -> int:
-    """Write the terms of one use from `out.terms[at]`. `work.here` holds what its instance inherits."""
-    here, below, symbol = work.here, work.below, work.here[SELF]
-    children = forest.children[forest.first_child[edge] : forest.first_child[edge + 1]]
-    here[CHILD_1] = here[CHILD_2] = here[CHILD_3] = here[FIRST_CHILD] = NOTHING
-    here[STEP], here[NOW], here[CHILD_START], here[HEAD] = FIRST, here[START], NOWHERE, NOWHERE
-    below[PARENT], below[GRANDPARENT], below[PARENT_LEFT] = symbol, here[PARENT], here[LEFT]
-    below[PARENT_START] = here[START]
-    rule = mix(0, symbol)  # hashed first, or the next step would see only its XOR with the first child
-    for child in children[: 0 if plan.depth_first else len(children)]:
-        rule = mix(rule, forest.symbol[U(child)])
+def _bare_rule(work: _Work, state: State, children: Array) -> None:
+    """What a whole yield backs off to: its children one at a time, with nothing below them."""
+    for child in children:
+        _choose(work, state, work.forest.symbol[U(child)])
+        advance(work.story, state, work.forest.symbol[U(child)], False, state.start, work.forest.words)
+    _choose(work, state, STOP)
 
-    for place in range(len(children) + 1):
-        is_child = place < len(children)
-        child = U(children[place] if is_child else 0)
-        outcome = forest.symbol[child] if is_child else STOP
-        if plan.depth_first:
-            here[NOW] = forest.start[child] if is_child else stop
-        here[STAGE] = STEPS * plan.category[U(symbol)] + here[STEP]
-        if place == 0 or not plan.whole_yields:
-            chosen = rules[edge] if plan.whole_yields else outcome
-            out.terms[U(at)] = _event(
-                work, PHRASE_EVENT, out.phrase_events, plan.phrase_fields, here, chosen, tracks, plan.views
-            )
-            at += 1
-        if not is_child:
-            break
 
-        start = forest.start[child]
-        below[LEFT], below[LEFT_START], below[ROLE] = here[CHILD_1], here[CHILD_START], here[STEP]
-        below[GOVERNOR] = here[HEAD] if here[HEAD] != NOWHERE else here[GOVERNOR]
-        if not plan.depth_first:
-            below[RIGHT] = forest.symbol[U(children[place + 1])] if place + 1 < len(children) else STOP
-            below[RULE] = max(U(NOTHING + 1), mix(rule, place << 32) >> U(33))
-        is_phrase = forest.first_edge[child + U(1)] > forest.first_edge[child]
-        if len(plan.functions):
-            hand_down(here, below, plan.functions, outcome, is_phrase)
-            pass_child(here, plan.functions, plan.negates, forest.words, outcome, start)
-        if is_phrase:
-            out.terms[U(at)] = _instance(work, np.int64(child), plan.inherited)
-        elif plan.with_words:
-            below[SELF], below[START], below[NOW] = outcome, start, start
-            word = forest.words[U(start)]
-            out.terms[U(at)] = _event(
-                work, WORD_EVENT, out.word_events, plan.word_fields, below, word, tracks, plan.views
-            )
-        at += is_phrase or plan.with_words
+@inline
+def _add_term(work: _Work, kind: int, index: int) -> None:
+    work.terms[U(work.sizes[_TERMS])] = index << 2 | kind
+    work.sizes[_TERMS] += 1
 
-        carries_mark = plan.mark[U(outcome)] == plan.mark[U(symbol)]
-        here[STEP] = (LATER if place else SECOND) + AFTER_HEAD * (carries_mark or here[STEP] > LATER)
-        here[HEAD] = start if carries_mark and not is_phrase else here[HEAD]
-        here[CHILD_3], here[CHILD_2], here[CHILD_1] = here[CHILD_2], here[CHILD_1], outcome
-        here[CHILD_START], here[FIRST_CHILD] = start, here[FIRST_CHILD] if place else outcome
-    return at
+
+@inline
+def _choose(work: _Work, state: State, outcome: int) -> None:
+    _add_term(work, PHRASE_EVENT, choose(work.story, state, outcome, work.tracks, work.phrases))
+
+
+@inline
+def _generate(work: _Work, state: State, child: Any) -> None:
+    """Add the term of a child that has been chosen, which is its instance or its word's event, and move past it."""
+    forest, story, below = work.forest, work.story, work.states[1]
+    symbol, start = forest.symbol[child], forest.start[child]
+    is_phrase = forest.first_edge[child + U(1)] > forest.first_edge[child]
+    descend(story, state, symbol, is_phrase, start, below)
+    if is_phrase:
+        _add_term(work, INSTANCE, _instance(work, child))
+    else:
+        _add_term(work, WORD_EVENT, choose(story, below, forest.words[U(start)], work.tracks, work.words))
+    advance(story, state, symbol, is_phrase, start, forest.words)
+
+
+@inline
+def _hash_of_rule(work: _Work, state: State, children: Array) -> Any:
+    rule = mix(0, state.symbol)  # hashed first, or the next step would see only its XOR with the first child
+    for child in children:
+        rule = mix(rule, work.forest.symbol[U(child)])
+    return rule
+
+
+@inline
+def _show_siblings(work: _Work, children: Array, place: int, rule: Any) -> None:
+    below = work.states[1]
+    below.right = work.forest.symbol[U(children[place + 1])] if place + 1 < len(children) else STOP
+    below.rule = max(U(NOTHING + 1), mix(rule, place << 32) >> U(33))
+
+
+@inline
+def _instance(work: _Work, node: Any) -> int:
+    """The instance of a node that inherits `work.states[1]`."""
+    new = work.sizes[_INSTANCES]
+    index = numbered(work.memo, hash_of(work.states[1], work.story.inherited, node), new) if len(work.memo) else new
+    if index == new:
+        work.inherits[U(new)] = work.states[1]
+        work.next_instance[U(new)], work.first_instance[node] = work.first_instance[node], new
+        work.sizes[_INSTANCES] += 1
+    return index
 
 
 @lean
-def _expand(forest: Forest, tracks: Array, rules: Array, plan: Plan, work: _Work, out: Expansion) -> int:
-    """The number of uses, or why there was no room."""
-    for slot in range(INHERITED):
-        work.below[slot] = NOWHERE if slot in (PARENT_START, LEFT_START, GOVERNOR, NEGATION) else NOTHING
+def _expand(work: _Work, order: int, rules: Array, uses: Uses) -> int:
+    """Expand every instance by each of its node's edges. Returns the number of uses, or why there was no room."""
+    forest, state = work.forest, work.states[0]
     for index, root in enumerate(forest.roots):
-        out.roots[index] = _instance(work, root, plan.inherited) >> 2
-    instances = uses = terms = 0
+        uses.roots[index] = _instance(work, U(root))
+    ranked = used = 0
     for node in range(len(forest.symbol)):
         instance = work.first_instance[node]
         while instance >= 0:
-            work.rank[instance], out.first_use[instances] = instances, uses
-            instances += 1
-            work.here[SELF], work.here[START] = forest.symbol[node], forest.start[node]
+            work.rank[instance], uses.first_use[ranked] = ranked, used
+            ranked += 1
             for edge in range(forest.first_edge[node], forest.first_edge[node + 1]):
-                length = forest.first_child[edge + 1] - forest.first_child[edge]
-                if work.sizes[0] + work.sizes[1] + work.sizes[2] + 2 * length >= len(work.frames):
+                children = forest.children[forest.first_child[edge] : forest.first_child[edge + 1]]
+                listed = work.phrases.size[0] + work.words.size[0] + work.sizes[_INSTANCES]
+                if listed + 2 * len(children) >= len(work.inherits):
                     return _NO_ROOM
-                if uses == len(out.edge) or terms + 2 * length >= len(out.terms):
+                if used == len(uses.edge) or work.sizes[_TERMS] + 2 * len(children) >= len(work.terms):
                     return _NO_ROOM_FOR_USES
-                for slot in range(INHERITED):
-                    work.here[slot] = work.frames[U(instance), slot]
-                out.edge[uses], out.first_term[uses] = edge, terms
-                uses, terms = (uses + 1, _use(forest, edge, forest.stop[node], tracks, rules, plan, work, out, terms))
+                uses.edge[used], uses.first_term[used] = edge, work.sizes[_TERMS]
+                used += 1
+                work.states[0] = work.inherits[U(instance)]
+                open_phrase(work.story, state, forest.symbol[node], forest.start[node])
+                if order == DEPTH_FIRST:
+                    _depth_first(work, state, children, forest.stop[node])
+                elif order == SIBLINGS_FIRST:
+                    _siblings_first(work, state, children)
+                elif order == WHOLE_YIELDS:
+                    _whole_yield(work, state, children, rules[edge])
+                else:
+                    _bare_rule(work, state, children)
             instance = work.next_instance[instance]
-    out.first_use[instances], out.first_term[uses] = uses, terms
-    for index in range(terms):
-        term, is_instance = out.terms[index], out.terms[index] & 3 == INSTANCE
-        out.terms[index] += (work.rank[U((term >> 2) * is_instance)] - (term >> 2)) * is_instance << 2
-    for index in range(len(out.roots)):
-        out.roots[index] = work.rank[out.roots[index]]
-    return uses
+    uses.first_use[ranked], uses.first_term[used] = used, work.sizes[_TERMS]
+    _number_top_down(work, uses)
+    return used
+
+
+@inline
+def _number_top_down(work: _Work, uses: Uses) -> None:
+    """Instances were numbered as they were found."""
+    for index in range(work.sizes[_TERMS]):
+        term, is_instance = work.terms[index], work.terms[index] & 3 == INSTANCE
+        work.terms[index] += (work.rank[U((term >> 2) * is_instance)] - (term >> 2)) * is_instance << 2
+    for index in range(len(uses.roots)):
+        uses.roots[index] = work.rank[uses.roots[index]]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.events.expansion import PHRASE_EVENT, WORD_EVENT
+from treelet_lm.events.steps import PHRASE_EVENT, WORD_EVENT
 from treelet_lm.labels import category
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.trees import PHRASE, Trees
@@ -67,8 +67,8 @@ def steps_of(scorer: Scorer, tree: Trees) -> tuple[Step, ...]:
     scored = scorer.score(forest, shared=False)
     expansion, phrases = scored.expansion, np.flatnonzero(tree.word == PHRASE)
     logs, children = np.zeros(len(tree.word)), {}
-    for use, edge in enumerate(expansion.edge):
-        terms = expansion.terms[expansion.first_term[use] : expansion.first_term[use + 1]]
+    for use, edge in enumerate(expansion.uses.edge):
+        terms = expansion.uses.terms[expansion.uses.first_term[use] : expansion.uses.first_term[use + 1]]
         below = children[phrases[edge]] = forest.children[forest.first_child[edge] : forest.first_child[edge + 1]]
         logs[phrases[edge]] = scored.phrase_logs[terms[terms & 3 == PHRASE_EVENT] >> 2].sum()
         logs[below[tree.word[below] != PHRASE]] = scored.word_logs[terms[terms & 3 == WORD_EVENT] >> 2]

@@ -54,20 +54,20 @@ def nodes_of(drafts: Sequence[Draft]) -> tuple[Array, Array, Array]:
 
 def word_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> Array:
     """For drafts that each hold one WANTED_WORD: an event for each."""
-    events = contexts.expand(*_forest(drafts)).word_events
+    events = contexts.expand(*_forest(drafts)).words.written
     return events[:, events[-1] == WANTED_WORD]
 
 
 def phrase_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> Array:
     """For drafts that each hold one WANTED_SYMBOL, which under whole yields is an only child."""
-    events = contexts.expand(*_forest(drafts)).phrase_events
+    events = contexts.expand(*_forest(drafts)).phrases.written
     return events[:, events[-1] == WANTED_SYMBOL]
 
 
 def rule_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> Array:
     """For drafts of one rule that ends in WANTED_SYMBOL: events of the products that yields back off to."""
     rules, of_edge = rules_in(_forest(drafts)[0])
-    events = contexts.expand_rules(rules).phrase_events
+    events = contexts.expand_rules(rules).phrases.written
     return events[:, events[-1] == WANTED_SYMBOL][:, of_edge]
 
 

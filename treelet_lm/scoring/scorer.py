@@ -10,9 +10,10 @@ from treelet_lm.estimation.gate import Gate
 from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.events.config import CHILDREN, WORDS, YIELDS
 from treelet_lm.events.contexts import Contexts
-from treelet_lm.events.expansion import INSTANCE, PHRASE_EVENT, Expansion
+from treelet_lm.events.expansion import INSTANCE, Expansion, Uses
 from treelet_lm.events.forest import Forest
 from treelet_lm.events.rules import FIRST_RULE, rules_in
+from treelet_lm.events.steps import PHRASE_EVENT
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, inside
 from treelet_lm.scoring.mixture import Mixture, in_blocks
 from treelet_lm.support.arrays import Array
@@ -60,25 +61,24 @@ class Scorer:
         if self.rules:
             rules, of_edge = rules_in(forest)
             expansion = self.contexts.expand(forest, of_edge, shared)
-            phrase_logs = self._yield_logs(expansion.phrase_events, rules, self.rules, shared)
+            phrase_logs = self._yield_logs(expansion.phrases.written, rules, self.rules, shared)
         else:
             expansion = self.contexts.expand(forest, shared=shared)
-            phrase_logs = self.children.log_probabilities(expansion.phrase_events)
-        word_logs = self.words.log_probabilities(expansion.word_events)
-        structure = expansion.first_use, expansion.edge, expansion.first_term, expansion.terms
-        graph, edge, items = _binarised(*structure, phrase_logs, word_logs)
-        return Scored(expansion, phrase_logs, word_logs, graph, edge, items[expansion.roots])
+            phrase_logs = self.children.log_probabilities(expansion.phrases.written)
+        word_logs = self.words.log_probabilities(expansion.words.written)
+        graph, edge, items = _binarised(expansion.uses, phrase_logs, word_logs)
+        return Scored(expansion, phrase_logs, word_logs, graph, edge, items[expansion.uses.roots])
 
     def child_products(self, rules: Strings, shared: bool = False) -> Array:
         """What a whole yield backs off to: for each rule, the log of the mixed products over its children."""
         expansion = self.contexts.expand_rules(rules, shared)
-        events, outcomes = np.ascontiguousarray(expansion.phrase_events), self.children.outcomes
-        used = expansion.terms[: expansion.first_term[-1]] >> 2
+        events, outcomes = np.ascontiguousarray(expansion.phrases.written), self.children.outcomes
+        used = expansion.uses.terms >> 2
         products = [
             np.log(weight)
             + np.add.reduceat(
                 np.log(in_blocks(table.probabilities, events, columns, outcomes), dtype=np.float64).take(used),
-                expansion.first_term[:-1],
+                expansion.uses.first_term[:-1],
             )
             for table, columns, weight in self.children.chains
         ]
@@ -99,10 +99,12 @@ class Scorer:
 
 
 @kernel
-def _binarised(
-    first_use: Array, edge: Array, first_term: Array, terms: Array, phrase_logs: Array, word_logs: Array
-) -> tuple[Hypergraph, Array, Array]:
-    """An item for each instance, followed by one for each child of its uses past the second that is a phrase."""
+def _binarised(uses: Uses, phrase_logs: Array, word_logs: Array) -> tuple[Hypergraph, Array, Array]:
+    """The hypergraph, each arc's edge, and each instance's item. An arc's weight is the sum over its use's events.
+
+    An arc has two tails at most, so an instance is followed by an item for each further phrase among its children.
+    """
+    first_use, edge, first_term, terms, _ = uses
     instances = len(first_use) - 1
     item_of = np.zeros(instances + 1, np.int32)
     for instance in range(instances):

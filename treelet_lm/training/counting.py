@@ -68,8 +68,8 @@ def expanded(contexts: Contexts, rules: Lexicon | None, forest: Forest) -> Expan
 def events_by_kind(contexts: Contexts, rules: Lexicon | None, forest: Forest) -> dict[str, Array]:
     expansion = expanded(contexts, rules, forest)
     return {
-        WORDS: np.ascontiguousarray(expansion.word_events),
-        YIELDS if rules else CHILDREN: np.ascontiguousarray(expansion.phrase_events),
+        WORDS: np.ascontiguousarray(expansion.words.written),
+        YIELDS if rules else CHILDREN: np.ascontiguousarray(expansion.phrases.written),
     }
 
 
@@ -179,4 +179,4 @@ class _Counter:
         elif self.rules:
             for first in task[::_RULES_AT_ONCE]:
                 some = self.rules.strings.take(np.arange(first, min(first + _RULES_AT_ONCE, task.stop)))
-                yield {CHILDREN: np.ascontiguousarray(self.contexts.expand_rules(some).phrase_events)}
+                yield {CHILDREN: np.ascontiguousarray(self.contexts.expand_rules(some).phrases.written)}

@@ -1,0 +1,19 @@
+"""What compiled code needs of NumPy's records, and Numba lacks."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from treelet_lm.support.lanes import intrinsic
+
+
+@intrinsic
+def slot_at(_: Any, record: Any, index: Any) -> Any:
+    """A field by its number, of a record whose fields are all int32."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        fields = builder.bitcast(values[0], ir.IntType(32).as_pointer())
+        return builder.sext(builder.load(builder.gep(fields, [values[1]])), ir.IntType(64))
+
+    return types.int64(record, types.int64), emit
