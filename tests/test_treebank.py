@@ -52,8 +52,16 @@ def sentences_of(path, chunk_bytes=1 << 20):
 @pytest.mark.parametrize("path", sorted((CASES / "same").iterdir()), ids=lambda path: path.name)
 def test_every_form_gives_the_clean_trees(path, caplog):
     assert lines_of(path, strict=True) == CLEAN
-    skips = path.stem in ("annotated-gigaword", "berkeley-failure", "wordless-tree")
-    assert ("Skipped 1 of 4 trees" in caplog.text) if skips else ("kipped" not in caplog.text)
+    skips = path.stem in ("annotated-gigaword", "berkeley-failure", "wordless-tree", "historical")
+    report = "Skipped 2 of 5 trees" if path.stem == "speaker-turns" else "Skipped 1 of 4 trees" if skips else None
+    assert (report in caplog.text) if report else ("kipped" not in caplog.text)
+
+
+@pytest.mark.parametrize("path", sorted((CASES / "same").glob("*.*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("newline", ["\r\n", "\r", " \n"], ids=["windows", "mac", "trailing"])
+def test_every_form_as_editors_save_it(path, newline, saved):
+    text = "\ufeff" + newline.join(path.read_text(encoding="utf-8-sig").splitlines())
+    assert lines_of(saved(text, path.name), strict=True) == CLEAN
 
 
 @pytest.mark.parametrize("name", ["unclosed.mrg", "extra-bracket.mrg"])
@@ -69,6 +77,39 @@ def test_odd_leaves_stay_whole_and_read_back():
     words = [["2\u00a01/2", "miles"], ["Port\u00a0Ellen", "ferry"], ["\\", "key"], ["owls", "."]]
     assert list(trees.sentences()) == words == [tree.leaves() for tree in to_nltk(trees)]
     assert list(parse_trees("\n".join(format_trees(trees))).sentences()) == words
+
+
+def test_a_tag_may_hold_a_bracket():
+    [trees] = read_trees(CASES / "odd" / "bracket-tags.mrg", strict=True)
+    assert list(trees.sentences()) == [["Wir", "warten", "-", "hier", "."], ["Eulen", "jagen", "''", "."]]
+
+
+def test_lemmas_are_dropped_and_split_words_joined(saved):
+    owls, waited = lines_of(CASES / "odd" / "lemmas.psd", strict=True)
+    assert owls == "(ROOT (IP (NP (NS_D Uglurnar)) (VBPI veiða) (NP (NS mýs)) (. .)))"
+    assert to_nltk(parse_trees(waited))[0].leaves() == ["Við", "biðum", "í", "Vestur-Skaftafellssýslu", "."]
+    parts = "( (IP (A a$-a) (NP (B $b$-b)) (C $c-c) (, ---) (N d--d) (N e$-e) (. <dash/>)) (ID X,1))\n( (N $f-f))"
+    assert lines_of(saved(parts)) == ["(ROOT (IP (A_B_C abc) (, -) (N d-) (N e) (. --)))", "(ROOT (N f))"]
+
+
+def test_notes_in_a_folder_of_treebanks_are_left_out_and_named(saved, tmp_path, caplog):
+    saved("Changes since the last release (two files).\n", "changes.txt")
+    with pytest.raises(InputError, match="plain text"):
+        lines_of(tmp_path)
+    saved(OWLS, "a.mrg"), saved(MICE, "b.txt"), saved("<?xml version='1.0'?><size>2</size>", "stats.xml")
+    assert lines_of(tmp_path) == [OWLS, MICE]
+    assert "changes.txt: left out" in caplog.text and "stats.xml: left out" in caplog.text
+    saved("No trees here.\n", "c.mrg")
+    with pytest.raises(InputError, match="c.mrg.*plain text"):
+        lines_of(tmp_path)
+
+
+def test_corenlp_files_without_sentences_or_without_a_parse(saved, tmp_path, caplog):
+    saved("<root><document><sentences/></document></root>", "a.xml")
+    parses = "".join(f"<sentence id='1'><parse>{tree}</parse></sentence>" for tree in ("(X (A a) (A b) (A c))", OWLS))
+    saved(f"<root><document><sentences>{parses}</sentences></document></root>", "b.xml")
+    assert lines_of(tmp_path, strict=True) == [OWLS]
+    assert "a.xml holds no sentences" in caplog.text and "the sentence has no parse: 1" in caplog.text
 
 
 def test_latin1_needs_the_flag():
@@ -89,6 +130,14 @@ def test_latin1_needs_the_flag():
         ("s12\t(NP (NN owl))\t-3.5e-2  # sure", "(NP (NN owl))"),
         ("(ADVP|PRT-1 (RB|IN up) (^NN a) (NP^S+VP=2 (+ b)))", "(ADVP (RB up) (NN a) (NP (SYM b)))"),
         ("(PRN (-LRB- () (NN a\\/b) (-RRB- )))", "(PRN (-LRB- -LRB-) (NN a/b) (-RRB- -RRB-))"),
+        ("(NP#12 (###lem=#|c=S## #) (; ;) (NP;*SBJ* (-LRB-##a=b## [)))", "(NP (# #) (; ;) (NP (-LRB- -LSB-)))"),
+        ("(S ($( () ($-LRB- -) ($( )) ($ $))", "(S ($LRB -LRB-) ($LRB -) ($LRB -RRB-) ($ $))"),
+        ("(S (SYM /.) (. /?) (. /.))", "(S (SYM /.) (. ?) (. .))"),
+        ("<DATE> 1 (May) </DATE>\n<S ID=1>(NP (SYM <b>))</S>\n</P>", "(NP (SYM <b>))"),
+        ("(S (C 0) (NP-1 *T*-1) (CD 0) (NN *) (UH *sigh*) (ID card))", "(S (CD 0) (NN *) (UH *sigh*) (ID card))"),
+        ("( (IP (TO *) (P 0) (P *ni*) (NUM 0) (SYM *) (META (N a))) (ID 1))", "(IP (NUM 0) (SYM *))"),
+        ("( (X (NN a) (NN b) (NN c)) )", "(X (NN a) (NN b) (NN c))"),
+        ("(X (NN a) (NN b) (NP (NN c)))", "(X (NN a) (NN b) (NP (NN c)))"),
         ("(S (`` \") (-LRB- [) (NN cafe\u0301) ('' \"))", "(S (`` ``) (-LRB- -LSB-) (NN café) ('' ''))"),
     ],
 )
@@ -154,6 +203,7 @@ def test_many_broken_trees_stop_the_reading(saved):
         ("(S (NP the owls) (VP hunt))\n", "without part-of-speech tags"),
         ((CASES / "transforms.out.mrg").read_text(), "output of transform"),
         ((CASES / "text" / "gigaword.sgml").read_text(), "raw Gigaword"),
+        ((CASES / "odd" / "sentiment.txt").read_text(), "labels are numbers, not syntax"),
         ("0 ||| owls hunt ||| LM0= -9.1 ||| -3\n", "Moses"),
         ('{"parse": "(S (NP (NN owl)))"}\n', "JSON"),
     ],

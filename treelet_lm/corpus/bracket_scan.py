@@ -19,7 +19,9 @@ from treelet_lm.corpus.bracket_tokens import (
     is_score,
     key_of,
     kind_at,
+    label_end,
     line_end,
+    markup_end,
     skip_kind,
     skip_space,
 )
@@ -87,11 +89,11 @@ def scan(data: Array, starts: Array, lines: int) -> tuple[Nodes, Records]:
 
 
 @inline
-def _word_end(data: Array, label_end: int, word: int, stop: int) -> tuple[int, int]:
+def _word_end(data: Array, tag_end: int, word: int, stop: int) -> tuple[int, int]:
     """Where the word that starts at `word` ends, and its closing bracket, or -1 if it is no word."""
     end = skip_kind(data, word, TEXT)
     if end == word:
-        is_bracket = word == label_end + 1 and word < stop and kind_at(data, word + 1) == CLOSE
+        is_bracket = word == tag_end + 1 and word < stop and kind_at(data, word + 1) == CLOSE
         return word + 1, word + 1 if is_bracket else -1  # a bare bracket as a word: (-LRB- ()
     while kind_at(data, end) == BLANK and kind_at(data, skip_kind(data, end, BLANK)) == TEXT:
         end = skip_kind(data, skip_kind(data, end, BLANK), TEXT)
@@ -117,7 +119,7 @@ def _scan_tree(
         kind = kind_at(data, at)
         if kind == OPEN:
             begin = skip_space(data, at + 1, stop)
-            end = skip_kind(data, begin, TEXT)
+            end = label_end(data, begin)
             inside = skip_space(data, end, stop)
             if depth and is_flush(data, at, indent):
                 if not patient or (node > first_node + 1 and is_root(key_of(data, begin, end))):
@@ -224,6 +226,11 @@ def _scan_passages(data: Array, starts: Array, nodes: Nodes, records: Records, c
                 at, looked, scored = after, max(looked, reached), False
             elif data[at] == ord("#") or prefix == _BANNER:
                 at = line_end(data, at)
+            elif data[at] == ord("<") and markup_end(data, at) > at:
+                at, anchor_indent = markup_end(data, at), _ANY_INDENT
+                if kind_at(data, skip_kind(data, at, BLANK)) != NEWLINE:  # what follows counts as the line's start
+                    line_start, indent = at, 0
+                    continue
             elif kind == TEXT and fresh and is_list_header(data, at, end):
                 if record > first_record:
                     records.ends_block[record - 1] = True

@@ -45,6 +45,33 @@ def line_end(data: Array, at: int) -> int:
 
 
 @inline
+def label_end(data: Array, begin: int) -> int:
+    """The German tag `$(` keeps its bracket."""
+    end = skip_kind(data, begin, TEXT)
+    return end + (
+        data[np.uint64(end - 1)] == ord("$") and kind_at(data, end) == OPEN and kind_at(data, end + 1) == BLANK
+    )
+
+
+@lean
+def markup_end(data: Array, at: int) -> int:
+    """Where the SGML tag at `at` ends, with any text that stands between it and a further tag on its line.
+
+    It is `at` itself if the tag does not close.
+    """
+    end = at + 1
+    while kind_at(data, end) != NEWLINE and data[end] != ord(">") and data[end] != ord("<"):
+        end += 1
+    if data[end] != ord(">"):
+        return at
+    after = skip_kind(data, end + 1, BLANK)
+    if kind_at(data, after) != OPEN:
+        while kind_at(data, after) != NEWLINE and data[after] != ord("<"):
+            after += 1
+    return after if data[after] == ord("<") else end + 1
+
+
+@inline
 def is_flush(data: Array, at: int, indent: int) -> bool:
     """Whether this starts its line, after at most `indent` blanks."""
     while indent > 0 and kind_at(data, at - 1) == BLANK:

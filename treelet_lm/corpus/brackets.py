@@ -14,7 +14,7 @@ from treelet_lm.corpus.kbest_lists import sentence_starts
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.strings import NEWLINE
-from treelet_lm.trees import Trees
+from treelet_lm.trees import PHRASE, Trees
 
 
 class Skipped(NamedTuple):
@@ -66,8 +66,11 @@ def parse_chunk(chunk: Chunk, strict: bool = False, kbest: bool = False) -> Pars
 
     cause, scanned = records.cause, np.flatnonzero(records.cause == SOUND)
     trees = _as_trees(data, nodes, records.first_node[scanned], line[scanned])
-    trees, has_words = cleaned(trees, keep_labels=chunk.transforms is not None)
+    trees, has_words = cleaned(trees, chunk.transforms is not None, chunk.format == "lemmas")
     cause[scanned[~has_words]] = NO_WORDS
+    if chunk.transforms is None and "X" in trees.labels:
+        failed = _are_failures(trees, chunk.data, records.offset[scanned[has_words]])
+        trees, cause[scanned[has_words][failed]] = trees.select(~failed), NO_PARSE
     sound = cause == SOUND
     skipped = {
         record: Skipped(chunk.sources[passage[record]], int(line[record]), CAUSES[cause[record]])
@@ -104,6 +107,19 @@ def _as_trees(data: Array, nodes: Nodes, roots: Array, line: Array) -> Trees:
         line=line,
         rank=np.zeros(len(roots), np.int32),
     )
+
+
+def _are_failures(trees: Trees, text: bytes, offsets: Array) -> Array:
+    """bool per tree: it is what CoreNLP writes when it finds no parse, one flat `X` over all the words.
+
+    Treebanks have a few true trees of that shape, but under other roots, or of only a word or two.
+    """
+    top, ends = trees.roots[:-1] + 1, trees.roots[1:]
+    failed = (trees.label[top] == trees.labels.index("X")) & (trees.end[top] == ends) & (ends - top > 3)
+    for tree in np.flatnonzero(failed).tolist():
+        is_flat = (trees.word[top[tree] + 1 : ends[tree]] != PHRASE).all()
+        failed[tree] = is_flat and text.startswith((b"(X", b"(ROOT"), offsets[tree])
+    return failed
 
 
 def _count_by_source(chunk: Chunk, passage: Array) -> dict[str, int]:

@@ -1,12 +1,13 @@
 """Cutting treebanks into chunks that can be parsed apart. This is the light, serial part of reading."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from treelet_lm.corpus import bracket_files, xml_files
-from treelet_lm.corpus.diagnosis import HEAD_BYTES, refuse_other_formats
+from treelet_lm.corpus import bracket_files, lemmas, xml_files
+from treelet_lm.corpus.diagnosis import HEAD_BYTES, NoTreesError, refuse_other_formats
 from treelet_lm.corpus.sources import Source
 from treelet_lm.support.reporting import log
 
@@ -25,6 +26,7 @@ class Format(NamedTuple):
 
 FORMATS = {  # the first that recognises a file reads it
     "xml": Format(xml_files.recognises, xml_files.passages),
+    "lemmas": Format(lemmas.recognises, bracket_files.passages),
     "brackets": Format(lambda head: True, bracket_files.passages),
 }
 
@@ -95,7 +97,13 @@ def _passages(source: Source, chunk_bytes: int) -> Iterator[Passage]:
         return
     name = next(name for name, candidate in FORMATS.items() if candidate.recognises(head))
     transforms = bracket_files.transforms_of(head)
-    if name == "brackets" and transforms is None:
-        refuse_other_formats(source.name, head)
-    for text, line in FORMATS[name].passages(source.name, chain([start], blocks), chunk_bytes):
-        yield Passage(text, source.name, line, name, transforms)
+    try:
+        if name == "brackets" and transforms is None:
+            refuse_other_formats(source.name, head)
+        for text, line in FORMATS[name].passages(source.name, chain([start], blocks), chunk_bytes):
+            yield Passage(text, source.name, line, name, transforms)
+    except NoTreesError:
+        if not source.may_be_note:
+            raise
+        deque(blocks, 0)  # for its checksum
+        log.warning("%s: left out, since it holds no trees.", source.name)

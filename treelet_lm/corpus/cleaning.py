@@ -7,37 +7,48 @@ from dataclasses import replace
 import numpy as np
 
 from treelet_lm.corpus.bracket_tokens import ROOT_LABELS
+from treelet_lm.corpus.lemmas import as_typed
+from treelet_lm.corpus.unspoken import without_unspoken
 from treelet_lm.labels import ROOT
 from treelet_lm.language.normalise import BRACKETS, normalise_leaves
-from treelet_lm.support.arrays import Array, looked_up, starts_of
+from treelet_lm.support.arrays import Array, looked_up
+from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
-_EMPTY_ELEMENT = "-NONE-"
-_CATEGORY = re.compile(r"^-[A-Za-z]+-|[^-=^+|]+")
+_CATEGORY = re.compile(r"^-[A-Za-z]+-|[^-=^+|][^-=^+|#;]*")
+_FEATURES = re.compile(r"(?<=.)##.*")
+_BRACKET_TAGS = ("$(", "$-LRB-")  # of German treebanks
+_SPOKEN_STOPS = (b"/.", b"/?", b"/!", b"/-")
 _TEMPORAL = re.compile(r"-TMP(?![A-Z])")
 _BLANKS = " \t\r\f\v"
 
 
-def cleaned(trees: Trees, keep_labels: bool) -> tuple[Trees, Array]:
+def cleaned(trees: Trees, keep_labels: bool, has_lemmas: bool = False) -> tuple[Trees, Array]:
     """The trees that have words, cleaned, and a bool per tree given: whether it has any."""
     trees = _without_second_root(trees)
     trees = _relabelled(trees, keep_labels)
     has_words = np.ones(len(trees), np.bool_)
-    if _EMPTY_ELEMENT in trees.labels:
-        words_before = starts_of((trees.word != PHRASE) & (trees.label != trees.labels.index(_EMPTY_ELEMENT)))
-        empty = words_before.take(trees.end) == words_before[:-1]
-        has_words = ~empty[trees.roots[:-1]]
-        empty[trees.roots[:-1]] = False
-        trees = trees.without(empty).select(has_words)
+    if not keep_labels:
+        trees, has_words = without_unspoken(trees)
+        trees = _with_written_stops(as_typed(trees) if has_lemmas else trees)
+    return spelled_as_text(trees), has_words
+
+
+def spelled_as_text(trees: Trees) -> Trees:
+    """With each word spelled as the tokeniser would spell it."""
     if np.count_nonzero(trees.words.data <= ord(" ")) > trees.words.size:
         trees = trees.respelled(escaped)
-    return normalise_leaves(trees), has_words
+    return normalise_leaves(trees)
 
 
 @functools.lru_cache(maxsize=1 << 12)
 def stripped(label: str) -> str:
-    """`NP` of `NP-SBJ-1` or `NP=2`, and `ADVP` of `ADVP|PRT`. The marks that transforms add cannot remain."""
-    category = _CATEGORY.search(label)
+    """`NP` of `NP-SBJ-1`, `NP=2` or `NP#7`, `NN` of `NN##num=pl##`, and `ADVP` of `ADVP|PRT`.
+
+    The marks that transforms add cannot remain.
+    """
+    label = _FEATURES.sub("", label)
+    category = _CATEGORY.search("$LRB" if label in _BRACKET_TAGS else label)
     return category[0] if category else "SYM"
 
 
@@ -46,6 +57,18 @@ def escaped(tokens: str) -> str:
     if any(blank in tokens for blank in _BLANKS):
         tokens = re.sub(f"[{_BLANKS}]+", "\u00a0", tokens)
     return tokens.replace("(", BRACKETS["("]).replace(")", BRACKETS[")"])
+
+
+def _with_written_stops(trees: Trees) -> Trees:
+    """Transcripts of speech mark the end of a sentence as `(. /.)`."""
+    lines = b"\n" + trees.words.data.tobytes()
+    for stop in _SPOKEN_STOPS if b"\n/" in lines and "." in trees.labels else ():
+        if (at := lines.find(b"\n%s\n" % stop)) >= 0:
+            is_stop = trees.word == np.searchsorted(trees.words.starts, at)
+            word = np.where(is_stop & (trees.label == trees.labels.index(".")), trees.words.size, trees.word)
+            words = Strings.joined([trees.words, Strings.of([stop[1:].decode()])])
+            trees = replace(trees, word=word.astype(np.int32), words=words).respelled(str)  # merges equal words
+    return trees
 
 
 def _without_second_root(trees: Trees) -> Trees:

@@ -8,13 +8,17 @@ HEAD_BYTES = 64 << 10
 
 _SAMPLE_BYTES = 2 << 10  # of trees, enough to tell their kind
 _COMMENT = re.compile(rb"(?m)^[ \t]*(?:#|\*x\*|\d+\t\S+\r?$).*")
-_TREE = re.compile(rb"(?m)^[ \t]*+(?:[^\s(]++[ \t]++){0,2}\((?:\s*+[^\s()*]*+\s*+\((?!\S*\*\s)|[A-Z$]+ \S+\)\s*$|\))")
+_TREE = re.compile(
+    rb"(?m)^[ \t]*+(?:<[^<>\n]*+>[ \t]*+)*(?:[^\s(]++[ \t]++){0,2}(?:[-\d.]++[ \t]++)?"
+    rb"\((?:\s*+[^\s()*]*+\s*+\((?!\S*\*\s)|[A-Z$]+ \S+\)\s*$|\))"
+)
 _LEAF = re.compile(rb"\(([^\s()]++)\s++([^()]++)\)")
 _HEAD_MARK = re.compile(
     rb"\((?:(?:S|NP|VP)-(?:NN[PT]?S?|VB[DGNPZ]?|MD)[\s^+]|CD-(?:YR|NM|DC|MX|AL) |S\+G "
     rb"|(?:[A-Z$]+|[,.:])-([a-z,.]+) (?i:\1)\))"
 )
 
+_PLAIN_TEXT = "plain text"
 _TRAIN_ON_TEXT = "to train on text, add --parser with a model file or benepar"
 # What a file without trees may be, and the remedy. The first pattern that is found decides.
 _WITHOUT_TREES = [
@@ -27,8 +31,12 @@ _WITHOUT_TREES = [
     (rb"\A\s*<DOC\s", "raw Gigaword, which has no parses", _TRAIN_ON_TEXT),
     (rb"\A\s*\d+ ?\|\|\|", "a Moses n-best list", "give it to the rerank command"),
     (rb'\A\s*(?:\[\s*)?\{\s*"', "JSON", "write its trees to a file, one on each line"),
-    (rb"", "plain text", f"{_TRAIN_ON_TEXT}; to leave the file out, use --exclude"),
+    (rb"", _PLAIN_TEXT, f"{_TRAIN_ON_TEXT}; to leave the file out, use --exclude"),
 ]
+
+
+class NoTreesError(InputError):
+    """A file holds nothing like trees, as is true of the notes that lie among a treebank's files."""
 
 
 def refuse_other_formats(name: str, head: bytes) -> None:
@@ -41,7 +49,8 @@ def refuse_other_formats(name: str, head: bytes) -> None:
     else:
         return
     if found:
-        raise InputError(f"{name}: this is not a bracketed treebank; it seems to be {found[0]}.\n{_sentence(found[1])}")
+        error = NoTreesError if found[0] == _PLAIN_TEXT else InputError
+        raise error(f"{name}: this is not a bracketed treebank; it seems to be {found[0]}.\n{_sentence(found[1])}")
 
 
 def _sentence(clause: str) -> str:
@@ -52,6 +61,8 @@ def _kind_of_trees(sample: bytes) -> tuple[str, str] | None:
     if _HEAD_MARK.search(sample):
         return "the output of transform", "give the original trees, since they are transformed when read"
     leaves = _LEAF.findall(sample)
+    if leaves and all(tag.isdigit() for tag, _ in leaves) and not re.search(rb"\((?!ROOT|TOP)[^\d\s()]", sample):
+        return "sentiment trees, whose labels are numbers, not syntax", "parse their sentences as text, with --parser"
     if 2 * sum(word.partition(b"=")[0].isdigit() and b"=" in word for _, word in leaves) > len(leaves):
         return "discontinuous trees, with leaves like 0=word", "make them continuous, such as with disco-dop"
     if 2 * sum(tag in (b"NP", b"VP", b"PP") for tag, _ in leaves) > max(2, len(leaves)):

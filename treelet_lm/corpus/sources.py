@@ -12,7 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import chain
 from pathlib import Path, PurePath
@@ -29,7 +29,7 @@ Inputs = PathLike | Iterable[PathLike] | None
 STANDARD_INPUT = "<stdin>"
 MAX_LINE_BYTES = 16 << 20
 TREEBANK_SUFFIXES = frozenset(
-    {".mrg", ".ptb", ".penn", ".parse", ".parsed", ".tree", ".trees", ".kbest", ".nbest", ".xml"}
+    {".mrg", ".ptb", ".penn", ".parse", ".parsed", ".tree", ".trees", ".kbest", ".nbest", ".xml", ".psd", ".fid"}
 )
 
 _BLOCK_BYTES = 1 << 20
@@ -50,6 +50,7 @@ class Source:
     path: Path | None = None  # None for standard input and for a file inside an archive
     encoding: str = "utf-8"
     member: tuple[str, str] | None = None  # a zip archive, and the file's name in it
+    may_be_note: bool = False  # it lies in a folder of treebanks, and is not named as they are
     # Of the content as `blocks` gives it, so compression and encoding play no part. Set once all is read.
     checksum: str | None = field(default=None, compare=False)
 
@@ -218,13 +219,19 @@ def _sources_of(name: str, encoding: str) -> list[Source]:
         return [Source(name, path, encoding)]
     left_out: list[Path] = []
     files = list(_walk(path, set(), left_out))
+    suffixes = TREEBANK_SUFFIXES.intersection(Source(file.name).suffix for file in files)
+    suffixes = suffixes - {".xml"} or suffixes  # beside other trees, XML may be statistics or a catalogue
+    if suffixes:
+        left_out += [file for file in files if file.suffix.lower() == ".log"]
+        files = [file for file in files if file.suffix.lower() != ".log"]
     if left_out:
         shown = ", ".join(str(file.relative_to(path)) for file in left_out[:3])
         more = f" and {len(left_out) - 3} more" if len(left_out) > 3 else ""
         log.info("%s: left out as notes or hidden files: %s%s", name, shown, more)
     if not files:
         raise InputError(f"{name}: the folder holds no files to read")
-    return [Source(str(file), file, encoding) for file in files]
+    sources = [Source(str(file), file, encoding) for file in files]
+    return [replace(source, may_be_note=bool(suffixes) and source.suffix not in suffixes) for source in sources]
 
 
 def _walk(folder: Path, visited: set[Path], left_out: list[Path]) -> Iterator[Path]:

@@ -7,9 +7,11 @@ many times as long as all of training.
 import html
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
+from treelet_lm.corpus.diagnosis import NoTreesError
 from treelet_lm.corpus.sources import MAX_LINE_BYTES, count_newlines
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array
@@ -21,6 +23,7 @@ _OUTER_ELEMENTS = (b"FILE", b"root", b"document", b"sentences")
 # A <sentence> without attributes is a number in a coreference chain.
 _TAG = re.compile(rb"<(?:(?P<sentence>sentence\s)|(?P<document>DOC\s)|(?P<parse>parse(?=[\s>])))[^<>]*+>")
 _TYPE = re.compile(rb"""\stype\s*=\s*["']?(\w+)""")
+_TYPED_DOCUMENT = re.compile(rb"<DOC\s[^<>]*type\s*=")  # other SGML merely wraps bracketed trees
 _CHARACTER_DATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>|&#?\w+;", re.DOTALL)
 _NO_PARSE = b"(())\n"
 _STRIDE = 128
@@ -29,15 +32,17 @@ _STRIDE = 128
 def recognises(head: bytes) -> bool:
     first = _FIRST_ELEMENT.match(head)
     if first and first[1] == b"DOC":  # as raw Gigaword starts, which holds neither sentences nor trees
-        return bool(re.search(rb"<sentences|\(\s*\(", head))
+        return b"<sentences" in head or bool(_TYPED_DOCUMENT.search(head) and re.search(rb"\(\s*\(", head))
     return bool(first and (first[0].lstrip().startswith(b"<?xml") or first[1] in _OUTER_ELEMENTS))
 
 
 def passages(name: str, blocks: Iterator[bytes], size: int) -> Iterator[tuple[bytes, int]]:
     """Each sentence's parse, with its line. A sentence without one gives a parser's failure."""
     in_story, awaited = True, 0  # the line of a sentence whose parse is still to come
-    parses = other_documents = 0
-    for tag, content, line in _tags(name, blocks):
+    parses = sentences = other_documents = 0
+    first = next(blocks)
+    for tag, content, line in _tags(name, chain([first], blocks)):
+        sentences += bool(tag["sentence"])
         if tag["parse"]:
             parses, awaited = parses + 1, 0
             if in_story:
@@ -50,8 +55,10 @@ def passages(name: str, blocks: Iterator[bytes], size: int) -> Iterator[tuple[by
             kind = _TYPE.search(tag[0])
             in_story = not kind or kind[1].lower() == b"story"
             other_documents += not in_story
-    if not parses:
-        raise InputError(
+    if not parses and not sentences and b"<sentences" in first:
+        log.warning("%s holds no sentences.", name)
+    elif not parses:
+        raise (InputError if sentences else NoTreesError)(
             f"{name}: this XML holds no <parse> element, so it is not a treebank that can be read; "
             "give Annotated Gigaword, CoreNLP's output with the parse annotator, or bracketed trees"
         )

@@ -1,0 +1,68 @@
+"""The parts of a tree that were never in its text: empty elements, traces, and the editors' notes."""
+
+import re
+
+import numpy as np
+
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.trees import PHRASE, Trees
+
+_NOTES = ("-NONE-", "-DFL-", "CODE", "META", "METADATA")
+_IDENTIFIER = "ID"  # only directly under the root
+_TRACE = re.compile(r"0|\*(?:-\d+)?|\*.+\*(?:[-=]\w+)*|\{.+\}")
+_TRACE_STARTS = np.isin(np.arange(256), list(b"0*{"))
+_HOLDS_TRACES = re.compile(r"C|W?(?:NP|PP|ADJP|ADVP|QP)|CONJP|IP|CP")
+_HOLDS_SYMBOLS = re.compile(r"CD|NUM|SYM|LS|NFP|PU|PUNC|\W+")
+
+
+def without_unspoken(trees: Trees) -> tuple[Trees, Array]:
+    """The trees that have words, with nothing but those, and a bool per tree given: whether it has any."""
+    dropped = np.concatenate([_notes(trees), _identifiers(trees), _traces(trees)])
+    if not len(dropped):
+        return trees, np.ones(len(trees), np.bool_)
+    is_word = trees.word != PHRASE
+    for phrase in dropped[~is_word[dropped]].tolist():
+        is_word[phrase : trees.end[phrase]] = False
+    is_word[dropped] = False
+    return pruned(trees, is_word)
+
+
+def pruned(trees: Trees, is_word: Array) -> tuple[Trees, Array]:
+    """Keep the leaves marked in `is_word` and the phrases above them. Also says which trees have any."""
+    words_before = starts_of(is_word)
+    empty = words_before.take(trees.end) == words_before[:-1]
+    has_words = ~empty[trees.roots[:-1]]
+    empty[trees.roots[:-1]] = False
+    return trees.without(empty).select(has_words), has_words
+
+
+def _labelled(trees: Trees, *labels: str) -> Array:
+    wanted = np.array([label in labels for label in trees.labels], np.bool_)
+    return np.flatnonzero(wanted.take(trees.label)) if wanted.any() else np.empty(0, np.int64)
+
+
+def _notes(trees: Trees) -> Array:
+    return _labelled(trees, *_NOTES)
+
+
+def _identifiers(trees: Trees) -> Array:
+    nodes = _labelled(trees, _IDENTIFIER)
+    return nodes[trees.parent[trees.parent[nodes]] < 0] if len(nodes) else nodes
+
+
+def _traces(trees: Trees) -> Array:
+    """Leaves like `(NP *pro*)` and `(C 0)`, as the historical corpora write empty elements.
+
+    Those corpora give each tree an `ID`. There any tag may hold a trace, but for those of numbers and symbols.
+    """
+    words = trees.words
+    is_trace = np.append(_TRACE_STARTS[words.data[words.starts[:-1]]], False)
+    for word in np.flatnonzero(is_trace).tolist():
+        is_trace[word] = bool(_TRACE.fullmatch(words.at(word)))
+    nodes = np.flatnonzero(is_trace.take(trees.word)) if is_trace.any() else np.empty(0, np.int64)
+
+    def tagged(pattern: re.Pattern[str]) -> Array:
+        return np.array([bool(pattern.fullmatch(label)) for label in trees.labels], np.bool_)[trees.label[nodes]]
+
+    has_identifier = np.isin(*(np.searchsorted(trees.roots, some, "right") for some in (nodes, _identifiers(trees))))
+    return nodes[tagged(_HOLDS_TRACES) | (has_identifier & ~tagged(_HOLDS_SYMBOLS))]
