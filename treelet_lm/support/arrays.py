@@ -25,7 +25,7 @@ def slot_of(hashed: Any, slots: int) -> Any:
 
 @kernel
 def grown(array: Array, needed: int) -> Array:
-    """The array itself if it has `needed` rows, else a longer copy."""
+    """The array itself if it has `needed` rows, else a copy at least twice as long, whose new rows are unset."""
     if needed <= len(array):
         return array
     longer = np.empty((max(needed, 2 * len(array)),) + array.shape[1:], array.dtype)
@@ -44,7 +44,10 @@ def starts_of(lengths: Any) -> Array:
 
 @kernel
 def looked_up(table: Array, indices: Array) -> Array:
-    """`table[indices]`, but -1 stays -1. NumPy would first widen int32 indices, which takes longer than the rest."""
+    """int32 (indices,): `table[indices]`, except that -1 stays -1.
+
+    NumPy would first widen int32 indices, which takes longer than all the rest.
+    """
     if not len(table):
         return np.full(len(indices), -1, np.int32)
     found = np.empty(len(indices), np.int32)

@@ -46,6 +46,8 @@ def _shuffle(builder: Any, vector: Any, picks: list[int]) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
+    """The sixteen elements from flat index `at`. Bounds are never checked, so all must lie in the array."""
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointer = context.get_value_type(signature.return_type).as_pointer()
         return builder.load(builder.bitcast(_address(context, builder, signature, values), pointer), align=1)
@@ -55,6 +57,8 @@ def load(_: Any, array: Any, at: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """The reverse of `load`."""
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         pointer = builder.bitcast(_address(context, builder, signature, values), values[2].type.as_pointer())
         builder.store(values[2], pointer, align=1)
@@ -74,6 +78,8 @@ def zeros(_: Any, like: Any) -> Any:
 
 @intrinsic
 def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes, by adding one half to the other until one is left."""
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = values[0]
         while (half := vector.type.count // 2) > 0:
@@ -124,16 +130,19 @@ def only(_: Any, lanes: Any, bits: Any) -> Any:
 
 @intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
-    """Its place; 64 if none is set."""
+    """The place of an int64's lowest set bit, or 64 if none is set."""
     return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0))
 
 
 @intrinsic
 def count_bits(_: Any, bits: Any) -> Any:
+    """How many bits of an int64 are set."""
     return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
 def _clamp(comparison: str, to_zero: bool) -> Any:
+    """An intrinsic that keeps the lanes that compare so with a limit, and puts zero or the limit in the others."""
+
     @intrinsic
     def clamp(_: Any, lanes: Any, limit: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -152,6 +161,8 @@ capped = _clamp("<", to_zero=False)
 
 
 def _define(operation: Any, instruction: str) -> None:
+    """Make a Python operator on lanes compile to this instruction of LLVM's."""
+
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:

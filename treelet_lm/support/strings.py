@@ -96,6 +96,7 @@ def intern(data: Array, begins: Array, ends: Array) -> tuple[Strings, Array]:
 
 @inline
 def hash_bytes(data: Array, begin: int, end: int) -> Any:
+    """A 64-bit hash of the bytes `data[begin:end]`. Model files depend on this function."""
     state = np.uint64(0)
     for index in range(begin, end):
         state = (state + np.uint64(data[np.uint64(index)]) + np.uint64(1)) * np.uint64(0xD6E8FEB86659FD93)
@@ -114,7 +115,10 @@ def _fetch_ahead(table: Array, pool: Array, starts: Array, hashes: Array, index:
 
 @inline
 def _probe(table: Array, pool: Array, starts: Array, hashed: Any, data: Array, begin: int, end: int) -> int:
-    """The slot that holds `data[begin:end]`, or the free one where it belongs."""
+    """The slot that holds `data[begin:end]`, or the free one where it belongs, by linear probing.
+
+    `table` is as in `Lexicon`, and `pool` and `starts` are the arrays of the `Strings` that it indexes.
+    """
     slot = slot_of(hashed, len(table))
     while table[slot] >= 0:
         at = starts[table[slot]]
@@ -137,6 +141,7 @@ def find_bytes(lexicon: Lexicon, data: Array, begin: int, end: int) -> int:
 
 @lean
 def _find_all(lexicon: Lexicon, queries: Strings, hashes: Array, found: Array) -> None:
+    """Fill `found`, int32 (queries,), with each query's index or -1. `hashes` are the queries' own."""
     (pool, starts), table = lexicon
     for index in range(len(found)):
         _fetch_ahead(table, pool, starts, hashes, index)
@@ -146,6 +151,7 @@ def _find_all(lexicon: Lexicon, queries: Strings, hashes: Array, found: Array) -
 
 @kernel
 def _hashes(strings: Strings) -> Array:
+    """uint64 (strings,): `hash_bytes` of each."""
     hashes = np.empty(len(strings.starts) - 1, np.uint64)
     for index in range(len(hashes)):
         hashes[index] = hash_bytes(strings.data, strings.starts[index], strings.starts[index + 1] - 1)
@@ -154,6 +160,7 @@ def _hashes(strings: Strings) -> Array:
 
 @kernel
 def _table_of(hashes: Array, slots: int) -> Array:
+    """int32 (slots,): the table of a `Lexicon` whose strings have these hashes. It needs more slots than strings."""
     table = np.full(slots, -1, np.int32)
     for index in range(len(hashes)):
         slot = slot_of(hashes[index], slots)
@@ -165,6 +172,10 @@ def _table_of(hashes: Array, slots: int) -> Array:
 
 @kernel
 def _intern(data: Array, begins: Array, ends: Array) -> tuple[Array, Array, Array]:
+    """The `data` and `starts` of the distinct strings, and int32 (len(begins),): each given string's index in those.
+
+    The hash table is built anew, four times as large, whenever a third of it is full.
+    """
     ids = np.empty(len(begins), np.int32)
     room, given = len(begins), np.empty(len(begins), np.uint64)
     for index in range(len(begins)):
@@ -203,11 +214,13 @@ def _append(target: Array, at: int, data: Array, begin: int, end: int, after: in
 
 @inline
 def copy_string(target: Array, at: int, strings: Strings, index: int, after: int) -> int:
+    """Write one string and the byte `after` at `target[at]`, as `_append` does, and return where they end."""
     return _append(target, at, strings.data, strings.starts[index], strings.starts[index + 1] - 1, after)
 
 
 @kernel
 def _spaced(strings: Strings, indices: Array, runs: Array) -> tuple[Array, Array]:
+    """The `data` and `starts` of `Strings.spaced`. `runs` is int64 (runs + 1,): where each starts in `indices`."""
     size = 0
     for index in indices:
         size += strings.starts[index + 1] - strings.starts[index]
