@@ -6,45 +6,95 @@ A `lean` or `inline` function may take views, but cannot create or return an arr
 """
 
 import functools
+import hashlib
 import importlib.util
-import logging
+import pickle
 import re
-import zlib
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
-from numba.core import event
+from numba.core import caching, compiler, serialize
+
+from treelet_lm.errors import InputError
+from treelet_lm.support.files import replacing
+from treelet_lm.support.reporting import log
+
+_CONFIG: Any = numba.config
+CACHE_FOLDER = Path(_CONFIG.CACHE_DIR or platformdirs.user_cache_dir("treelet-lm"))
 
 _OUR_IMPORTS = re.compile(rb"^from (treelet_lm[\w.]*) import", re.MULTILINE)
-_CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("treelet-lm"))  # type: ignore[attr-defined]
+# No compiled function uses anything from these, so a change to one of them leaves the cache as it is.
+_PLUMBING = re.compile(r"treelet_lm\.(errors|version|support\.(cluster|files|journal|parallel|reporting|storage))")
 
-Compiler = Callable[[Callable[..., Any]], Any]
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(value if isinstance(value, bytes) else repr(value).encode()).hexdigest()[:16]
 
 
 @functools.cache
-def _fingerprint(module: str) -> int:
-    """A checksum of a module's source and of all of ours that it imports."""
+def _fingerprint(module: str) -> str:
+    """Stands for a module's source and for all of ours that it imports."""
     spec = importlib.util.find_spec(module)
     source = Path(spec.origin).read_bytes() if spec and spec.origin else b""
     imported = sorted({name.decode() for name in _OUR_IMPORTS.findall(source)} - {module})
-    return zlib.crc32(source + repr([_fingerprint(name) for name in imported]).encode())
+    return _digest([_digest(source), *(_fingerprint(name) for name in imported if not _PLUMBING.fullmatch(name))])
 
 
-def _compiler(**options: Any) -> Compiler:
-    def compile_lazily(function: Callable[..., Any]) -> Any:
-        module = function.__module__
-        if module.partition(".")[0] != "treelet_lm":
-            return numba.njit(nogil=True, **options)(function)
-        # Numba's own cache misses changes to a callee in another file, and may lie in a read-only install.
-        config: Any = numba.config
-        theirs, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE / f"{module}-{_fingerprint(module):08x}")
+@functools.cache
+def _announce() -> None:
+    log.info("Compiling for this machine. Later runs reuse the result.")
+
+
+class _Cache(caching.NullCache):
+    """Keeps a function's machine code for each signature in a file that is named by all that went into it.
+
+    Numba's own cache misses a change to a callee in another file, or to the checking of bounds. It cannot be
+    read from a read-only folder, and processes that write to it at once can take each other's entries.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._folder = f"{function.__module__}-{_fingerprint(function.__module__)}"
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        versions = sys.implementation.cache_tag, numba.__version__, np.__version__
+        machine = _digest([codegen.magic_tuple(), versions, bool(_CONFIG.BOUNDSCHECK), int(_CONFIG.OPT)])
+        enclosed = [serialize.dumps(cell.cell_contents) for cell in self._function.__closure__ or ()]
+        variant = _digest([self._function.__code__.co_firstlineno, signature, enclosed])
+        return CACHE_FOLDER / machine / self._folder / f"{self._function.__name__}-{variant}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
         try:
-            return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
-        finally:
-            config.CACHE_DIR = theirs
+            stored = pickle.loads(self._path(signature, context.codegen()).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            _announce()
+            return None
+        return compiler.CompileResult._rebuild(context, *stored)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # addresses that hold only in this process
+            return
+        path = self._path(signature, result.codegen)
+        with suppress(OSError, InputError):  # a full or read-only folder costs only time
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path, durable=False) as file:
+                file.write(serialize.dumps(result._reduce()))
+
+
+def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    def compile_lazily(function: Callable[..., Any]) -> Any:
+        if function.__module__.partition(".")[0] != "treelet_lm":
+            return numba.njit(nogil=True, **options)(function)
+        dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        dispatcher._cache = _Cache(function)
+        return dispatcher
 
     return compile_lazily
 
@@ -52,22 +102,3 @@ def _compiler(**options: Any) -> Compiler:
 kernel = _compiler(_nrt=True)
 lean = _compiler(_nrt=False)
 inline = _compiler(_nrt=False, forceinline=True)
-# Lets sums be reordered and fused, so that they vectorise. Infinities keep their meaning.
-vectorised = _compiler(_nrt=False, forceinline=True, fastmath={"reassoc", "contract"})
-
-
-class _Announcer(event.Listener):
-    """Says once why the first run is slow."""
-
-    announced = False
-
-    def on_start(self, started: event.Event) -> None:
-        if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("treelet_lm"):
-            self.announced = True
-            logging.getLogger("treelet_lm").info("Compiling for this machine. Later runs reuse the result.")
-
-    def on_end(self, ended: event.Event) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
