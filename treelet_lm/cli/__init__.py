@@ -3,6 +3,7 @@
 Those files import the heavy libraries inside `run`, so that `--help` is quick.
 """
 
+import errno
 import gc
 import importlib
 import logging
@@ -70,7 +71,7 @@ def run(arguments: list[str]) -> int:
         log.error("error: %s", error)
         return 2 if isinstance(error, SettingError) else 1
     except OSError as error:
-        log.error("error: %s%s", f"{error.filename}: " if error.filename else "", error.strerror or error)
+        log.error("error: %s", _cause_of(error))
     except MemoryError:
         log.error("error: out of memory; try fewer --jobs or, for train, a lower --memory")
     finally:
@@ -79,7 +80,21 @@ def run(arguments: list[str]) -> int:
     return 1
 
 
+def _cause_of(error: OSError) -> str:
+    if error.errno == errno.EBADF:
+        return "standard input or output is closed, and this command needs it"
+    return f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}"
+
+
+def _stand_in_for_closed_streams() -> None:
+    """A closed input or output stays unusable, but no file that we open later can take its descriptor."""
+    for name, flags, mode in (("stdin", os.O_WRONLY, "r"), ("stdout", os.O_RDONLY, "w"), ("stderr", os.O_WRONLY, "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, flags), mode))
+
+
 def main() -> None:
+    _stand_in_for_closed_streams()
     # Commands flush when a reader may be waiting, so PYTHONUNBUFFERED would only cost a system call a line.
     sys.stdout.reconfigure(encoding="utf-8", write_through=False, line_buffering=sys.stdout.isatty())  # type: ignore[union-attr]
     # Numba's import makes many lasting objects. Searching them for cycles is a fifth of a short run.
@@ -90,7 +105,7 @@ def main() -> None:
         sys.stdout.flush()
     except OSError as error:
         if not status and not isinstance(error, BrokenPipeError):
-            print(f"error: {error.strerror}", file=sys.stderr)
+            print(f"error: {_cause_of(error)}", file=sys.stderr)
             status = 1
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status)

@@ -4,11 +4,17 @@ from typing import Annotated
 import typer
 
 from treelet_lm.cli.options import Encoding, Exclude, InputFormat, Inputs, Jobs, Quiet, Tokenized, check_output
+from treelet_lm.support.files import STANDARD_OUTPUT
 from treelet_lm.support.reporting import log
 
 
 def run(
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE.arpa", help="May end in .gz, .bz2 or .xz.")],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "-o", "--output", metavar="FILE.arpa", help="May end in .gz, .bz2 or .xz, or be - for standard output."
+        ),
+    ],
     inputs: Inputs = None,
     order: Annotated[int, typer.Option(min=1, metavar="N", help="The longest n-gram.")] = 5,
     vocab: Annotated[
@@ -26,7 +32,8 @@ def run(
     from treelet_lm.training.arpa import write_arpa
     from treelet_lm.training.ngram import train_ngram
 
-    check_output(output, [*(inputs or ()), vocab])
+    if output != STANDARD_OUTPUT:
+        check_output(output, [*(inputs or ()), vocab])
     model = train_ngram(
         inputs,
         order,

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from treelet_lm.cli.options import Encoding, Exclude, InputFormat, Inputs, Jobs, Quiet, Tokenized, check_output
+from treelet_lm.support.files import STANDARD_OUTPUT
 
 
 class SplitName(StrEnum):
@@ -41,6 +42,7 @@ def run(
     """Parse sentences or running text into trees, which train can read."""
     from treelet_lm.model.parse_files import parse_files
 
+    output = None if output == STANDARD_OUTPUT else output
     if output:
         check_output(output, [source, *(inputs or ())])
     parse_files(

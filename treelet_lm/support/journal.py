@@ -6,13 +6,12 @@ it was made from, its size and its checksum. So nothing need be synced: what a c
 
 import hashlib
 import os
-import sys
 import zlib
+from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
-from treelet_lm.errors import InputError
-from treelet_lm.support.files import PathLike, check_writable
+from treelet_lm.support.files import PathLike, check_writable, lock, open_draft, put_in_place
 from treelet_lm.support.reporting import log
 
 
@@ -35,13 +34,11 @@ class Journal:
         self.dropped = False  # an earlier run left a piece that was made from something else
 
     def __enter__(self) -> "Journal":
-        self._entries = _opened(self._paths[1])
-        try:
-            _lock(self._entries)
-        except OSError:
-            self._entries.close()
-            raise InputError(f"{self._target}: another run is writing this file; wait for it to end") from None
-        self._pieces = _opened(self._paths[0])
+        with ExitStack() as on_failure:
+            self._entries = on_failure.enter_context(open_draft(self._paths[1], self._target))
+            lock(self._entries, f"{self._target}: another run is writing this file; wait for it to end")
+            self._pieces = open_draft(self._paths[0], self._target)
+            on_failure.pop_all()
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
@@ -50,7 +47,7 @@ class Journal:
                 self._stop_reusing()
                 os.fsync(self._pieces.fileno())
         if error is None:
-            self._paths[0].replace(self._target)
+            put_in_place(self._paths[0], self._target)
             self._paths[1].unlink()
         elif self._paths[1].read_bytes().count(b"\n") > 1:
             log.warning("%s holds the work so far; the same command goes on from there.", self._paths[0])
@@ -87,15 +84,3 @@ class Journal:
 
     def _hashed(self, key: str) -> int:
         return int.from_bytes(hashlib.blake2b(f"{self._settings}\n{key}".encode(), digest_size=8).digest())
-
-
-def _opened(path: Path) -> BinaryIO:
-    path.touch()
-    return path.open("r+b")
-
-
-def _lock(file: BinaryIO) -> None:
-    if sys.platform != "win32":
-        import fcntl
-
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -8,7 +8,6 @@ import hashlib
 import os
 import secrets
 import shutil
-import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from treelet_lm.errors import InputError
-from treelet_lm.support.files import remove_partials, replacing
+from treelet_lm.support.files import lock, remove_partials, replacing
 from treelet_lm.support.reporting import log
 from treelet_lm.support.storage import ArrayFile, ArrayWriter
 from treelet_lm.training.budget import format_size
@@ -82,20 +81,10 @@ def _claimed(work: Workspace) -> Iterator[None]:
         resumed = False
     except FileExistsError:
         resumed = True
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    if resumed and (work.root.is_symlink() or work.root.stat().st_uid != os.getuid()):
+    if resumed and hasattr(os, "getuid") and (work.root.is_symlink() or work.root.stat().st_uid != os.getuid()):
         raise InputError(f"{work.root}: belongs to someone else; give another --temp-dir")
-    with open(work.root / _LOCK, "wb") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{work.output}: another job is training this model; wait, or stop it") from None
-        except OSError:  # some network file systems have no locks
-            pass
+    with open(work.root / _LOCK, "wb") as file:
+        lock(file, f"{work.output}: another job is training this model; wait, or stop it")
         if resumed:
             log.info("Resuming from %s.", work.root)
         yield
