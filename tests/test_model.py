@@ -50,10 +50,10 @@ def test_a_bare_number_is_refused_where_there_is_no_score(sample_model, method, 
         getattr(sample_model, method)(sentence)
 
 
-def test_a_list_is_normalised_like_leaves_unless_tokenized(sample_model):
+def test_a_list_is_normalised_like_leaves(sample_model):
     tokens = ['"', "Owls", "(", "birds", ")", "hoot", "…", '"']
     assert sample_model.tokens(tokens) == ["``", "Owls", "-LRB-", "birds", "-RRB-", "hoot", "...", "''"]
-    assert sample_model.tokens(tokens, tokenized=True) == tokens
+    assert sample_model.tokens(tokens, tokenized=True) == sample_model.tokens(tokens)
     assert sample_model.score(tokens) == sample_model.score('"Owls (birds) hoot…"')
     assert sample_model.tokens(["a b", "", "c\n", "\n"]) == ["a\u00a0b", "c"]
 

@@ -50,7 +50,7 @@ def test_one_sentence_a_line_gives_one_item_a_line(command, sample_model):
         (textwrap.fill(" ".join([PARAGRAPH] * 3), 60), [], 9),
         (PARAGRAPH, ["--split", "lines"], 1),
         (PARAGRAPH, ["--tokenized"], 1),
-        ("\n".join([*LINES[:20], PARAGRAPH]), [], 21),
+        ("\n".join([*LINES[:20], PARAGRAPH, "", " "]), [], 25),
         ("\n".join([*LINES[:20], PARAGRAPH]), ["--split", "sentences"], 23),
         ((CASES / "text" / "gigaword.sgml").read_text(), [], 3),
         ("", [], 0),

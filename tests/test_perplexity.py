@@ -47,7 +47,7 @@ def test_the_command_agrees_with_the_api(measure, command, sample_model):
 
 def test_skips_are_reported(measure, command, sample_model):
     result, err = measure(CASES / "text" / "lines.txt", "--quiet")
-    assert (result["sentences"], result["skipped"]) == (4, 2) and "1 empty, 1 too_long" in err
+    assert (result["sentences"], result["skipped"]) == (5, 2) and "1 empty, 1 too_long" in err
     for flags in ([], ["--method", "given"]):
         assert measure(CASES / "odd" / "unclosed.mrg", *flags)[0]["skipped"] == 1
     ran = command("perplexity", sample_model.path, stdin=b"\n")
@@ -109,7 +109,7 @@ def test_spelling_lowers_kenlm_s_probability_but_not_its_slor(sample_model, kenl
 
 def test_kenlm_gives_our_statuses_and_takes_no_word_for_a_marker(sample_model, kenlm, tmp_path):
     peer = KenlmModel(arpa_of(tmp_path, ngram_of(["owls hoot"], 2)), sample_model)
-    records = list(peer.score_batch(["<s> owls </s>", "", "owls " * 501, ["owls\0", "\ud800"]]))
+    records = list(peer.score_batch([["<s>", "owls", "</s>"], "", "owls " * 501, ["owls\0", "\ud800"]]))
     assert [record.status for record in records] == ["ok", "empty", "too_long", "ok"]
     assert records[0].oovs == records[3].oovs == 2 and records[0].log10_prob > -99
 

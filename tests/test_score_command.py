@@ -21,7 +21,7 @@ from treelet_lm.support.strings import Strings
 CASES = Path(__file__).parent / "cases"
 CLEAN = CASES / "same" / "clean.mrg"
 COMMAND = [sys.executable, "-m", "treelet_lm"]
-COLUMNS = ["line", "status", "words", "oovs", "log10_prob", "log10_unigram", "slor", "sentence"]
+COLUMNS = ["line", "status", "words", "oovs", "log10_prob", "log10_unigram", "slor", "sentence", "fluency"]
 HYPHENATED = "(S (NP (DT The) (ADJP (RB well) (HYPH -) (VBN known)) (NNS owls)) (VP (VBP hoot)) (. .))\n"
 JOINED = "(S (NP (DT The) (JJ well-known) (NNS owls)) (VP (VBP hoot)) (. .))\n"
 
@@ -39,7 +39,7 @@ def score(command, sample_model):
 def test_every_line_gets_one_record(command, sample_model):
     ran = command("score", sample_model.path, CASES / "text" / "lines.txt")
     header, *rows = (line.split("\t") for line in ran.out.splitlines())
-    assert header == COLUMNS and {len(row) for row in rows} == {8}
+    assert header == COLUMNS and {len(row) for row in rows} == {9}
     assert [row[1] for row in rows] == ["ok", "empty", "ok", "too_long", "ok", "ok"]
     assert [row[0] for row in rows] == list("123456") and rows[1][4:7] == ["", "", ""]
 
@@ -62,7 +62,7 @@ def test_gigaword_gives_its_stories(score):
 
 def test_the_command_gives_the_records_of_the_api(score, sample_model):
     lines = ["The owls hoot.", "", "A zorp\u2028hunts."]
-    expected = [dict(zip(COLUMNS, record, strict=False)) for record in sample_model.score_batch(lines)]
+    expected = [{name: getattr(record, name) for name in COLUMNS} for record in sample_model.score_batch(lines)]
     assert score("--jobs", 4, stdin="\n".join(lines)) == expected
     assert expected[1]["slor"] is None
 
@@ -74,7 +74,7 @@ def test_lines_are_numbered_across_files(score):
 
 def test_sampling_reports_its_error(score):
     [record] = score("--method", "sample", "-k", 30, stdin="Zorp qux the blick wug.")
-    assert list(record) == [*COLUMNS, "standard_error"] and 0 < record["standard_error"] < 1
+    assert list(record) == [*COLUMNS[:-1], "standard_error", "fluency"] and 0 < record["standard_error"] < 1
 
 
 @given(
@@ -86,13 +86,13 @@ def test_sampling_reports_its_error(score):
 def test_tsv_lines_are_what_python_would_format(rows):
     words, scores, texts = zip(*rows, strict=True)
     texts, nothing = Strings.of(text.replace("\n", " ") for text in texts), [0] * len(rows)
-    columns = Columns(98, np.array(nothing), np.array([words, nothing, nothing]), np.array([scores] * 4, float), texts)
+    columns = Columns(98, np.array(nothing), np.array([words, *[nothing] * 3]), np.array([scores] * 5, float), texts)
     records = list(columns.records())
     assert [(record.words, record.slor) for record in records] == list(zip(words, scores, strict=True))
     for record, line in zip(records, tsv_lines(columns, True).split("\n")[:-1], strict=True):
-        *cells, prob, unigram, slor, sentence, error = line.split("\t")
+        *cells, prob, unigram, slor, sentence, error, fluency = line.split("\t")
         assert [*cells, sentence] == [*map(str, record[:4]), tsv_cell(record.sentence)]
-        assert prob == unigram == slor == error and (prob == "") == (record.slor is None)
+        assert prob == unigram == slor == error == fluency and (prob == "") == (record.slor is None)
         if prob:
             assert prob == f"{float(prob):.6f}" and float(prob) == pytest.approx(record.slor, abs=7e-7)
 

@@ -20,6 +20,12 @@ class MethodName(StrEnum):
     given = "given"
 
 
+class SplitName(StrEnum):
+    auto = "auto"
+    lines = "lines"
+    sentences = "sentences"
+
+
 class InputFormatName(StrEnum):
     text = "text"
     trees = "trees"
@@ -57,6 +63,13 @@ Exclude = Annotated[
 ]
 Strict = Annotated[bool, typer.Option("--strict", help="Stop at the first broken tree instead of skipping it.")]
 Tokenized = Annotated[bool, typer.Option("--tokenized", help="Split text on spaces and change nothing.")]
+Split = Annotated[
+    SplitName | None,
+    typer.Option(
+        help="lines: each line is one sentence. sentences: split each line into its sentences.",
+        show_default="sentences; lines with --tokenized",
+    ),
+]
 AlwaysTokenized = Annotated[bool, typer.Option("--tokenized", help="Changes nothing: it is implied.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use.", show_default="all")]
 IdleJobs = Annotated[int | None, typer.Option("--jobs", min=1, help="Changes nothing: one core is used.")]
@@ -107,6 +120,7 @@ def _scoring(
     mix: Mix = None,
     seed: Seed = 0,
     tokenized: Tokenized = False,
+    split: Split = None,
 ) -> dict[str, Any]:
     """The keywords of `Model` and its methods, for the flags that were given."""
     if beam is not None and not 0 < beam < 1:
@@ -118,7 +132,8 @@ def _scoring(
     if beam and (method or ("kbest" if k or parser else "forest")) != "forest":
         log.warning("--beam plays a part only in --method forest.")
     flags = {"method": method and str(method), "k": k, "beam": beam, "parser": parser, "mix": mix, "seed": seed}
-    return {name: value for name, value in {**flags, "tokenized": tokenized or None}.items() if value is not None}
+    flags |= {"tokenized": tokenized or None, "split": split and str(split)}
+    return {name: value for name, value in flags.items() if value is not None}
 
 
 def _reading(

@@ -1,18 +1,21 @@
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import Encoding, Exclude, InputFormat, Inputs, Jobs, Quiet, Tokenized, check_output
+from treelet_lm.cli.options import (
+    Encoding,
+    Exclude,
+    InputFormat,
+    Inputs,
+    Jobs,
+    Quiet,
+    SplitName,
+    Tokenized,
+    check_output,
+)
 from treelet_lm.support.files import STANDARD_OUTPUT
-
-
-class SplitName(StrEnum):
-    auto = "auto"
-    lines = "lines"
-    sentences = "sentences"
 
 
 def run(
@@ -25,9 +28,15 @@ def run(
         Path | None,
         typer.Option("-o", "--output", metavar="FILE", help="Write here. Run the same command again to resume."),
     ] = None,
+    beam: Annotated[
+        float | None,
+        typer.Option(help="Drop rules less probable than this. Lower is slower, and misses fewer trees."),
+    ] = None,
     split: Annotated[
         SplitName,
-        typer.Option(help="lines: each line is a sentence. sentences: split running text. auto: as the text looks."),
+        typer.Option(
+            help="lines: each line is a sentence. sentences: split running text. auto: also keep blank lines."
+        ),
     ] = SplitName.auto,
     tokenized: Tokenized = False,
     input_format: InputFormat = None,
@@ -50,6 +59,7 @@ def run(
         inputs,
         output or sys.stdout.buffer,
         k=k,
+        beam=beam,
         split=split,
         tokenized=tokenized,
         input_format=input_format,

@@ -23,15 +23,15 @@ def run(
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
-    """Give each line its log10 probability and SLOR."""
+    """Give each line its log10 probability, SLOR and fluency."""
     from treelet_lm.model.inputs import score_columns
-    from treelet_lm.model.listing import json_lines, tsv_header, tsv_lines
+    from treelet_lm.model.listing import column_names, json_lines, tsv_lines
     from treelet_lm.model.model import Model
 
     blocks = score_columns(Model(model, **settings), inputs, **reading, jobs=jobs, on_pause=sys.stdout.flush)
     with_error, as_lines = settings.get("method") == "sample", tsv_lines if output_format == "tsv" else json_lines
     if output_format == "tsv":
-        print(tsv_header(with_error), end="", flush=True)
+        print(*column_names(with_error), sep="\t", flush=True)
     with progress("Scoring", "sentences") as advance:
         for columns in blocks:
             sys.stdout.write(as_lines(columns, with_error))

@@ -2,7 +2,18 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import Encoding, Exclude, IdleJobs, InputFormat, Inputs, ModelPath, Quiet, Strict, Tokenized
+from treelet_lm.cli.options import (
+    Encoding,
+    Exclude,
+    IdleJobs,
+    InputFormat,
+    Inputs,
+    ModelPath,
+    Quiet,
+    Split,
+    Strict,
+    Tokenized,
+)
 from treelet_lm.support.reporting import progress
 
 
@@ -13,6 +24,7 @@ def run(
         str | None, typer.Option(metavar="TOKEN", help="Write this for each word that the model does not know.")
     ] = None,
     tokenized: Tokenized = False,
+    split: Split = None,
     input_format: InputFormat = None,
     encoding: Encoding = "utf-8",
     exclude: Exclude = None,
@@ -20,7 +32,7 @@ def run(
     jobs: IdleJobs = None,
     quiet: Quiet = False,
 ) -> None:
-    """Print sentences as the model sees them, for another tool to train on."""
+    """Print a sentence a line as the model sees it, for another tool to train on."""
     from treelet_lm.model.inputs import tokenize_files
     from treelet_lm.model.model import Model
 
@@ -28,6 +40,7 @@ def run(
         Model(model),
         inputs,
         tokenized=tokenized,
+        split=split,
         unknown=unknown,
         input_format=input_format,
         encoding=encoding,

@@ -75,11 +75,9 @@ class Source:
             yield file
 
     def _decoded(self) -> Iterator[bytes]:
-        decoder = codecs.getincrementaldecoder(self.encoding)()
         line, first, ends_in_cr = 1, True, False
         try:
-            for raw in self._decompressed():
-                block = decoder.decode(raw).encode()
+            for block in map(str.encode, self._texts()):
                 if first and block:
                     block, first = block.removeprefix(codecs.BOM_UTF8), False
                     self._refuse_binary(block[:512])
@@ -89,15 +87,24 @@ class Source:
                 line += count_newlines(block)
                 if block:
                     yield block
-            if rest := decoder.decode(b"", final=True).encode():
-                yield rest
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                line += error.object[: error.start].decode(self.encoding, "replace").count("\n")
+        except UnicodeError:
             raise InputError(
                 f"{self.name}, line {line}: this is not {self.encoding} text; "
                 "give the file's encoding with --encoding, such as latin-1 or utf-16"
             ) from None
+
+    def _texts(self) -> Iterator[str]:
+        """What comes before a byte that does not decode is given before the error."""
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        for raw in self._decompressed():
+            state = decoder.getstate()
+            try:
+                yield decoder.decode(raw)
+            except UnicodeDecodeError as error:
+                decoder.setstate(state)
+                yield decoder.decode(raw[: error.start - len(error.object)])
+                raise
+        yield decoder.decode(b"", final=True)
 
     def _refuse_binary(self, head: bytes) -> None:
         if head.count(0) > max(2, len(head) // 4):

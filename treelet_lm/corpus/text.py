@@ -44,7 +44,7 @@ def read_running_text(
 def sentences_to_parse(source: Source, split: str = "auto", input_format: str | None = None) -> Iterator[str]:
     """With `split` "lines" each line, blank ones too; with "sentences", those of running text.
 
-    "auto" takes lines, unless the first ones show paragraphs or wrapping.
+    "auto" splits each line and keeps the blank ones, unless the first lines show running text.
     """
     if split not in ("auto", "lines", "sentences"):
         raise SettingError(f"--split is auto, lines or sentences, not {split!r}")
@@ -59,6 +59,8 @@ def sentences_to_parse(source: Source, split: str = "auto", input_format: str | 
         if whole < _LEAST_IN_WHOLE_LINES * sum(map(len, head)):
             log.info("%s: splitting running text into sentences; --split lines keeps each line whole.", source.name)
             split = "sentences"
+        else:
+            return (sentence for line in lines for sentence in split_sentences(line) or [""])
     return _split(plain_paragraphs(lines)) if split == "sentences" else lines
 
 

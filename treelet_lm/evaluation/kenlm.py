@@ -1,12 +1,10 @@
 """A KenLM model beside ours, on the same tokens and an equal footing. docs/perplexity.md gives the reasons.
 
-KenLM's `<unk>` stands for all the words that it does not know, while a model of ours says which word it was.
-So each such word also costs its share of them under our unigram, which includes its spelling.
-
-SLOR uses our unigram, but for words that it cannot price as KenLM does: one that only KenLM knows, and
+SLOR and fluency use our unigram, but for words that it cannot price as KenLM does: one that only KenLM knows, and
 `<unk>` if KenLM never trained it. Those take KenLM's own unigram, so that a rare word is neutral under both.
 """
 
+import math
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,18 +13,18 @@ from typing import Any
 
 import numpy as np
 
-from treelet_lm.errors import InputError
-from treelet_lm.events.vocabulary import SENTENCE_END, UNKNOWN, UNKNOWN_WORD
+from treelet_lm.events.vocabulary import UNKNOWN_WORD
 from treelet_lm.model.case import is_cased
+from treelet_lm.model.columns import Columns
+from treelet_lm.model.lines import Lines
 from treelet_lm.model.model import Model
-from treelet_lm.model.records import EMPTY, LOG10_OF_E, OK, TOO_LONG, Record, checked, slor_of
-from treelet_lm.model.sentences import Sentence, many, text_of
+from treelet_lm.model.records import LOG10_OF_E, Record, checked
+from treelet_lm.model.sentences import Sentence, Tokens, many, single, text_of
 from treelet_lm.parsing.parser import MAX_WORDS
-from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.strings import Strings
+from treelet_lm.support.parallel import batched
 
-_MARKERS = ("<s>", "</s>")  # ordinary words to us
+_LINES_AT_ONCE = 256
 _PENN_TOKENS = ("n't", "'s", "``", "''", "-LRB-", ",", ".")
 _FREQUENT_WORDS = 1000
 _NEGLIGIBLE_SHARE = 1e-4  # so few unknown tokens move a perplexity by about 0.1% at most
@@ -52,71 +50,60 @@ class KenlmModel:
 
     def __init__(self, path: PathLike, model: Model) -> None:
         self.path, self.model = os.fspath(path), model
-        self._kenlm = _load(self.path)
-        self.order: int = self._kenlm.order
+        self._ngrams = ngrams = model.ngrams(self.path)
+        self.order: int = ngrams.kenlm.order
         self.disagreements = Disagreements()
-        vocabulary = model.vocabulary
-        self._words = vocabulary.words().tolist()
-        self._is_shared = np.array([word in self for word in self._words], np.bool_)
-        unknown = [np.arange(UNKNOWN, vocabulary.first_word), vocabulary.first_word + np.flatnonzero(~self._is_shared)]
-        self._log10_unknown = LOG10_OF_E * np.logaddexp.reduce(vocabulary.log_unigram(np.concatenate(unknown)))
+        self._words = model.vocabulary.words().tolist()
         # lmplz never sees <unk>, and leaves it less probable than any word.
-        rarest = min(map(self._unigram, compress(self._words, self._is_shared)), default=0.0)
-        self.trained_unknown: bool = self._unigram(UNKNOWN_WORD) > rarest
+        rarest = min(map(ngrams.log_unigram, compress(self._words, ngrams.is_shared)), default=0.0)
+        self.trained_unknown: bool = ngrams.log_unigram(UNKNOWN_WORD) > rarest
 
     def __reduce__(self) -> tuple[Any, ...]:
         return KenlmModel, (os.path.abspath(self.path), self.model)
 
     def __contains__(self, word: str) -> bool:
-        return word not in _MARKERS and "\0" not in word and word in self._kenlm
+        return word in self._ngrams
 
-    def score(self, sentence: Sentence, **settings: Any) -> float | None:
-        return checked(next(self.score_batch([sentence], **settings))).log10_prob
+    def score(self, sentence: Sentence, **settings: Any) -> float:
+        return self._record(sentence, settings).log10_prob
 
-    def slor(self, sentence: Sentence, **settings: Any) -> float | None:
-        return checked(next(self.score_batch([sentence], **settings))).slor
+    def slor(self, sentence: Sentence, **settings: Any) -> float:
+        return self._record(sentence, settings).slor
+
+    def fluency(self, sentence: Sentence, **settings: Any) -> float:
+        return self._record(sentence, settings).fluency
 
     def score_batch(
         self, sentences: Iterable[Sentence], *, jobs: int | None = None, **settings: Any
     ) -> Iterator[Record]:
-        """As `Model.score_batch`, with the same statuses. `oovs` counts the words that KenLM lacks."""
+        """As `Model.score_batch`, with the same sentences and statuses. `oovs` counts the words that KenLM lacks."""
         chosen = self.model.settings.updated(**settings)
-        for line, sentence in enumerate(many(sentences), 1):
-            tokens = self.model.tokens(sentence, chosen.tokenized)
-            text = text_of(sentence, tokens)
-            if tokens and (len(tokens) <= MAX_WORDS or chosen.method == "given"):
-                yield self.record(tokens, text, line)
-            else:
-                oovs = sum(token not in self.model for token in tokens)
-                yield Record(line, TOO_LONG if tokens else EMPTY, len(tokens), oovs, None, None, None, text)
+        for number, some in enumerate(batched(many(sentences), _LINES_AT_ONCE)):
+            tokens = [self.model.cut(line, chosen) for line in some]
+            columns = self.columns(
+                tokens, list(map(text_of, some, tokens)), math.inf if chosen.method == "given" else MAX_WORDS
+            )
+            yield from columns._replace(line=1 + number * _LINES_AT_ONCE).records()
 
-    def record(self, tokens: list[str], text: str = "", line: int = 1) -> Record:
-        """For one or more tokens, as `Model.tokens` gives them."""
-        vocabulary = self.model.vocabulary
-        words = vocabulary.cased(Strings.of(tokens))
-        encoded = vocabulary.encode(words)
-        unigram = LOG10_OF_E * vocabulary.log_unigram(np.append(encoded.ids, SENTENCE_END))
-        unigram[:-1] += LOG10_OF_E * encoded.spelling
-        seen = [word if word in self else UNKNOWN_WORD for word in words.tolist()]
-        theirs: Array = np.array([word != UNKNOWN_WORD for word in seen])
-        ours = encoded.ids >= vocabulary.first_word
-        shares = np.where(theirs, 0.0, unigram[:-1] - self._log10_unknown)
+    def columns(self, tokens: list[list[Tokens]], texts: list[str], longest: float = math.inf) -> Columns:
+        """For lines that are already cut, as by `Model.sentences`."""
+        lines = Lines(self.model.vocabulary, tokens, longest)
+        seen = self._ngrams.seen(lines)
+        ours, theirs, is_scored = ~lines.is_unknown, seen.is_known, np.repeat(~lines.is_too_long, np.diff(lines.starts))
+        self.disagreements.only_ours += int((ours & ~theirs)[is_scored].sum())
+        self.disagreements.only_theirs += int((theirs & ~ours)[is_scored].sum())
+        self.disagreements.unknown += int((~theirs)[is_scored].sum())
+        self.disagreements.tokens += int(is_scored.sum())
+        self.disagreements.log10_shares += LOG10_OF_E * float(seen.shares[is_scored].sum())
+        lines.is_unknown = ~theirs
         for at in np.flatnonzero(np.where(theirs, ~ours, not self.trained_unknown)):
-            unigram[at] = self._unigram(seen[at]) + shares[at]
-        self.disagreements.only_ours += int((ours & ~theirs).sum())
-        self.disagreements.only_theirs += int((theirs & ~ours).sum())
-        self.disagreements.unknown += int((~theirs).sum())
-        self.disagreements.tokens += len(tokens)
-        self.disagreements.log10_shares += float(shares.sum())
-        # Summed here, since KenLM's own sum is in single precision.
-        prob = sum(score for score, _, _ in self._kenlm.full_scores(" ".join(seen))) + float(shares.sum())
-        baseline, oovs = float(unigram.sum()), int((~theirs).sum())
-        return Record(line, OK, len(tokens), oovs, prob, baseline, slor_of(prob, baseline, len(tokens) + 1), text)
+            lines.unigram[at] = self._ngrams.log_unigram(seen.words[at]) + seen.shares[at]
+        return lines.columns(texts, np.array([logs.sum() for logs in self._ngrams.logs(lines, seen)]))
 
     def mismatches(self) -> list[str]:
         """How the two models' case and tokenisation differ. Any difference spoils every comparison."""
         frequent = self._words[:_FREQUENT_WORDS]
-        missing = list(compress(frequent, ~self._is_shared))
+        missing = list(compress(frequent, ~self._ngrams.is_shared))
         capitalised, found = [word for word in frequent if is_cased(word)], []
         if capitalised and not any(word in self for word in capitalised):
             found.append("Case differs: KenLM's model is lower-cased and ours is not. Train ours with --lowercase.")
@@ -126,8 +113,8 @@ class KenlmModel:
             found.append(f"Tokenisation differs: KenLM's model does not know {' '.join(unseen)}")
         return found
 
-    def _unigram(self, word: str) -> float:
-        return self._kenlm.score(word, bos=False, eos=False)
+    def _record(self, sentence: Sentence, settings: dict[str, Any]) -> Any:
+        return checked(next(self.score_batch([single(sentence, self.model)], **settings)))
 
 
 def incomparabilities(kenlm: KenlmModel) -> list[str]:
@@ -141,21 +128,3 @@ def incomparabilities(kenlm: KenlmModel) -> list[str]:
     if seen.unknown > _NEGLIGIBLE_SHARE * seen.tokens and not kenlm.trained_unknown:
         found.append("KenLM's model never saw <unk> in training, so it gives unknown words too little probability.")
     return [*found, _FAIR_COMPARISON] if found else []
-
-
-def _load(path: str) -> Any:
-    try:
-        import kenlm
-    except ImportError:
-        raise InputError(
-            '--kenlm needs the kenlm extra; in your clone of treelet-lm, run: pip install ".[kenlm]"'
-        ) from None
-    if not os.path.isfile(path):
-        raise InputError(f"{path}: no such file; give an ARPA or binary KenLM model")
-    config = kenlm.Config()
-    config.show_progress, config.arpa_complain = False, kenlm.ARPALoadComplain.NONE
-    try:
-        return kenlm.Model(path, config)
-    except (OSError, UnicodeDecodeError) as error:
-        cause = str(error.__cause__ or "").strip().rpartition("\n")[2][:300]
-        raise InputError(f"{path}: KenLM cannot read this as an ARPA or binary model. {cause}".strip()) from None

@@ -9,6 +9,7 @@ from treelet_lm.corpus.text import read_sentences
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.ngram_samples import NgramSampler
 from treelet_lm.evaluation.noise import Noise
+from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.model.sentences import Sentence, many, tokens_of
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.support.reporting import log
@@ -50,10 +51,10 @@ def negatives_of(
     The trigram model, or the words of the noise, come from `train`, or else from the sentences themselves.
     """
     kind = Kind(kind)
-    real = [tokens_of(sentence, "classic", tokenized) for sentence in many(sentences)]
+    real = [tokens_of(sentence, Tokeniser(), tokenized) for sentence in many(sentences)]
     if not any(real):
         raise InputError("the input holds no sentences")
-    corpus = real if train is None else (tokens_of(sentence, "classic", tokenized) for sentence in train)
+    corpus = real if train is None else (tokens_of(sentence, Tokeniser(), tokenized) for sentence in train)
     # Otherwise development and test data, made with one seed, would share their samples.
     seed = seed << 32 | zlib.crc32("\n".join(map(" ".join, real)).encode())
     if kind == Kind.NOISY:

@@ -8,7 +8,6 @@ from typing import Any
 from treelet_lm.corpus.sources import Inputs, Source
 from treelet_lm.evaluation.kenlm import KenlmModel, incomparabilities
 from treelet_lm.language.tokenise import split_tokens
-from treelet_lm.model.columns import records_in
 from treelet_lm.model.inputs import Reader, read_columns
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import OK, Totals
@@ -38,11 +37,16 @@ def perplexity(
     peer = None if kenlm is None else KenlmModel(kenlm, model)
     ours, theirs = Totals(), Totals()
     with progress("Scoring", "sentences") as advance:
-        for record in records_in(read_columns(model, reader, chosen, jobs, as_tokens=True)):
-            ours.add(record)
-            if peer and record.status == OK:
-                theirs.add(peer.record(split_tokens(record.sentence)))
-            advance(1)
+        for columns in read_columns(model, reader, chosen, jobs, joins=True):
+            records = list(columns.records())
+            for record in records:
+                ours.add(record)
+            if peer:
+                lines = columns.tokens or [[split_tokens(record.sentence)] for record in records]
+                scored = [line for line, record in zip(lines, records, strict=True) if record.status == OK]
+                for record in peer.columns(scored, [""] * len(scored)).records():
+                    theirs.add(record)
+            advance(len(records))
     ours.skipped += Counter(no_tree=reader.lost)
     result: dict[str, Any] = {
         "perplexity": ours.perplexity,

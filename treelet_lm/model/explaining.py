@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treelet_lm.corpus.treebank import parse_chunk
-from treelet_lm.explaining.analysis import Analysis, Difference, aligned
+from treelet_lm.explaining.analysis import Analysis, Difference, Step, aligned, steps_of
 from treelet_lm.explaining.page import as_fragment, as_page
 from treelet_lm.explaining.text import as_text
 from treelet_lm.model.given import in_model_symbols, tree_chunks
+from treelet_lm.model.parses import TEXT
+from treelet_lm.model.sentences import Sentence
 from treelet_lm.model.settings import Settings
 from treelet_lm.scoring.given import score_given
 from treelet_lm.trees import Trees
@@ -42,7 +44,28 @@ class Explanation:
         return as_fragment(self.analyses, self.signature)
 
 
-def best_given(model: "Model", trees: Iterable[Any], settings: Settings) -> Trees:
+def analysis_of(model: "Model", line: Sentence, settings: dict[str, Any], place: int) -> Analysis:
+    record, chosen = model.record(line, settings, place), model.settings.updated(**settings)
+    if chosen.method == "given":
+        trees = [_best_given(model, [line], chosen)]
+    elif chosen.parser:
+        lists = model.outside_parser(chosen.parser).ranked(model.cut(line, chosen), chosen.k)
+        trees = [_best_given(model, [bracketed for _, bracketed in ranked], chosen) for ranked in lists]
+    else:
+        trees = [model.parses([tokens], 1, chosen.mix, chosen.beam)[0] for tokens in model.cut(line, chosen)]
+    steps = [steps_of(model.scorer(chosen.mix), tree) for tree in trees]
+    return Analysis(
+        record.sentence, record.log10_prob, record.slor, steps[0] if len(steps) == 1 else _under_one_top(steps)
+    )
+
+
+def _under_one_top(sentences: list[tuple[Step, ...]]) -> tuple[Step, ...]:
+    """The steps of several sentences, under one that costs nothing."""
+    top = sentences[0][0]._replace(label=TEXT, children=tuple(steps[0].label for steps in sentences), cost=0.0)
+    return top, *(step._replace(depth=step.depth + 1) for steps in sentences for step in steps)
+
+
+def _best_given(model: "Model", trees: Iterable[Any], settings: Settings) -> Trees:
     """Of `nltk.Tree`s or bracketed strings, the one that the model likes best, in its symbols."""
     best = []
     for chunk in tree_chunks(model, trees):

@@ -19,9 +19,10 @@ from treelet_lm.model.parsers import ModelParser, SentenceParser
 from treelet_lm.model.records import EMPTY, NO_PARSE, OK
 from treelet_lm.model.sentences import leaves_of_lists
 from treelet_lm.model.settings import Settings
+from treelet_lm.scoring.fluency import log_divisors
 from treelet_lm.scoring.given import GivenScores, score_given
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.parallel import ordered_map
+from treelet_lm.support.parallel import batched, ordered_map
 from treelet_lm.support.reporting import log
 from treelet_lm.trees import PHRASE, Trees
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from treelet_lm.model.model import Model
 
 _LABEL = re.compile(r"\(([^\s()]+)")
+_OUTSIDE_TREES_AT_ONCE = 16_000
 
 
 def given_columns(
@@ -85,22 +87,28 @@ def check_transforms(model: "Model", parser: SentenceParser) -> None:
         )
 
 
-def outside_columns(model: "Model", settings: Settings, lines: Lines) -> Columns:
+def outside_batch_size(parser: SentenceParser, k: int) -> int:
+    """How many sentences' lists to hold at once."""
+    return max(1, min(parser.batch_size, _OUTSIDE_TREES_AT_ONCE // k))
+
+
+def outside_columns(model: "Model", settings: Settings, lines: Lines, texts: list[str]) -> Columns:
     """Sum over a parser's k best trees. It gets the model's tokens, so the sum is for the same string."""
-    parser, sentences = model.outside_parser(settings.parser or ""), [lines.sentences[at] for at in lines.parsable]
-    lists = parser.ranked(sentences, settings.k)
-    sizes = np.array(list(map(len, lists)), np.int64)
-    logs, distinct = np.full(len(lists), np.nan), np.zeros(len(lists))
-    if any(lists):
-        is_raw = _is_untransformed(parser)
+    parser = model.outside_parser(settings.parser or "")
+    logs, distinct = np.full(len(lines.sentences), np.nan), np.zeros(len(lines.sentences))
+    for some in batched(lines.parsable, outside_batch_size(parser, settings.k)):
+        sentences = [lines.sentences[at] for at in some]
+        if not any(lists := parser.ranked(sentences, settings.k)):
+            continue
+        is_raw, sizes = _is_untransformed(parser), list(map(len, lists))
         trees = parse_trees("\n".join(tree for ranked in lists for _, tree in ranked), transformed=not is_raw)
-        trees = _over_tokens(trees, sentences, sizes.tolist())
+        trees = _over_tokens(trees, sentences, sizes)
         if is_raw:
             trees = with_classic_labels(trees) if model.tokenisation == "classic" else trees
             trees = model.contents.pipeline.apply(trees)
-        scores = score_given(model.scorer(settings.mix), trees)
-        logs[sizes > 0], distinct[sizes > 0] = scores.sentence_logs, _distinct_trees(scores, trees)
-    return lines.columns(logs, np.full(len(logs), np.nan), distinct)
+        scores, parsed = score_given(model.scorer(settings.mix), trees), np.compress(sizes, some)
+        logs[parsed], distinct[parsed] = scores.sentence_logs, _distinct_trees(scores, trees)
+    return lines.columns(texts, logs[lines.parsable], trees=distinct[lines.parsable])
 
 
 def _is_untransformed(parser: SentenceParser) -> bool:
@@ -120,16 +128,20 @@ def _score_chunk(
 ) -> tuple[ParsedChunk, str | None, Columns]:
     parsed = parse_chunk(chunk, strict, kbest=True)
     trees, style = in_model_symbols(model, parsed.trees, chunk, settings.tokenized)
-    columns = NO_COLUMNS
-    if len(trees):
-        scores, texts = score_given(model.scorer(settings.mix), trees), trees.select(trees.rank == 0).texts()
-        status, errors = np.full(texts.size, STATUSES.index(OK)), np.full(texts.size, np.nan)
-        columns = Columns.of(texts, status, scores.totals, scores.sentence_logs, errors, _distinct_trees(scores, trees))
+    columns = _tree_columns(model, settings.mix, trees) if len(trees) else NO_COLUMNS
     if parsed.lost:
         before = starts_of(trees.rank == 0)[[trees_before for trees_before, _ in parsed.lost]]
         statuses = [EMPTY if skip.cause == CAUSES[NO_WORDS] else NO_PARSE for _, skip in parsed.lost]
         columns = columns.with_unscored(before, statuses)
     return parsed, style, columns
+
+
+def _tree_columns(model: "Model", mix: str, trees: Trees) -> Columns:
+    """From transformed trees."""
+    scores, firsts = score_given(model.scorer(mix), trees), trees.select(trees.rank == 0)
+    divisors = log_divisors(model.vocabulary, trees.words, scores.encoded, *firsts.leaves())
+    status, distinct = np.full(len(firsts), STATUSES.index(OK)), _distinct_trees(scores, trees)
+    return Columns.of(firsts.texts(), status, scores.totals, scores.sentence_logs, divisors, trees=distinct)
 
 
 def _distinct_trees(scores: GivenScores, trees: Trees) -> Array:

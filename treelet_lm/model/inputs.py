@@ -1,7 +1,8 @@
 """Reading files for a model or a parser, and scoring them."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, groupby
 from typing import Any
@@ -18,7 +19,8 @@ from treelet_lm.model.model import Model
 from treelet_lm.model.records import Record
 from treelet_lm.model.sentences import Sentence
 from treelet_lm.model.settings import Settings
-from treelet_lm.support.parallel import batched
+from treelet_lm.model.wrapping import Bursts, with_wrapping_reported, with_wrapping_undone
+from treelet_lm.support.parallel import batched, up_to_failure
 from treelet_lm.support.reporting import log
 from treelet_lm.support.strings import Strings
 
@@ -46,16 +48,24 @@ class Reader:
     ) -> "Reader":
         return Reader(find_sources(inputs, exclude, encoding), input_format, strict)
 
-    def bursts(
-        self, style: Style | None, text: Callable[[Source], Iterable[Iterable[Sentence]]] | None = None
-    ) -> Iterator[Iterable[Sentence]]:
-        """In groups, none of which waits for a slow pipe. A treebank's words are put in `style`, if any."""
-        read_text = text or partial(sentence_bursts, input_format=self.input_format)
+    def bursts(self, style: Style | None, text: Callable[[Source], Iterable[Iterable[Sentence]]]) -> Bursts:
+        """In groups, as `text` reads a file of text. A treebank's words are put in `style`, if any."""
         for has_trees, sources in groupby(self.sources, partial(is_treebank, input_format=self.input_format)):
             if has_trees:
                 yield self._words_of_trees(list(sources), style)
             else:
-                yield from chain.from_iterable(map(read_text, sources))
+                yield from chain.from_iterable(map(text, sources))
+
+    def lines(self, model: Model, settings: Settings, joins: bool = False) -> Bursts:
+        """In groups, none of which waits for a slow pipe. Wrapped lines are reported, unless it `joins` them."""
+
+        def text(source: Source) -> Bursts:
+            bursts = sentence_bursts(source, self.input_format)
+            if not settings.splits or (not (source.path or source.member) and sys.stdin.isatty()):
+                return bursts
+            return (with_wrapping_undone if joins else with_wrapping_reported)(bursts, source.name)
+
+        return self.bursts(None if settings.tokenized else model.tokenisation, text)
 
     def _words_of_trees(self, sources: list[Source], style: Style | None) -> Iterator[list[str]]:
         for parsed in parse_chunks(read_chunks(sources), strict=self.strict, jobs=1):
@@ -102,26 +112,27 @@ def read_columns(
     settings: Settings,
     jobs: int | None,
     on_pause: Callable[[], Any] = lambda: None,
-    as_tokens: bool = False,
+    joins: bool = False,
 ) -> Iterator[Columns]:
-    """With `as_tokens`, a record's `sentence` is its tokens with spaces between them, and not the line."""
+    """If it `joins`, wrapped text has a record for each paragraph."""
     model.prepare(settings)
     if settings.method == "given":
         if reader.input_format == "text":
             raise SettingError("--method given scores trees, so it cannot go with --input-format text")
-        blocks = given_columns(model, read_chunks(reader.sources), settings, reader.strict, jobs)
+        blocks = up_to_failure(
+            lambda chunks: given_columns(model, chunks, settings, reader.strict, jobs), read_chunks(reader.sources)
+        )
     else:
-        blocks = _parsed_columns(model, reader, settings, jobs, on_pause, as_tokens)
+        blocks = _parsed_columns(model, reader, settings, jobs, on_pause, joins)
     return model.case_check.watch(blocks)
 
 
 def _parsed_columns(
-    model: Model, reader: Reader, settings: Settings, jobs: int | None, on_pause: Callable[[], Any], as_tokens: bool
+    model: Model, reader: Reader, settings: Settings, jobs: int | None, on_pause: Callable[[], Any], joins: bool
 ) -> Iterator[Columns]:
-    done, tokenized = 0, settings.tokenized
-    for burst in reader.bursts(None if tokenized else model.tokenisation):
-        sentences = (model.tokens(sentence, tokenized) for sentence in burst) if as_tokens else burst
-        for columns in model.columns(sentences, replace(settings, tokenized=tokenized or as_tokens), jobs, done + 1):
+    done = 0
+    for burst in reader.lines(model, settings, joins):
+        for columns in model.columns(burst, settings, jobs, done + 1):
             done += len(columns.status)
             yield columns
         on_pause()
@@ -131,7 +142,8 @@ def tokenize_files(
     model: Model,
     inputs: Inputs,
     *,
-    tokenized: bool = False,
+    tokenized: bool | None = None,
+    split: str | None = None,
     unknown: str | None = None,
     input_format: str | None = None,
     encoding: str = "utf-8",
@@ -140,10 +152,10 @@ def tokenize_files(
 ) -> Iterator[list[str]]:
     """Groups of lines: each sentence's tokens as the model sees them. `unknown` replaces those it lacks."""
     reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude, strict=strict)
-    vocabulary = model.vocabulary
-    for burst in reader.bursts(None if tokenized else model.tokenisation):
-        for some in batched(burst, _SENTENCES_AT_ONCE):
-            lists = [model.tokens(sentence, tokenized) for sentence in some]
+    vocabulary, settings = model.vocabulary, model.settings.updated(tokenized=tokenized, split=split)
+    for burst in reader.lines(model, settings, joins=True):
+        sentences = (tokens for line in burst for tokens in model.cut(line, settings) or [[]])
+        for lists in batched(sentences, _SENTENCES_AT_ONCE):
             if vocabulary.lowercase:
                 lists = [[token.lower() for token in tokens] for tokens in lists]
             if unknown is not None:

@@ -12,17 +12,15 @@ from treelet_lm.support.compiled import inline, kernel
 from treelet_lm.support.files import FORMULA_STARTS
 from treelet_lm.support.strings import NEWLINE, Strings, copy_string
 
-COLUMNS = Record._fields[: Record._fields.index("sentence") + 1]
-
 _BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]")  # some reader ends a cell or a row at each of these
 _STATUSES, _INFINITY = Strings.of(STATUSES), Strings.of(["inf"])
 _TAB, _DECIMALS = ord("\t"), 6
 _LARGEST = 1e12
-_MOST_BYTES_BESIDE_SENTENCE = 160
+_MOST_BYTES_BESIDE_SENTENCE = 200
 
 
-def tsv_header(with_error: bool) -> str:
-    return "\t".join(COLUMNS + ("standard_error",) * with_error) + "\n"
+def column_names(with_error: bool) -> tuple[str, ...]:
+    return *Record._fields[: Record._fields.index("sentence") + 1], *("standard_error",) * with_error, "fluency"
 
 
 def tsv_lines(columns: Columns, with_error: bool) -> str:
@@ -30,14 +28,15 @@ def tsv_lines(columns: Columns, with_error: bool) -> str:
     if len(odd := _not_plain(cells)):
         cell[odd] = cells.size + np.arange(len(odd))
         cells = Strings.joined([cells, Strings.of(map(tsv_cell, cells.take(odd).tolist()))])
-    return str(_rows(columns._replace(texts=cells), cell, with_error).data, "utf-8")
+    return str(_rows(columns._replace(texts=cells, tokens=None), cell, with_error).data, "utf-8")
 
 
 def json_lines(columns: Columns, with_error: bool) -> str:
-    names = COLUMNS + ("standard_error",) * with_error
+    names = column_names(with_error)
     # In ASCII if need be, since some readers end a line at U+2028.
     return "".join(
-        json.dumps(dict(zip(names, record, strict=False)), ensure_ascii=not record.sentence.isprintable()) + "\n"
+        json.dumps({name: getattr(record, name) for name in names}, ensure_ascii=not record.sentence.isprintable())
+        + "\n"
         for record in columns.records()
     )
 
@@ -101,5 +100,6 @@ def _rows(columns: Columns, cell: Array, with_error: bool) -> Array:
             at = _put_score(text, at, score)
         at = copy_string(text, at, columns.texts, cell[row], _TAB)
         at = _put_score(text, at, columns.scores[3, row]) if with_error else at
+        at = _put_score(text, at, columns.scores[4, row])
         text[at - 1] = NEWLINE
     return text[:at]

@@ -4,8 +4,8 @@ import os
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from functools import cached_property, partial
-from itertools import count
+from functools import cached_property
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,27 +13,25 @@ import numpy as np
 from treelet_lm.corpus.writing import to_nltk
 from treelet_lm.errors import InputError
 from treelet_lm.events.config import DEFAULT_MIX
-from treelet_lm.explaining.analysis import Analysis, steps_of
 from treelet_lm.language.tokenise import Style
+from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.model.case import CaseCheck
 from treelet_lm.model.columns import Columns, records_in
 from treelet_lm.model.contents import open_contents
-from treelet_lm.model.explaining import Explanation, best_given
-from treelet_lm.model.given import check_transforms, given_columns, outside_columns, tree_chunks
+from treelet_lm.model.explaining import Explanation, analysis_of
+from treelet_lm.model.given import check_transforms, given_columns, outside_batch_size, outside_columns, tree_chunks
 from treelet_lm.model.lines import Lines
+from treelet_lm.model.ngrams import Ngrams
 from treelet_lm.model.parsers import SentenceParser, open_parser
-from treelet_lm.model.records import EMPTY, LOG10_OF_E, Record, Totals, checked
-from treelet_lm.model.sentences import Sentence, is_parsable, leaves_of_lists, many, text_of, tokens_of
-from treelet_lm.model.settings import PARSING_BEAM, Settings, check_k
+from treelet_lm.model.parses import TEXT, own_parses, parses_of_line
+from treelet_lm.model.records import EMPTY, Record, Totals, checked
+from treelet_lm.model.sentences import Sentence, Tokens, is_tree, many, sentences_of, single, text_of
+from treelet_lm.model.settings import PARSING_BEAM, Settings
 from treelet_lm.model.sums import own_columns
-from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.scoring.generation import TreeSampler
-from treelet_lm.scoring.labelling import labelled_trees
-from treelet_lm.scoring.methods import best_parses
 from treelet_lm.scoring.scorer import Scorer
-from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.files import PathLike, replacing
-from treelet_lm.support.parallel import batched, ordered_map
+from treelet_lm.support.parallel import batched, ordered_map, up_to_failure
 from treelet_lm.support.strings import Strings
 from treelet_lm.trees import Trees
 from treelet_lm.version import VERSION
@@ -42,11 +40,10 @@ if TYPE_CHECKING:
     import nltk
 
 _FORESTS_A_TASK, _LISTS_A_TASK = 32, 8  # only forests gain from being scored together
-_OUTSIDE_TREES_A_TASK = 16_000
 
 
 class Model:
-    """A trained model, mapped from its file. It is safe across threads, and pickles as its path.
+    """A trained model, mapped from its file. It is safe across threads, and pickles as its path and its checksum.
 
     Keywords here set the defaults for scoring, and each method takes the same ones: see `Settings`.
     """
@@ -57,20 +54,24 @@ class Model:
         self.digest = f"{self.contents.file.checksum:08x}"  # stands for every byte of the file
         self.vocabulary = self.contents.contexts.vocabulary
         self.tokenisation: Style = self.contents.training["tokenisation"]
+        self.tokeniser = Tokeniser(self.tokenisation, self.vocabulary.frequencies)
         self.settings = Settings().updated(**settings)
+        self.has_own_mix = settings.get("mix") is not None  # else each job takes the mix that suits it
         self.case_check = CaseCheck(self.vocabulary)
         self._scorers: dict[str, Scorer] = {}
+        self._ngrams: dict[tuple[str, int], Ngrams] = {}
         self._parsers: dict[str, SentenceParser] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Model, **asdict(self.settings)), (self.path,)
+        settings = asdict(self.settings) | {"mix": self.settings.mix if self.has_own_mix else None}
+        return _reopened, (self.path, self.digest, settings)
 
     def __repr__(self) -> str:
         return f"Model({self.path!r})"
 
-    def __contains__(self, word: str) -> bool:
+    def __contains__(self, word: object) -> bool:
         """Whether the model knows this token, which it then need not spell out or take as `<unk>`."""
-        tokens = self.tokens([word], self.settings.tokenized)
+        tokens = self.tokens([word]) if isinstance(word, str) else []
         return bool(tokens and self.vocabulary.ids(Strings.of(tokens))[0] >= self.vocabulary.first_word)
 
     @cached_property
@@ -78,9 +79,16 @@ class Model:
         """The HASH of `# treelet-lm transforms=HASH`."""
         return self.contents.pipeline.digest
 
-    def tokens(self, sentence: Sentence, tokenized: bool = False) -> list[str]:
-        """In the model's tokenisation. Case is kept: a lower-cased model folds it as it looks words up."""
-        return tokens_of(sentence, self.tokenisation, tokenized)
+    def sentences(self, line: Sentence, **settings: Any) -> list[Tokens]:
+        """The tokens of each sentence of a line. Case is kept: a lower-cased model folds it as it looks words up."""
+        return self.cut(line, self.settings.updated(**settings))
+
+    def tokens(self, sentence: Sentence, tokenized: bool | None = None, **settings: Any) -> Tokens:
+        """Those of `sentences`, end to end."""
+        return list(chain.from_iterable(self.sentences(sentence, tokenized=tokenized, **settings)))
+
+    def cut(self, line: Sentence, settings: Settings) -> list[Tokens]:
+        return sentences_of(line, self.tokeniser, settings.tokenized, settings.splits)
 
     def save(self, path: PathLike) -> None:
         with replacing(path) as file:
@@ -88,15 +96,20 @@ class Model:
 
     def score(self, sentence: Sentence, **settings: Any) -> float:
         """The log10 probability."""
-        return self._one(sentence, settings).log10_prob
+        return self.record(sentence, settings).log10_prob
 
     def slor(self, sentence: Sentence, **settings: Any) -> float:
         """The log10 probability, less that under the unigram model, for each word and the sentence's end."""
-        return self._one(sentence, settings).slor
+        return self.record(sentence, settings).slor
+
+    def fluency(self, sentence: Sentence, **settings: Any) -> float:
+        """As `slor`, but nonsense gains nothing by being rare, nor a loop by being predictable."""
+        return self.record(sentence, settings).fluency
 
     def score_tree(self, tree: "nltk.Tree | str", **settings: Any) -> float:
         """The log10 probability of a tree and its words together. It may be one that `parse` returned."""
-        return self.score(tree, **settings | {"method": "given"})
+        trees = tree if is_tree(tree) and tree.label() == TEXT else [tree]  # type: ignore[union-attr]
+        return sum(self.score(one, **settings | {"method": "given"}) for one in trees)
 
     def perplexity(self, sentences: Iterable[Sentence], *, jobs: int | None = None, **settings: Any) -> float:
         """Per word and sentence end. Blank lines are passed over; any other sentence must have a score."""
@@ -108,7 +121,7 @@ class Model:
     def score_batch(
         self, sentences: Iterable[Sentence], *, jobs: int | None = None, **settings: Any
     ) -> Iterator[Record]:
-        """One record for each sentence, in order, computed on all cores as they are asked for."""
+        """One record for each line, in order, computed on all cores as they are asked for."""
         return records_in(self.case_check.watch(self.columns(many(sentences), self.settings.updated(**settings), jobs)))
 
     def columns(
@@ -117,20 +130,23 @@ class Model:
         """As `score_batch`, a few at a time and numbered from `first`. Under the method given, they are trees."""
         self.prepare(settings)
         if settings.method == "given":
-            return given_columns(self, tree_chunks(self, sentences), settings, True, jobs)
+            return up_to_failure(
+                lambda trees: given_columns(self, tree_chunks(self, trees), settings, True, jobs), sentences
+            )
         method, size = own_columns, _FORESTS_A_TASK if settings.method == "forest" else _LISTS_A_TASK
         if settings.parser:
-            most = self.outside_parser(settings.parser).batch_size
-            method, size = outside_columns, max(1, min(most, _OUTSIDE_TREES_A_TASK // settings.k))
+            method, size = outside_columns, outside_batch_size(self.outside_parser(settings.parser), settings.k)
 
         def work(task: tuple[int, list[Sentence]]) -> Columns:
-            return method(self, settings, self.lines(task[1], settings))._replace(line=task[0])
+            line, some = task
+            tokens = [self.cut(one, settings) for one in some]
+            return method(self, settings, Lines(self.vocabulary, tokens), list(map(text_of, some, tokens)))._replace(
+                line=line
+            )
 
-        return ordered_map(work, zip(count(first, size), batched(sentences, size)), jobs)
-
-    def lines(self, sentences: list[Sentence], settings: Settings) -> Lines:
-        lists = [self.tokens(sentence, settings.tokenized) for sentence in sentences]
-        return Lines(self.vocabulary, list(map(text_of, sentences, lists)), [[one] if one else [] for one in lists])
+        return up_to_failure(
+            lambda lines: ordered_map(work, zip(count(first, size), batched(lines, size)), jobs), sentences
+        )
 
     def parse(
         self,
@@ -139,35 +155,25 @@ class Model:
         *,
         mix: str | None = None,
         tokenized: bool | None = None,
+        split: str | None = None,
         beam: float = PARSING_BEAM,
     ) -> list[tuple["nltk.Tree", float]]:
         """The model's own k best trees, distinct and in its symbols, each with its log10 probability."""
-        chosen = self.settings.updated(mix=mix, tokenized=tokenized, beam=beam)
-        trees, [scores] = self.parses([self.tokens(sentence, chosen.tokenized)], k, chosen.mix, beam)
-        return list(zip(to_nltk(trees), scores, strict=True))
+        chosen = self.settings.updated(mix=mix, tokenized=tokenized, split=split, beam=beam, method="forest")
+        return parses_of_line(self, self.cut(single(sentence, self), chosen), k, chosen)
 
     def parses(
         self, sentences: list[list[str]], k: int = 1, mix: str = DEFAULT_MIX, beam: float = PARSING_BEAM
     ) -> tuple[Trees, list[list[float]]]:
         """For each of one or more sentences: up to k trees in the model's symbols, and their log10 probabilities."""
-        check_k(k)
-        for tokens in sentences:
-            if not is_parsable(tokens):
-                raise InputError(f"the sentence has {len(tokens):,} words, and the parser takes 1 to {MAX_WORDS}")
-        lines = Lines(self.vocabulary, [""], [sentences])
-        found = best_parses(self.scorer(mix), self.contents.parser, lines.of_parsable(lines.encoded.ids), k, beam)
-        logs, symbols, ends = zip(*found, strict=True)
-        sizes, nodes = list(map(len, logs)), list(map(len, symbols))
-        end = np.concatenate(ends) + starts_of(nodes)[:-1].astype(np.int32).repeat(nodes)
-        words, leaves = leaves_of_lists(sentences, sizes)
-        trees = labelled_trees(self.contents.contexts.alphabet, np.concatenate(symbols), end, words, leaves)
-        scores = [((log + lines.totals.spelling[at]) * LOG10_OF_E).tolist() for at, log in enumerate(logs)]
-        return trees.in_lists(sizes), scores
+        return own_parses(self, sentences, k, mix, beam)
 
     def explain(self, sentence: Sentence, other: Sentence | None = None, **settings: Any) -> Explanation:
         """The best tree, with each production's and word's cost. With `other`, where the scores part."""
         sentences = [sentence] if other is None else [sentence, other]
-        analyses = tuple(self._analysis(one, settings, place) for place, one in enumerate(sentences, 1))
+        analyses = tuple(
+            analysis_of(self, single(one, self), settings, place) for place, one in enumerate(sentences, 1)
+        )
         return Explanation(analyses, self.signature(**settings))
 
     def generate(
@@ -203,6 +209,7 @@ class Model:
             **of_method[chosen.method],
             "mix": chosen.mix,
             "tok": "none" if chosen.tokenized else self.tokenisation,
+            "split": "sentences" if chosen.splits and chosen.method != "given" else "lines",
             "case": "lower" if self.vocabulary.lowercase else "mixed",
             "version": VERSION,
         }
@@ -221,6 +228,14 @@ class Model:
             self._scorers[mix] = self.contents.scorer(mix)
         return self._scorers[mix]
 
+    def ngrams(self, kenlm: PathLike) -> Ngrams:
+        """A KenLM model beside this one, opened once for each state of its file."""
+        path = os.path.abspath(kenlm)
+        key = path, os.path.isfile(path) and os.stat(path).st_mtime_ns
+        if key not in self._ngrams:
+            self._ngrams = {key: Ngrams(os.fspath(kenlm), self.vocabulary)}
+        return self._ngrams[key]
+
     def outside_parser(self, source: str) -> SentenceParser:
         """Opened once, since benepar takes seconds."""
         if source not in self._parsers:
@@ -234,19 +249,18 @@ class Model:
         """The same for the same words, whatever their counts."""
         return f"{zlib.crc32(np.sort(self.vocabulary.words().hashes()).data):08x}"
 
-    def _analysis(self, sentence: Sentence, settings: dict[str, Any], place: int) -> Analysis:
-        record, chosen = self._one(sentence, settings, place), self.settings.updated(**settings)
-        if chosen.method == "given":
-            tree = best_given(self, [sentence], chosen)
-        elif chosen.parser:
-            [ranked] = self.outside_parser(chosen.parser).ranked([self.tokens(sentence, chosen.tokenized)], chosen.k)
-            tree = best_given(self, [bracketed for _, bracketed in ranked], chosen)
-        else:
-            tree = self.parses([self.tokens(sentence, chosen.tokenized)], 1, chosen.mix, chosen.beam)[0]
-        return Analysis(record.sentence, record.log10_prob, record.slor, steps_of(self.scorer(chosen.mix), tree))
-
-    def _one(self, sentence: Sentence, settings: dict[str, Any], place: int = 1) -> Any:
-        records = list(records_in(self.columns([sentence], self.settings.updated(**settings), jobs=1, first=place)))
+    def record(self, sentence: Sentence, settings: dict[str, Any], place: int = 1) -> Any:
+        """The record of one line, which must have a score."""
+        chosen = self.settings.updated(**settings)
+        line = sentence if chosen.method == "given" else single(sentence, self)
+        records = list(records_in(self.columns([line], chosen, jobs=1, first=place)))
         if len(records) != 1:
             raise InputError(f"this holds {len(records)} trees where one was expected; use score_batch")
         return checked(records[0])
+
+
+def _reopened(path: str, digest: str, settings: dict[str, Any]) -> Model:
+    model = Model(path, **settings)
+    if model.digest != digest:
+        raise InputError(f"{path}: is no longer the model that was pickled; open it again, or put that model back")
+    return model

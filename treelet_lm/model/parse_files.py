@@ -50,6 +50,7 @@ def parse_files(
     output: PathLike | BinaryIO,
     *,
     k: int | None = None,
+    beam: float | None = None,
     split: str = "auto",
     tokenized: bool = False,
     input_format: str | None = None,
@@ -62,7 +63,7 @@ def parse_files(
     if k is not None:
         check_k(k)
     reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude)
-    parser, counts = open_parser(source), ParseCounts()
+    parser, counts = open_parser(source, beam=beam), ParseCounts()
     size = max(1, min(parser.batch_size, _TREES_A_BATCH // (k or 1)))
     if not cluster and all(not (one.path or one.member) for one in reader.sources) and sys.stdin.isatty():
         size, jobs, split = 1, 1, "lines"  # someone is typing
@@ -116,7 +117,7 @@ def _not_yet_parsed(batches: Iterator[Batch], journal: Journal, counts: ParseCou
     if counts.reused:
         log.info("Going on from an interrupted run, which parsed %s sentences.", f"{counts.reused:,}")
     if journal.dropped:
-        log.warning("The input, the parser or -k has changed since the interrupted run; parsing the rest anew.")
+        log.warning("The input, the parser, -k or --beam has changed since the interrupted run; parsing the rest anew.")
     return rest
 
 

@@ -6,9 +6,11 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
 from treelet_lm.corpus.writing import format_trees
-from treelet_lm.errors import InputError
+from treelet_lm.errors import InputError, SettingError
 from treelet_lm.language.tokenise import Style
+from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.model.sentences import Sentence, is_parsable, tokens_of
+from treelet_lm.model.settings import PARSING_BEAM, Settings
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.reporting import log
 
@@ -26,11 +28,12 @@ class SentenceParser(ABC):
     name: str
     identity: str  # for signatures: the same wherever the parser is stored
     tokenisation: Style
+    tokeniser: Tokeniser
     transforms: str | None = None  # the hash of the transforms that its trees have been through
     batch_size: int  # sentences that are worth handing over at once
 
     def tokens(self, sentence: Sentence, tokenized: bool = False) -> list[str]:
-        return tokens_of(sentence, self.tokenisation, tokenized)
+        return tokens_of(sentence, self.tokeniser, tokenized)
 
     @abstractmethod
     def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
@@ -52,17 +55,18 @@ class ModelParser(SentenceParser):
 
     batch_size = 32
 
-    def __init__(self, model: "Model") -> None:
-        self.model, self.name, self.identity = model, model.path, model.digest
-        self.tokenisation, self.transforms = model.tokenisation, model.transforms
+    def __init__(self, model: "Model", beam: float | None = None) -> None:
+        self.model, self.name, self.beam = model, model.path, Settings(beam=PARSING_BEAM if beam is None else beam).beam
+        self.identity = model.digest + (f"@{beam}" if self.beam != PARSING_BEAM else "")
+        self.tokenisation, self.tokeniser, self.transforms = model.tokenisation, model.tokeniser, model.transforms
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return open_parser, (self.name,)
+        return ModelParser, (self.model, self.beam)
 
     def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
         if not (parsable := list(filter(is_parsable, sentences))):
             return [[] for _ in sentences]
-        trees, scores = self.model.parses(parsable, k)
+        trees, scores = self.model.parses(parsable, k, beam=self.beam)
         lines, lists = iter(format_trees(trees)), iter(scores)
         return [[(score, next(lines)) for score in next(lists)] if is_parsable(tokens) else [] for tokens in sentences]
 
@@ -84,6 +88,7 @@ class NeuralParser(SentenceParser):
             with open(weights, "rb") as file:
                 self.identity += f"-{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
         self.tokenisation = "revised" if self._benepar.tokenisation == "revised" else "classic"
+        self.tokeniser = Tokeniser(self.tokenisation)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return open_parser, (self.name,)
@@ -92,21 +97,25 @@ class NeuralParser(SentenceParser):
         return self._benepar.parse([tokens if is_parsable(tokens) else [] for tokens in sentences], k)
 
 
-def open_parser(source: "PathLike | Model | SentenceParser", tokenisation: str | None = None) -> SentenceParser:
+def open_parser(
+    source: "PathLike | Model | SentenceParser", tokenisation: str | None = None, beam: float | None = None
+) -> SentenceParser:
     """A model or its file, `benepar:NAME_OR_FOLDER`, or `benepar`: the published one for `tokenisation`."""
     from treelet_lm.model.model import Model  # which opens its outside parsers here
 
     if isinstance(source, SentenceParser):
         return source
     if isinstance(source, Model):
-        return ModelParser(source)
+        return ModelParser(source, beam)
     name = os.path.expanduser(source)
     kind, _, which = name.partition(":")
     if kind == "benepar":
+        if beam is not None:
+            raise SettingError("--beam is for a model's own parser; benepar prunes nothing")
         return NeuralParser(which or None, tokenisation)
     if not os.path.isfile(name):
         raise InputError(f"{name}: no such model file; a parser is a model file, benepar or benepar:NAME_OR_FOLDER")
-    return ModelParser(Model(name))
+    return ModelParser(Model(name), beam)
 
 
 def is_failure(item: str) -> bool:

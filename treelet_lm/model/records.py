@@ -13,7 +13,7 @@ LOG10_OF_E = 1 / math.log(10)
 
 _CAUSES = {
     EMPTY: "it has no words",
-    TOO_LONG: f"it has more than {MAX_WORDS} words, so split it",
+    TOO_LONG: f"a sentence in it has more than {MAX_WORDS} words, so split that",
     NO_PARSE: "the parser gave it no tree",
 }
 
@@ -31,6 +31,8 @@ class Record(NamedTuple):
     sentence: str
     standard_error: float | None = None  # of `log10_prob`, under the method `sample`
     trees: int | None = None  # how many distinct ones were summed, where they came from outside
+    fluency: float | None = None
+    sentences: int = 1  # in the line
 
 
 def slor_of(log10_prob: Any, log10_unigram: Any, tokens: Any) -> Any:
@@ -62,12 +64,12 @@ class Totals:
             self.skipped[record.status] += 1
             return
         self.log10_prob += record.log10_prob
-        self.sentences += 1
+        self.sentences += record.sentences
         self.words += record.words
         self.oovs += record.oovs
         if record.standard_error is not None:
             self.variance = (self.variance or 0.0) + record.standard_error**2
-        if record.trees is not None and record.trees > 1:
+        if record.trees is not None and record.trees > record.sentences:
             self.has_lists = True
 
     @property

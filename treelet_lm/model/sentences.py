@@ -1,38 +1,60 @@
 """From what a caller holds, a line or a list of tokens, to the tokens that a model scores."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import chain
 
 import numpy as np
 
 from treelet_lm.errors import InputError
-from treelet_lm.language.normalise import normalise
-from treelet_lm.language.tokenise import Style, direct_double_quotes, split_tokens, tokenise
+from treelet_lm.language.tokenise import split_tokens
+from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.strings import Strings
 
+Tokens = list[str]
 Sentence = str | Sequence[str]  # a line of text, or its tokens
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # as `surrogateescape` leaves for bytes that are not UTF-8
+_STOP_AFTER_WORD = re.compile(r"\w[.?!]\W{0,4}$")
 
 
-def tokens_of(sentence: Sentence, style: Style, tokenized: bool) -> list[str]:
-    """Tokens that are never empty, and hold no ASCII white space. A list is never cut up further."""
+def tokens_of(sentence: Sentence, tokeniser: Tokeniser, tokenized: bool) -> Tokens:
+    """Of one sentence. They are never empty, and hold no ASCII white space. A list is never cut up further."""
     if isinstance(sentence, str):
-        line = _encodable(sentence)
-        return split_tokens(line) if tokenized else tokenise(line, style)
-    tokens = _listed(sentence)
-    if tokenized or not tokens:
-        return tokens
-    direct_double_quotes(tokens)
-    return normalise("\n".join(tokens)).split("\n")
+        return tokeniser.tokens(_encodable(sentence), tokenized)
+    return tokeniser.respelled(_listed(sentence))
 
 
-def text_of(sentence: Sentence, tokens: list[str]) -> str:
-    """What a record shows of a sentence, on one line."""
-    return _encodable(sentence).rstrip("\r\n").replace("\n", " ") if isinstance(sentence, str) else " ".join(tokens)
+def sentences_of(line: Sentence, tokeniser: Tokeniser, tokenized: bool, splits: bool) -> list[Tokens]:
+    """The tokens of each sentence of a line. Only text is split, and a blank line has no sentence."""
+    pieces: Sequence[Sentence] = tokeniser.sentences(line) if splits and isinstance(line, str) else [line]
+    return [tokens for piece in pieces if (tokens := tokens_of(piece, tokeniser, tokenized))]
+
+
+def text_of(line: Sentence, sentences: list[Tokens]) -> str:
+    """What a record shows of a line."""
+    if isinstance(line, str):
+        return _encodable(line).rstrip("\r\n").replace("\n", " ")
+    return " ".join(chain.from_iterable(sentences))
+
+
+def single(sentence: Sentence, known: Container[str]) -> Sentence:
+    """For calls that take one sentence: refuses a list whose items are sentences, and no `known` tokens."""
+    if isinstance(sentence, str | bytes) or is_tree(sentence) or not isinstance(sentence, Iterable):
+        return sentence
+    items = list(sentence)
+    strange = [item for item in items if isinstance(item, str) and not item.isalnum() and item not in known]
+    spaced = [item for item in strange if " " in item.strip()]
+    stopped = list(filter(_STOP_AFTER_WORD.search, strange))
+    is_nested = any(isinstance(item, list | tuple) for item in items)
+    if is_nested or 2 * len(spaced) > len(items) or set(spaced) & set(stopped) or len(stopped) == len(items) > 1:
+        raise InputError(
+            f"this looks like a list of sentences, where a list is one sentence's tokens: {items!r:.60}; "
+            "give it to score_batch, or pass one sentence at a time"
+        )
+    return items
 
 
 def is_parsable(tokens: list[str]) -> bool:

@@ -8,6 +8,7 @@ from treelet_lm.errors import SettingError
 from treelet_lm.events.config import DEFAULT_MIX
 
 METHODS = ("forest", "kbest", "sample", "given")
+SPLITS = ("auto", "lines", "sentences")
 SCORING_BEAM, PARSING_BEAM = 1e-4, 1e-3
 MAX_TREES = 100_000  # a sentence's trees are all held in memory
 
@@ -23,18 +24,26 @@ class Settings:
     k: int = 1000  # trees, for kbest and sample
     beam: float = SCORING_BEAM  # for forest: the least posterior probability of a rule that it keeps
     mix: str = DEFAULT_MIX
-    tokenized: bool = False  # split text on spaces and change nothing
+    tokenized: bool = False  # cut text at white space only
     seed: int = 0  # for sample
     parser: str | None = None  # an outside parser, for kbest: a model file, benepar or benepar:NAME_OR_FOLDER
+    split: str = "auto"  # "lines": a line is one sentence; "sentences": it is split; "auto": split unless tokenized
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise SettingError(f"there is no method {self.method!r}; choose from {', '.join(METHODS)}")
+        if self.split not in SPLITS:
+            raise SettingError(f"--split is auto, lines or sentences, not {self.split!r}")
         check_k(self.k)
         if not 0 < self.beam < 1:
             raise SettingError("the beam is a probability, and must lie between 0 and 1")
         if self.parser and self.method != "kbest":
             raise SettingError(f"an outside parser gives k-best lists, so the method cannot be {self.method}")
+
+    @property
+    def splits(self) -> bool:
+        """Whether a line of text is split into its sentences."""
+        return self.split == "sentences" or (self.split == "auto" and not self.tokenized)
 
     def updated(self, **changes: Any) -> "Settings":
         """With these keywords changed. A `k` or a `parser` asks for kbest, unless a method is named."""

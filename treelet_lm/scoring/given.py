@@ -25,6 +25,7 @@ class GivenScores(NamedTuple):
     sentence_logs: Array  # per sentence: the sum over its distinct trees, with the spelling
     tree_logs: Array  # per tree, with the spelling
     is_distinct: Array  # per tree: no earlier tree of its list is the same in the model's symbols
+    encoded: Encoded  # of the trees' `words`
 
 
 def word_totals(vocabulary: Vocabulary, encoded: Encoded, tokens: Array, starts: Array) -> WordTotals:
@@ -44,14 +45,14 @@ def score_given(scorer: Scorer, trees: Trees) -> GivenScores:
     logs = np.concatenate([scorer.score(forest, shared=has_lists).sums() for forest in forests]) + totals.spelling
     is_distinct = np.ones(len(trees), np.bool_)
     if not has_lists:
-        return GivenScores(totals, logs, logs, is_distinct)
+        return GivenScores(totals, logs, logs, is_distinct, encoded)
     is_first = trees.rank == 0
     is_first[0] = True
     is_distinct[:] = False
     shapes = _shapes(scorer.contexts.alphabet.of_nodes(trees), trees.end, trees.roots, np.cumsum(is_first))
     is_distinct[np.unique(shapes, return_index=True)[1]] = True
     sums = np.logaddexp.reduceat(np.where(is_distinct, logs, -np.inf), np.flatnonzero(is_first))
-    return GivenScores(WordTotals(*(column[is_first] for column in totals)), sums, logs, is_distinct)
+    return GivenScores(WordTotals(*(column[is_first] for column in totals)), sums, logs, is_distinct, encoded)
 
 
 @kernel

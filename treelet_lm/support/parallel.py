@@ -63,6 +63,21 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
         pool.shutdown(wait=not pending, cancel_futures=True)  # an error or Ctrl-C does not wait for long work
 
 
+def up_to_failure(stage: Callable[[Iterator[Item]], Iterable[Result]], items: Iterable[Item]) -> Iterator[Result]:
+    """For a stage that reads ahead: if `items` raises an error, the results of the earlier items come first."""
+    failures = []
+
+    def until_failure() -> Iterator[Item]:
+        try:
+            yield from items
+        except Exception as error:
+            failures.append(error)
+
+    yield from stage(until_failure())
+    if failures:
+        raise failures[0]
+
+
 def started(work: Callable[[], Result], now: bool = True) -> Callable[[], Result]:
     """A function that gives the result of `work`, which runs on a thread from now on, or else when asked."""
     if not now:
