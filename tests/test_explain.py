@@ -74,7 +74,7 @@ def test_markup_in_words_is_shown_as_text_and_the_page_needs_nothing_else(sample
     explanation = sample_model.explain(words, words[::-1], tokenized=True)
     for text in (explanation.html(), explanation._repr_html_()):
         page = Page(text)
-        assert "svg" in page.tags and set(words) <= set(page.texts)
+        assert "svg" in page.tags and set(sample_model.tokens(words)) <= set(page.texts)
         assert not {"script", "img", "link"} & page.tags and not {"src", "href"} & page.attributes
 
 

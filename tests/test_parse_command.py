@@ -37,7 +37,7 @@ def trees_in(out):
 
 
 def test_one_sentence_a_line_gives_one_item_a_line(command, sample_model):
-    ran = command("parse", sample_model.path, CASES / "text" / "lines.txt")
+    ran = command("parse", sample_model.path, CASES / "text" / "lines.txt", "--split", "lines")
     assert ran.out.startswith(f"# treelet-lm transforms={sample_model.transforms}\n")
     assert [tree == "(())" for tree in trees_in(ran.out)] == [False, True, False, True, False, False]
     assert "2 of 6 sentences have no parse" in ran.err

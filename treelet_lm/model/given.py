@@ -106,7 +106,7 @@ def outside_columns(model: "Model", settings: Settings, lines: Lines, texts: lis
         if is_raw:
             trees = with_classic_labels(trees) if model.tokenisation == "classic" else trees
             trees = model.contents.pipeline.apply(trees)
-        scores, parsed = score_given(model.scorer(settings.mix), trees), np.compress(sizes, some)
+        scores, parsed = score_given(model.scorer(settings.mix), trees), np.array(some)[np.flatnonzero(sizes)]
         logs[parsed], distinct[parsed] = scores.sentence_logs, _distinct_trees(scores, trees)
     return lines.columns(texts, logs[lines.parsable], trees=distinct[lines.parsable])
 
