@@ -194,7 +194,7 @@ def test_many_broken_trees_stop_the_reading(saved):
 @pytest.mark.parametrize(
     "text, seems",
     [
-        ((CASES / "odd" / "conllu.mrg").read_text(), "CoNLL"),
+        ("1\tOwls\towl\towl\tNNS\tNNS\t_\t_\t2\t2\tSBJ\tSBJ\t_\t_\n", "CoNLL"),
         ("doc 0 0 Owls NNS (TOP(S(NP*) - -\ndoc 0 1 hunt VBP (VP*))) - -\n", "CoNLL"),
         ("#BOS 1\nEulen\tNN\t--\tSB\t500\n#500\tS\t--\t--\t0\n#EOS 1\n", "Negra"),
         ("(S (VP (VB 0=is) (JJ 2=rich)) (NP 1=Ada))\n", "discontinuous"),

@@ -25,27 +25,24 @@ from treelet_lm.corpus.bracket_tokens import (
     skip_kind,
     skip_space,
 )
+from treelet_lm.corpus.causes import (
+    DEEP,
+    EMPTY,
+    LARGE,
+    MAX_DEPTH,
+    MAX_NODES,
+    NO_PARSE,
+    OVERCLOSED,
+    SOUND,
+    STRAY,
+    UNCLOSED,
+    UNLABELLED,
+    UNTAGGED,
+)
 from treelet_lm.corpus.spans import Spans, span_of
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, lean
 from treelet_lm.trees import PHRASE
-
-MAX_NODES = 10_000  # below the root
-MAX_DEPTH = 1_000  # of phrases below the root
-
-SOUND, NO_PARSE, NO_WORDS, UNCLOSED, OVERCLOSED, STRAY, UNTAGGED, UNLABELLED, EMPTY, LARGE, DEEP = range(11)
-CAUSES = {
-    NO_PARSE: "the sentence has no parse",
-    NO_WORDS: "the tree has no words",
-    UNCLOSED: "a closing bracket is missing",
-    OVERCLOSED: "there is a closing bracket too many",
-    STRAY: "there is text outside any tree",
-    UNTAGGED: "a word has no tag of its own, or holds a bracket",
-    UNLABELLED: "a bracket inside the tree has no label",
-    EMPTY: "a bracket holds no word",
-    LARGE: f"the tree has more than {MAX_NODES:,} nodes",
-    DEEP: f"the tree is more than {MAX_DEPTH:,} levels deep",
-}
 
 _BYTE_ORDER_MARK = int.from_bytes(b"\xef\xbb\xbf")
 _BANNER = int.from_bytes(b"*x*")

@@ -1,97 +1,25 @@
-"""From a chunk of bracketed text to trees. This is the heavy part of reading; threads can share it out."""
-
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+"""From scanned brackets to cleaned trees."""
 
 import numpy as np
 
-from treelet_lm.corpus.bracket_scan import CAUSES, NO_PARSE, NO_WORDS, SOUND, STRAY, Nodes, scan
+from treelet_lm.corpus.bracket_scan import Nodes, Records
+from treelet_lm.corpus.causes import NO_PARSE, NO_WORDS, SOUND
 from treelet_lm.corpus.chunks import Chunk
 from treelet_lm.corpus.cleaning import cleaned
-from treelet_lm.corpus.kbest_lists import sentence_starts
-from treelet_lm.errors import InputError
-from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.strings import NEWLINE
+from treelet_lm.support.arrays import Array
 from treelet_lm.trees import PHRASE, Trees
 
 
-class Skipped(NamedTuple):
-    """A tree that was left out."""
-
-    source: str
-    line: int
-    cause: str
-
-    @property
-    def is_broken(self) -> bool:
-        """False of a parser's failure and of a tree without words, which sound treebanks hold."""
-        return self.cause not in (CAUSES[NO_PARSE], CAUSES[NO_WORDS])
-
-    def __str__(self) -> str:
-        return f"{self.source}, line {self.line}: {self.cause}"
-
-
-@dataclass(frozen=True)
-class ParsedChunk:
-    trees: Trees
-    skipped: list[Skipped]
-    lost: list[tuple[int, Skipped]]  # each sentence that has no tree, with the number of trees before it
-    found: dict[str, int]  # the number of sound trees in each source, further parses included
-    further_parses: int  # trees left out for not being the first of their k-best list
-
-    def sentences(self) -> Iterator[range | Skipped]:
-        """For each sentence of the input, in order: the indices of its trees, or why it has none."""
-        starts = [*np.flatnonzero(self.trees.rank == 0).tolist(), len(self.trees)]
-        lost = self.lost[::-1]
-        for begin, end in zip(starts, [*starts[1:], None], strict=True):
-            while lost and lost[-1][0] <= begin:
-                yield lost.pop()[1]
-            if end is not None:
-                yield range(begin, end)
-
-
-def parse_chunk(chunk: Chunk, strict: bool = False, kbest: bool = False) -> ParsedChunk:
-    """The chunk's trees, ready for the transforms. Of a k-best list only the first is kept, unless `kbest`.
-
-    A broken tree is skipped, or is an error if `strict`.
-    """
-    data, starts = np.frombuffer(chunk.data, np.uint8), starts_of(chunk.sizes) + 1
-    newlines = np.flatnonzero(data == NEWLINE)
-    nodes, records = scan(data, starts, len(newlines))
-    passage = np.searchsorted(starts, records.offset, "right") - 1
-    first_lines = np.array(chunk.lines, np.int64) - np.searchsorted(newlines, starts[:-1])
-    line = first_lines[passage] + np.searchsorted(newlines, records.offset)
-
-    cause, scanned = records.cause, np.flatnonzero(records.cause == SOUND)
+def trees_of(chunk: Chunk, nodes: Nodes, records: Records, line: Array) -> Trees:
+    """The trees of the records that prove sound, as `records.cause` then says. `line` is each record's."""
+    data, scanned = np.frombuffer(chunk.data, np.uint8), np.flatnonzero(records.cause == SOUND)
     trees = _as_trees(data, nodes, records.first_node[scanned], line[scanned])
     trees, has_words = cleaned(trees, chunk.transforms is not None, chunk.format == "lemmas")
-    cause[scanned[~has_words]] = NO_WORDS
+    records.cause[scanned[~has_words]] = NO_WORDS
     if chunk.transforms is None and "X" in trees.labels:
         failed = _are_failures(trees, chunk.data, records.offset[scanned[has_words]])
-        trees, cause[scanned[has_words][failed]] = trees.select(~failed), NO_PARSE
-    sound = cause == SOUND
-    skipped = {
-        record: Skipped(chunk.sources[passage[record]], int(line[record]), CAUSES[cause[record]])
-        for record in np.flatnonzero(~sound).tolist()
-    }
-    if strict and (broken := next((skip for skip in skipped.values() if skip.is_broken), None)):
-        raise InputError(f"{broken}; mend the tree. Without --strict, a file's broken trees are skipped")
-
-    firsts = np.flatnonzero(sentence_starts(trees, records, sound, passage))
-    sizes = np.diff(starts_of(sound)[np.append(firsts, len(sound))])  # the trees of each sentence
-    trees = trees.in_lists(sizes)
-    kept = trees if kbest else trees.select(trees.rank == 0)
-    kept_before = starts_of(sizes if kbest else sizes > 0)
-    lost = np.flatnonzero((sizes == 0) & (cause[firsts] != STRAY))
-    return ParsedChunk(
-        trees=kept,
-        skipped=list(skipped.values()),
-        lost=[(int(kept_before[sentence]), skipped[firsts[sentence]]) for sentence in lost],
-        found=_count_by_source(chunk, passage[sound]),
-        further_parses=len(trees) - len(kept),
-    )
+        trees, records.cause[scanned[has_words][failed]] = trees.select(~failed), NO_PARSE
+    return trees
 
 
 def _as_trees(data: Array, nodes: Nodes, roots: Array, line: Array) -> Trees:
@@ -120,11 +48,3 @@ def _are_failures(trees: Trees, text: bytes, offsets: Array) -> Array:
         is_flat = (trees.word[top[tree] + 1 : ends[tree]] != PHRASE).all()
         failed[tree] = is_flat and text.startswith((b"(X", b"(ROOT"), offsets[tree])
     return failed
-
-
-def _count_by_source(chunk: Chunk, passage: Array) -> dict[str, int]:
-    found: Counter[str] = Counter()
-    counts = np.bincount(passage, minlength=len(chunk.sources)).tolist()
-    for source, count in zip(chunk.sources, counts, strict=True):
-        found[source] += count
-    return dict(found)

@@ -6,33 +6,35 @@ from dataclasses import dataclass
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from treelet_lm.corpus import bracket_files, lemmas, xml_files
+from treelet_lm.corpus import bracket_files, conll_files, lemmas, xml_files
 from treelet_lm.corpus.diagnosis import HEAD_BYTES, NoTreesError, refuse_other_formats
 from treelet_lm.corpus.sources import Source
 from treelet_lm.support.reporting import log
 
 CHUNK_BYTES = 4 << 20
+CONLL = "conll"  # the one format whose passages are not bracketed trees
 
 _PADDING = b" " * 8  # lets the scanner read a short token as one number
 
 
 class Format(NamedTuple):
-    """A kind of file that holds bracketed trees."""
+    """A kind of file that holds trees."""
 
     recognises: Callable[[bytes], bool]  # given the head of a file
-    # Given a file's name, its blocks and a size to aim for: pieces of bracketed text, with their first lines.
+    # Given a file's name, its blocks and a size to aim for: pieces of text, with their first lines.
     passages: Callable[[str, Iterator[bytes], int], Iterator[tuple[bytes, int]]]
 
 
 FORMATS = {  # the first that recognises a file reads it
     "xml": Format(xml_files.recognises, xml_files.passages),
+    CONLL: Format(conll_files.recognises, conll_files.passages),
     "lemmas": Format(lemmas.recognises, bracket_files.passages),
     "brackets": Format(lambda head: True, bracket_files.passages),
 }
 
 
 class Passage(NamedTuple):
-    """Bracketed text from one place in one file. No tree or k-best list runs beyond it."""
+    """Text from one place in one file. No tree or k-best list runs beyond it."""
 
     text: bytes
     source: str
@@ -70,7 +72,7 @@ class Chunk:
 
 
 def read_chunks(sources: Iterable[Source], chunk_bytes: int = CHUNK_BYTES) -> Iterator[Chunk]:
-    """Chunks of about `chunk_bytes` of bracketed text. The same content is always cut in the same places."""
+    """Chunks of about `chunk_bytes` of text. The same content is always cut in the same places."""
     return chunks_of(chain.from_iterable(_passages(source, chunk_bytes) for source in sources), chunk_bytes)
 
 
@@ -87,10 +89,22 @@ def chunks_of(passages: Iterable[Passage], chunk_bytes: int) -> Iterator[Chunk]:
         yield Chunk.of(group)
 
 
-def _passages(source: Source, chunk_bytes: int) -> Iterator[Passage]:
-    blocks, start = source.blocks(), b""
+def is_unparsed(source: Source) -> bool:
+    """Whether a file is CoNLL-U that gives words but no trees. A pipe cannot be looked into."""
+    is_file = source.path is not None and source.path.is_file()
+    return is_file and conll_files.is_unparsed(_start_of(source.blocks())[:HEAD_BYTES])
+
+
+def _start_of(blocks: Iterator[bytes]) -> bytes:
+    start = b""
     while len(start) < HEAD_BYTES and (block := next(blocks, b"")):
         start += block
+    return start
+
+
+def _passages(source: Source, chunk_bytes: int) -> Iterator[Passage]:
+    blocks = source.blocks()
+    start = _start_of(blocks)
     head = start[:HEAD_BYTES]
     if len(start) < HEAD_BYTES and not head.strip():
         log.warning("%s is empty.", source.name)

@@ -25,8 +25,8 @@ _WITHOUT_TREES = [
     (rb"(?m)^#(?:BOS|FORMAT) ", "the Negra export format", "convert it to brackets, such as with treetools"),
     (
         rb"(?m)^(?:\d+(?:\t[^\t\n]*){5}|.*\s\([A-Z(]+\*)",
-        "CoNLL, with a word on each line",
-        "give constituency trees in brackets, or the sentences as text with --parser",
+        "a form of CoNLL whose columns are not those of CoNLL-U or CoNLL-X",
+        "convert it to one of those or to brackets, or give the sentences as text with --parser",
     ),
     (rb"\A\s*<DOC\s", "raw Gigaword, which has no parses", _TRAIN_ON_TEXT),
     (rb"\A\s*\d+ ?\|\|\|", "a Moses n-best list", "give it to the rerank command"),

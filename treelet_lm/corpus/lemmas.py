@@ -32,7 +32,8 @@ def as_typed(trees: Trees) -> Trees:
     same_tree = np.diff(np.searchsorted(trees.roots, leaves, "right")) == 0
     spellings = [form.strip("$") or form for form in spellings]
     word, label, labels = trees.word.copy(), trees.label.copy(), dict.fromkeys(trees.labels)
-    is_word, tags = trees.word != PHRASE, {}
+    is_word = trees.word != PHRASE
+    tags: dict[int, str] = {}
     for place in np.flatnonzero(goes_on[:-1] & is_rest[1:] & same_tree)[::-1].tolist():
         first, rest = leaves[place : place + 2].tolist()
         spellings.append(spellings[word[first]] + spellings[word[rest]])

@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from treelet_lm.corpus.brackets import ParsedChunk, Skipped
+from treelet_lm.corpus.causes import CAUSES, NO_HEADS
+from treelet_lm.corpus.chunk_trees import ParsedChunk, Skipped
 from treelet_lm.errors import InputError
 from treelet_lm.support.reporting import log
 
@@ -56,7 +57,9 @@ class SkipReport:
 
 
 def _refusal(first: Skipped, broken: int, sound: int) -> InputError:
+    if first.cause == CAUSES[NO_HEADS]:
+        return InputError(f"{first}.\nThis file has no heads, and so no trees; to train on its words, add --parser.")
     return InputError(
-        f"{first}.\nWith {broken:,} of {broken + sound:,} trees broken, this is not a bracketed treebank; "
+        f"{first}.\nWith {broken:,} of {broken + sound:,} trees broken, this is not a treebank that can be read; "
         "mend the file, or leave it out with --exclude."
     )

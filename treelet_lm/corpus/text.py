@@ -65,7 +65,7 @@ def sentences_to_parse(source: Source, split: str = "auto", input_format: str | 
 
 
 def treebank_sentences(source: Source) -> Iterator[list[str]]:
-    for parsed in parse_chunks(read_chunks([source]), jobs=1):
+    for parsed in parse_chunks(read_chunks([source]), words_only=True, jobs=1):
         yield from parsed.trees.sentences()
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from treelet_lm.corpus import conll_files
 from treelet_lm.corpus.bracket_files import TRANSFORMS_HEADER, transforms_of
-from treelet_lm.corpus.brackets import ParsedChunk, Skipped, parse_chunk
-from treelet_lm.corpus.chunks import CHUNK_BYTES, Chunk, Passage, read_chunks
+from treelet_lm.corpus.chunk_trees import ParsedChunk, Skipped, parse_chunk
+from treelet_lm.corpus.chunks import CHUNK_BYTES, CONLL, Chunk, Passage, read_chunks
 from treelet_lm.corpus.nltk_trees import chunks_of_nltk
 from treelet_lm.corpus.skips import SkipReport
 from treelet_lm.corpus.sources import Inputs, find_sources
@@ -30,11 +31,16 @@ __all__ = [
 
 
 def parse_chunks(
-    chunks: Iterable[Chunk], *, strict: bool = False, kbest: bool = False, jobs: int | None = None
+    chunks: Iterable[Chunk],
+    *,
+    strict: bool = False,
+    kbest: bool = False,
+    words_only: bool = False,
+    jobs: int | None = None,
 ) -> Iterator[ParsedChunk]:
     """Parse chunks on `jobs` threads, in order, and report what is skipped."""
     report = SkipReport()
-    for parsed in ordered_map(partial(parse_chunk, strict=strict, kbest=kbest), chunks, jobs):
+    for parsed in ordered_map(partial(parse_chunk, strict=strict, kbest=kbest, words_only=words_only), chunks, jobs):
         report.add(parsed)
         yield parsed
     report.finish()
@@ -62,7 +68,8 @@ def parse_trees(text: str, *, transformed: bool = False) -> Trees:
     Labels are kept as they are if `transformed`, as they are under a transforms header.
     """
     data = text.encode()
-    passage = Passage(data, "<string>", 1, transforms="" if transformed else transforms_of(data))
+    kind = CONLL if conll_files.recognises(data) else "brackets"
+    passage = Passage(data, "<string>", 1, kind, "" if transformed else transforms_of(data))
     parsed = parse_chunk(Chunk.of([passage]), kbest=True)
     for skip in parsed.skipped:
         if skip.is_broken:

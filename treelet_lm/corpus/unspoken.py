@@ -64,5 +64,6 @@ def _traces(trees: Trees) -> Array:
     def tagged(pattern: re.Pattern[str]) -> Array:
         return np.array([bool(pattern.fullmatch(label)) for label in trees.labels], np.bool_)[trees.label[nodes]]
 
-    has_identifier = np.isin(*(np.searchsorted(trees.roots, some, "right") for some in (nodes, _identifiers(trees))))
+    identified = np.searchsorted(trees.roots, _identifiers(trees), "right")
+    has_identifier = np.isin(np.searchsorted(trees.roots, nodes, "right"), identified)
     return nodes[tagged(_HOLDS_TRACES) | (has_identifier & ~tagged(_HOLDS_SYMBOLS))]

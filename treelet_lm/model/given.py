@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treelet_lm.corpus.bracket_scan import CAUSES, NO_WORDS
+from treelet_lm.corpus.causes import CAUSES, NO_WORDS
 from treelet_lm.corpus.cleaning import stripped
 from treelet_lm.corpus.hyphens import to_classic, tokenisation_of, with_classic_labels
 from treelet_lm.corpus.treebank import Chunk, ParsedChunk, SkipReport, chunks_of_nltk, parse_chunk, parse_trees

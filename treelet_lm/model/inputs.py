@@ -68,7 +68,7 @@ class Reader:
         return self.bursts(None if settings.tokenized else model.tokenisation, text)
 
     def _words_of_trees(self, sources: list[Source], style: Style | None) -> Iterator[list[str]]:
-        for parsed in parse_chunks(read_chunks(sources), strict=self.strict, jobs=1):
+        for parsed in parse_chunks(read_chunks(sources), strict=self.strict, words_only=True, jobs=1):
             self.lost += len(parsed.lost)
             if style is None or tokenisation_of(parsed.trees) in (None, style):
                 yield from parsed.trees.sentences()

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from treelet_lm.corpus.chunks import is_unparsed
 from treelet_lm.corpus.sources import Source, find_sources, is_treebank, read_lines
 from treelet_lm.corpus.treebank import Chunk, chunks_of_nltk
 from treelet_lm.errors import InputError
@@ -49,7 +50,9 @@ def find_inputs(
     if not all(map(_is_path, paths)):
         raise InputError("give either paths or trees, not both")
     sources = find_sources(paths, exclude, encoding)
-    are_trees = [is_treebank(source, input_format) or not has_parser for source in sources]
+    are_trees = [
+        not has_parser or (is_treebank(source, input_format) and not is_unparsed(source)) for source in sources
+    ]
     if input_format == "text" and not has_parser:
         raise InputError("training on text needs --parser: a model file, or benepar")
     return Given(

@@ -80,7 +80,7 @@ def ngram_of(sentences: Iterable[Sentence], order: int = 5, *, tokenized: bool =
 
 def _read(sources: list[Source], tokenized: bool, input_format: str | None, jobs: int | None) -> Iterator[Batch]:
     banks = [source for source in sources if is_treebank(source, input_format)]
-    for parsed in parse_chunks(read_chunks(banks), jobs=jobs):
+    for parsed in parse_chunks(read_chunks(banks), words_only=True, jobs=jobs):
         leaves, starts = parsed.trees.leaves()
         yield parsed.trees.words, leaves, np.diff(starts)
     texts = (source for source in sources if not is_treebank(source, input_format))

@@ -1,0 +1,104 @@
+"""From a chunk of a treebank to trees. This is the heavy part of reading; threads can share it out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from treelet_lm.corpus import bracket_scan, brackets, conll_scan, dependencies
+from treelet_lm.corpus.causes import CAUSES, NO_PARSE, NO_WORDS, SOUND, STRAY
+from treelet_lm.corpus.chunks import CONLL, Chunk
+from treelet_lm.corpus.kbest_lists import sentence_starts
+from treelet_lm.errors import InputError
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.strings import NEWLINE
+from treelet_lm.trees import Trees
+
+
+class Skipped(NamedTuple):
+    """A tree that was left out."""
+
+    source: str
+    line: int
+    cause: str
+
+    @property
+    def is_broken(self) -> bool:
+        """False of a parser's failure and of a tree without words, which sound treebanks hold."""
+        return self.cause not in (CAUSES[NO_PARSE], CAUSES[NO_WORDS])
+
+    def __str__(self) -> str:
+        return f"{self.source}, line {self.line}: {self.cause}"
+
+
+@dataclass(frozen=True)
+class ParsedChunk:
+    trees: Trees
+    skipped: list[Skipped]
+    lost: list[tuple[int, Skipped]]  # each sentence that has no tree, with the number of trees before it
+    found: dict[str, int]  # the number of sound trees in each source, further parses included
+    further_parses: int  # trees left out for not being the first of their k-best list
+
+    def sentences(self) -> Iterator[range | Skipped]:
+        """For each sentence of the input, in order: the indices of its trees, or why it has none."""
+        starts = [*np.flatnonzero(self.trees.rank == 0).tolist(), len(self.trees)]
+        lost = self.lost[::-1]
+        for begin, end in zip(starts, [*starts[1:], None], strict=True):
+            while lost and lost[-1][0] <= begin:
+                yield lost.pop()[1]
+            if end is not None:
+                yield range(begin, end)
+
+
+def parse_chunk(chunk: Chunk, strict: bool = False, kbest: bool = False, words_only: bool = False) -> ParsedChunk:
+    """The chunk's trees, ready for the transforms. Of a k-best list only the first is kept, unless `kbest`.
+
+    A broken tree is skipped, or is an error if `strict`. With `words_only`, words without heads will do.
+    """
+    data, starts = np.frombuffer(chunk.data, np.uint8), starts_of(chunk.sizes) + 1
+    newlines = np.flatnonzero(data == NEWLINE)
+    first_lines = np.array(chunk.lines, np.int64) - np.searchsorted(newlines, starts[:-1])
+
+    def located(offsets: Array) -> tuple[Array, Array]:
+        passage = np.searchsorted(starts, offsets, "right") - 1
+        return passage, first_lines[passage] + np.searchsorted(newlines, offsets)
+
+    if chunk.format == CONLL:
+        rows = conll_scan.scan(data, starts, len(newlines))
+        (passage, line), cause = located(rows.offset), rows.cause
+        trees, firsts = dependencies.trees_of(data, rows, line, words_only), np.arange(len(cause))
+    else:
+        nodes, records = bracket_scan.scan(data, starts, len(newlines))
+        (passage, line), cause = located(records.offset), records.cause
+        trees = brackets.trees_of(chunk, nodes, records, line)
+        firsts = np.flatnonzero(sentence_starts(trees, records, cause == SOUND, passage))
+    sound = cause == SOUND
+    skipped = {
+        record: Skipped(chunk.sources[passage[record]], int(line[record]), CAUSES[cause[record]])
+        for record in np.flatnonzero(~sound).tolist()
+    }
+    if strict and (broken := next((skip for skip in skipped.values() if skip.is_broken), None)):
+        raise InputError(f"{broken}; mend the tree. Without --strict, a file's broken trees are skipped")
+
+    sizes = np.diff(starts_of(sound)[np.append(firsts, len(sound))])  # the trees of each sentence
+    trees = trees.in_lists(sizes)
+    kept = trees if kbest else trees.select(trees.rank == 0)
+    kept_before = starts_of(sizes if kbest else sizes > 0)
+    lost = np.flatnonzero((sizes == 0) & (cause[firsts] != STRAY))
+    return ParsedChunk(
+        trees=kept,
+        skipped=list(skipped.values()),
+        lost=[(int(kept_before[sentence]), skipped[firsts[sentence]]) for sentence in lost],
+        found=_count_by_source(chunk, passage[sound]),
+        further_parses=len(trees) - len(kept),
+    )
+
+
+def _count_by_source(chunk: Chunk, passage: Array) -> dict[str, int]:
+    found: Counter[str] = Counter()
+    counts = np.bincount(passage, minlength=len(chunk.sources)).tolist()
+    for source, count in zip(chunk.sources, counts, strict=True):
+        found[source] += count
+    return dict(found)
