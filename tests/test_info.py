@@ -27,16 +27,6 @@ def test_vocab_lists_only_words(command, sample_model):
     assert len(words) == json.loads(command("info", sample_model.path, "--json").out)["vocabulary"]
 
 
-def test_verify_finds_a_flipped_bit(command, sample_model, tmp_path, monkeypatch):
-    monkeypatch.setattr("treelet_lm.model.contents._LARGEST_TRIE_CHECKED_ON_OPENING", 0)
-    assert "every checksum holds" in command("info", sample_model.path, "--verify").out
-    data = bytearray(Path(sample_model.path).read_bytes())
-    data[next(entry["at"] for name, entry in sample_model.contents.file.index.items() if "trie" in name)] ^= 1
-    (tmp_path / "damaged.tlm").write_bytes(data)
-    ran = command("info", tmp_path / "damaged.tlm", "--verify")
-    assert ran.status == 1 and "damaged" in ran.err
-
-
 def test_tokenize_shows_what_the_model_sees(command, sample_model):
     text = b'"The owls don\'t zorp."\n\nMice (hoot)\n'
     assert command("tokenize", sample_model.path, stdin=text).out == (

@@ -101,7 +101,7 @@ def test_parts_and_blocks_give_the_same_bytes():
     cut = np.searchsorted(unpack(rows, layout)[0][0], 4)
     whole = built([[rows]], layout, 50)
     split = built([np.array_split(rows[:cut], 7), [], np.array_split(rows[cut:], 3)], layout, 50)
-    assert np.array_equal(whole.trie, split.trie) and np.array_equal(whole.tallies, split.tallies)
+    assert np.array_equal(whole.trie.words, split.trie.words) and np.array_equal(whole.tallies, split.tallies)
 
 
 def test_ten_billion_tokens_and_twenty_million_outcomes_do_not_overflow():

@@ -32,6 +32,7 @@ def whole(path):
     with replacing(path) as file:
         writer = ArrayWriter(file)
         writer.add_all("", ARRAYS)
+        writer.add_by_block("words", [np.arange(5, dtype=np.uint32)])
         writer.finish({"name": "owl"})
     return path.read_bytes()
 
@@ -68,8 +69,20 @@ def test_a_table_of_contents_with_a_right_checksum_is_still_checked(path, whole,
     holder[key] = value
     text = json.dumps(contents).encode()
     with contextlib.suppress(InputError):
-        file = checked(path, whole[:start] + text + struct.pack("<QI8s", len(text), zlib.crc32(text), MAGIC))
+        file = checked(path, whole[:start] + text + struct.pack("<QI8s", len(text), zlib.crc32(text, 1), MAGIC))
         assert file.arrays["a"].tobytes() == ARRAYS["a"].tobytes()
+
+
+@given(st.lists(st.integers(0, 2500) | st.sampled_from([1024, 2048]), max_size=5))
+def test_checksums_by_block_do_not_depend_on_how_the_array_was_cut(path, cuts):
+    words = np.arange(2500, dtype=np.uint32)
+    with replacing(path, durable=False) as file:
+        writer = ArrayWriter(file)
+        writer.add_by_block("words", np.split(words, sorted(cuts)))
+        writer.finish({})
+    file = ArrayFile(path)
+    file.verify()
+    assert np.array_equal(file.arrays["words"], words) and len(set(file.arrays["words/sums"])) == 3
 
 
 def test_only_this_file_s_partials_are_removed(tmp_path):

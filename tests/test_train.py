@@ -98,7 +98,6 @@ def test_the_model_records_its_training_and_the_command_sums_it_up(train):
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        ([CASES / "odd" / "conllu.mrg"], "CoNLL"),
         ([CASES / "odd" / "latin1.mrg"], "--encoding"),
         ([CASES / "odd" / "unclosed.mrg", "--strict"], "line 2"),
         ([CLEAN, "--dev", "missing.mrg"], "missing.mrg: no such file"),

@@ -12,7 +12,7 @@ _INPUTS_SHOWN = 10
 def run(
     model: ModelPath,
     as_json: Json = False,
-    verify: Annotated[bool, typer.Option("--verify", help="Check every byte against its checksum.")] = False,
+    verify: Annotated[bool, typer.Option("--verify", help="Check every byte now, even in a file over 512 MB.")] = False,
     vocab: Annotated[bool, typer.Option("--vocab", help="Print only the words, from frequent to rare.")] = False,
 ) -> None:
     """Describe a model: its inputs, settings, sizes and discounts."""
@@ -44,6 +44,7 @@ def _summary(described: dict[str, Any]) -> list[tuple[str, str]]:
         *((name.replace("_", " "), _shown(value)) for name, value in training.items()),
         ("config", described["config"]),
         ("transforms", f"{', '.join(described['transforms']) or 'none'} ({described['transforms_hash']})"),
+        *[("parts", ", ".join(described["parts"]))] * bool(described["parts"]),
         ("mixes", ", ".join(f"{mix} ({weights} weights)" for mix, weights in described["mixes"].items())),
         ("vocabulary", f"{described['vocabulary']:,} words; others are {described['unknown_words']}"),
         ("lowercase", _shown(described["lowercase"])),

@@ -6,12 +6,14 @@
 The trie holds counts, and the formula is applied on lookup. So nothing is rounded, and estimation needs one pass.
 """
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treelet_lm.estimation.rows import RowLayout, counted, pack
-from treelet_lm.estimation.trie import COUNT, MORE, ONES, PRUNED, TOTAL, TWOS, walk
+from treelet_lm.estimation.trie import COUNT, MORE, ONES, PRUNED, TOTAL, TWOS, Trie, walk
 from treelet_lm.estimation.trie_builder import build_part, build_root
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, lean
@@ -38,15 +40,16 @@ def discounts_of(tallies: Array) -> tuple[Array, list[int]]:
 class Table(NamedTuple):
     """One estimated chain of contexts."""
 
-    trie: Array  # uint32, read-only
+    trie: Trie
     root: int
     tallies: Array  # see trie_builder.Part
     discounts: Array
+    reading: Callable[[], AbstractContextManager[None]] = nullcontext  # encloses lookups: see `ModelFile.reading`
 
     @staticmethod
-    def of(trie: Array, root: int, tallies: Array) -> "Table":
-        trie.flags.writeable = False
-        return Table(trie, root, tallies, discounts_of(tallies)[0])
+    def of(words: Array, root: int, tallies: Array) -> "Table":
+        words.flags.writeable = False
+        return Table(Trie(words), root, tallies, discounts_of(tallies)[0])
 
     @staticmethod
     def estimate(events: Array, columns: Array, sizes: list[int], prune: int = 0) -> "Table":
@@ -58,7 +61,8 @@ class Table(NamedTuple):
         return Table.of(np.concatenate([*pieces, root]), part.size, tallies)
 
     def statistics(self, events: Array, columns: Array, shortest: int = 0) -> Array:
-        return walk(self.trie, self.root, events, columns, shortest)[shortest:]
+        with self.reading():
+            return walk(self.trie, self.root, events, columns, shortest)[shortest:]
 
     def interpolated(self, events: Array, columns: Array, shortest: int = 0) -> tuple[Array, Array]:
         """Each event's probability from the levels of at least `shortest` fields, and the mass they leave."""

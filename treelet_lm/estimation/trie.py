@@ -13,11 +13,12 @@ The value ABSENT ends a context early, and marks a free slot. No outcome is ABSE
 the root, since nodes are searched a vector at a time: branches that cannot be predicted cost more than that.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treelet_lm.support.arrays import Array
+from treelet_lm.support.blocks import check_span
 from treelet_lm.support.compiled import inline, kernel, lean
 from treelet_lm.support.lanes import LANES, count_bits, equal, load, lowest_bit, only, prefetch, total
 
@@ -38,36 +39,53 @@ _BATCH = 1 << _BATCH_BITS  # events walked in step, so that their waits for memo
 U = np.uint64
 
 
+class Trie(NamedTuple):
+    words: Array  # uint32, read-only
+    unchecked: Array | None = None  # see `blocks.all_unchecked`; None if every word is known to be sound
+
+    @property
+    def nbytes(self) -> int:
+        return self.words.nbytes
+
+
 @inline
 def home(value: int, slots: int) -> Any:
+    """The slot where the search for a value starts, in a hash table of this many slots."""
     return np.int64((((U(value) * U(0x9E3779B1)) & U(0xFFFFFFFF)) * U(slots)) >> U(32))
 
 
 @inline
-def _inside(trie: Array, at: int) -> Any:
-    """A place from which PADDING words can be read. A damaged file then gives wrong numbers, but never a crash."""
-    return np.int64(min(U(at), U(len(trie) - PADDING)))
+def _inside(trie: Trie, at: int) -> Any:
+    """A place from which PADDING words lie in the trie and have been checked. Every read starts from such a place.
+
+    So a file that is overwritten during a walk gives no crash, before its reader notices.
+    """
+    place = np.int64(min(U(at), U(len(trie.words) - PADDING)))
+    check_span(trie.words, trie.unchecked, place, place + PADDING - 1)
+    return place
 
 
 @inline
-def _word(trie: Array, at: int) -> Any:
-    return np.int64(trie[U(at)])
+def _word(trie: Trie, at: int) -> Any:
+    return np.int64(trie.words[U(at)])
 
 
 @inline
-def _float(trie: Array, at: int) -> Any:
-    return np.uint32(trie[U(at)]).view(np.float32)
+def _float(trie: Trie, at: int) -> Any:
+    return np.uint32(trie.words[U(at)]).view(np.float32)
 
 
 @inline
-def _find(trie: Array, table: int, slots: int, stride: int, value: int) -> tuple[int, bool]:
-    """Where `value` stands in a hash table, and whether it does."""
+def _find(trie: Trie, table: int, slots: int, stride: int, value: int) -> tuple[int, bool]:
+    """Where `value` stands in the hash table at word `table`, of `slots` slots of `stride` words, and whether it
+    does.
+    """
     keys, step = (_KEYS_OF_PAIRS, 8) if stride == 2 else (_KEYS_OF_TRIPLES, 5)
-    slots = min(slots, len(trie))
+    slots = min(slots, len(trie.words))
     slot, wrapped = home(value, slots), False
     while True:
         at = _inside(trie, table + stride * slot)
-        words, listed = load(trie, at), keys & (1 << min(stride * (slots - slot), LANES)) - 1
+        words, listed = load(trie.words, at), keys & (1 << min(stride * (slots - slot), LANES)) - 1
         matches, frees = equal(words, value) & listed, equal(words, ABSENT) & listed
         is_last = slot + step >= slots
         if matches | frees or (wrapped and is_last):
@@ -76,7 +94,8 @@ def _find(trie: Array, table: int, slots: int, stride: int, value: int) -> tuple
 
 
 @inline
-def _large_child(trie: Array, node: int, value: int) -> tuple[int, bool]:
+def _large_child(trie: Trie, node: int, value: int) -> tuple[int, bool]:
+    """The node for this context extended by `value`, and whether there is one."""
     table, slots = node + LARGE_HEADER + 2 * _word(trie, node + 1), _word(trie, node + 2)
     if _word(trie, node) >> 2 == 2:
         at, exists = _find(trie, table, slots, 2, value)
@@ -86,22 +105,24 @@ def _large_child(trie: Array, node: int, value: int) -> tuple[int, bool]:
 
 
 @inline
-def _small_child(trie: Array, node: int, value: int) -> tuple[int, bool]:
+def _small_child(trie: Trie, node: int, value: int) -> tuple[int, bool]:
+    """As `_large_child`, for a SMALL node."""
     header = _word(trie, node)
     at = _inside(trie, node + 1 + (header >> 2 & 31))
-    matches = equal(load(trie, at), value) | equal(load(trie, at + LANES), value) << LANES
+    matches = equal(load(trie.words, at), value) | equal(load(trie.words, at + LANES), value) << LANES
     matches &= (_KEYS_OF_PAIRS << LANES | _KEYS_OF_PAIRS) & (1 << 2 * (header >> 7 & 31)) - 1
     return _inside(trie, node - _word(trie, at + 1 + (lowest_bit(matches) & 31))), matches != 0
 
 
 @inline
 def _report(found: Array, event: Any, count: Any, seen: Any, tally: Any, pruned: Any) -> None:
+    """Fill an event's column of `found`, float32 (STATISTICS, events). `tally` is (ones, twos, more)."""
     found[COUNT, event], found[TOTAL, event], found[PRUNED, event] = count, seen, pruned
     found[ONES, event], found[TWOS, event], found[MORE, event] = tally
 
 
 @inline
-def _report_large(trie: Array, node: int, outcome: int, found: Array, event: Any) -> None:
+def _report_large(trie: Trie, node: int, outcome: int, found: Array, event: Any) -> None:
     at, exists = _find(trie, node + LARGE_HEADER, _word(trie, node + 1), 2, outcome)
     count = np.uint32(_word(trie, at + 1) * exists).view(np.float32)
     tally = _float(trie, node + 4), _float(trie, node + 5), _float(trie, node + 6)
@@ -109,10 +130,10 @@ def _report_large(trie: Array, node: int, outcome: int, found: Array, event: Any
 
 
 @inline
-def _report_small(trie: Array, node: int, outcome: int, found: Array, event: Any) -> None:
+def _report_small(trie: Trie, node: int, outcome: int, found: Array, event: Any) -> None:
     header = _word(trie, node)
     entries, pruned = header >> 2 & 31, header >> 12
-    words = only(load(trie, node + 1), (1 << entries) - 1)
+    words = only(load(trie.words, node + 1), (1 << entries) - 1)
     seen = words & 255
     matches, ones, twos = equal(words >> 8, outcome), count_bits(equal(seen, 1)), count_bits(equal(seen, 2))
     count = _word(trie, node + 1 + (lowest_bit(matches) & 15)) & 255 * (matches != 0)
@@ -120,9 +141,9 @@ def _report_small(trie: Array, node: int, outcome: int, found: Array, event: Any
 
 
 @inline
-def _fetch(trie: Array, at: int) -> None:
-    prefetch(trie, at)
-    prefetch(trie, at + LANES)
+def _fetch(trie: Trie, at: int) -> None:
+    prefetch(trie.words, at)
+    prefetch(trie.words, at + LANES)
 
 
 @inline
@@ -132,14 +153,15 @@ def _unpacked(walker: int, first: int) -> tuple[int, Any]:
 
 
 @inline
-def _advance(trie: Array, lists: Array, size: int, walker: int, child: int, exists: bool) -> int:
+def _advance(trie: Trie, lists: Array, size: int, walker: int, child: int, exists: bool) -> int:
+    """Add a walker at `child` to the `size` that wait for the next level, if it exists. Returns their new number."""
     _fetch(trie, child * exists)
     lists[_NEXT, U(size)] = child << _BATCH_BITS | walker & _BATCH - 1
     return size + exists
 
 
 @inline
-def _sort_by_kind(trie: Array, lists: Array, walkers: int, tails: int) -> tuple[int, int, int]:
+def _sort_by_kind(trie: Trie, lists: Array, walkers: int, tails: int) -> tuple[int, int, int]:
     """Deal the walkers that have just arrived into the lists, and return how long those now are."""
     smalls = larges = 0
     for walker in lists[_NEXT, :walkers]:
@@ -152,7 +174,7 @@ def _sort_by_kind(trie: Array, lists: Array, walkers: int, tails: int) -> tuple[
 
 @inline
 def _follow_tails(
-    trie: Array, lists: Array, tails: int, first: int, outcomes: Array, values: Array, found: Array
+    trie: Trie, lists: Array, tails: int, first: int, outcomes: Array, values: Array, found: Array
 ) -> int:
     """A walker in a tail moves a word at each level. `values` is empty at the last. Returns how many go on."""
     left = 0
@@ -169,8 +191,13 @@ def _follow_tails(
 
 
 @lean
-def _walk(trie: Array, root: int, events: Array, columns: Array, shortest: int, found: Array, lists: Array) -> None:
-    """A walker is an event at a node. They are sorted by the node's kind, so that no branch is hard to predict."""
+def _walk(trie: Trie, root: int, events: Array, columns: Array, shortest: int, found: Array, lists: Array) -> None:
+    """Fill `found`, as `walk` describes it, for _BATCH events at a time and level by level.
+
+    A walker is an event at a node, packed as `node << _BATCH_BITS | the event's place in the batch`. `lists` is int64
+    (_HEADERS + 1, _BATCH + 1) working space, where walkers are sorted by their node's kind, so that no branch is hard
+    to predict.
+    """
     depth = len(columns) - 1
     outcomes = events[columns[depth]]
     for first in range(0, len(outcomes), _BATCH):
@@ -203,11 +230,11 @@ def _walk(trie: Array, root: int, events: Array, columns: Array, shortest: int, 
 
 
 @kernel
-def walk(trie: Array, root: int, events: Array, columns: Array, shortest: int) -> Array:
+def walk(trie: Trie, root: int, events: Array, columns: Array, shortest: int) -> Array:
     """float32 (levels, STATISTICS, events): zeros where a level's context was never seen.
 
-    `columns` are the rows of `events` that hold the context's fields and, last, the outcome. Levels below
-    `shortest` are passed through, and what is reported of them means nothing.
+    `events` is uint32 (fields, events), and `columns` are its rows that hold the context's fields and, last, the
+    outcome. Levels below `shortest` are passed through, and what is reported of them means nothing.
     """
     found = np.zeros((len(columns), STATISTICS, events.shape[1]), np.float32)
     _walk(trie, root, events, columns, shortest, found, np.empty((_HEADERS + 1, _BATCH + 1), np.int64))
@@ -215,15 +242,18 @@ def walk(trie: Array, root: int, events: Array, columns: Array, shortest: int) -
 
 
 @kernel
-def entries(trie: Array, root: int, context: Array) -> tuple[Array, Array]:
-    """The outcomes seen in a context that `walk` found, and their counts."""
+def entries(trie: Trie, root: int, context: Array) -> tuple[Array, Array]:
+    """The outcomes seen in a context that `walk` found, as int64, and their counts, as float32."""
     node, level = _inside(trie, root), 0
     while level < len(context) and _word(trie, node) & 3 != TAIL:
         is_small, value = _word(trie, node) & 3 == SMALL, context[level]
         node, level = (_small_child(trie, node, value) if is_small else _large_child(trie, node, value))[0], level + 1
     header = _word(trie, node)
     slots = 1 if header & 3 == TAIL else header >> 2 & 31 if header & 3 == SMALL else _word(trie, node + 1)
-    outcomes, counts = np.empty(min(slots, len(trie)), np.int64), np.empty(min(slots, len(trie)), np.float32)
+    outcomes, counts = (
+        np.empty(min(slots, len(trie.words)), np.int64),
+        np.empty(min(slots, len(trie.words)), np.float32),
+    )
     size = 0
     for slot in range(len(outcomes)):
         if header & 3 == TAIL:

@@ -1,36 +1,47 @@
-"""What a model file holds, and under which names. `storage` lays out the bytes."""
+"""What a model file holds, and under which names. `storage` lays out the bytes.
+
+Besides what every model has, a file may hold parts: named groups of arrays with settings of their own. A release
+passes over an optional part that it does not know, and refuses a file that requires one.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from treelet_lm.errors import InputError
 from treelet_lm.estimation.gate import Gate
 from treelet_lm.estimation.kneser_ney import Table
-from treelet_lm.estimation.trie import PADDING
+from treelet_lm.estimation.trie import PADDING, Trie
 from treelet_lm.events.alphabet import Alphabet
 from treelet_lm.events.config import Config, parse_config
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.events.vocabulary import Vocabulary
+from treelet_lm.model.file import ModelFile
 from treelet_lm.parsing.grammar import Grammar
 from treelet_lm.parsing.parser import Parser
 from treelet_lm.parsing.tagging import Tagger
 from treelet_lm.scoring.scorer import Scorer, Tables
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.storage import ArrayFile, ArrayWriter, under
+from treelet_lm.support.storage import ArrayWriter, under
 from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.version import VERSION
 
-# Larger tries are checked only on request. Walking a damaged one is safe; using any other damaged array is not.
-_LARGEST_TRIE_CHECKED_ON_OPENING = 1 << 20
+KNOWN_PARTS: tuple[str, ...] = ()  # a part whose meaning changes takes a new name
+
+
+class Part(NamedTuple):
+    settings: Any  # plain data, as JSON holds it
+    arrays: dict[str, Array]
 
 
 @dataclass(frozen=True)
 class Contents:
-    file: ArrayFile
+    file: ModelFile
+    parts: dict[str, Part]
     pipeline: Pipeline
     contexts: Contexts
     tables: Tables
@@ -52,13 +63,9 @@ class Contents:
 
 
 def open_contents(path: PathLike) -> Contents:
-    file = ArrayFile(path)
-    arrays, metadata = file.arrays, file.metadata
-    file.verify(
-        name
-        for name, array in arrays.items()
-        if not name.endswith("/trie") or array.nbytes <= _LARGEST_TRIE_CHECKED_ON_OPENING
-    )
+    file = ModelFile(path)
+    arrays, metadata = file.arrays, _migrated(file)
+    parts = _parts(file, metadata["parts"])
     if any(len(array) <= PADDING for name, array in arrays.items() if name.endswith("/trie")):
         raise file.damaged("a trie is too short")
     config = parse_config(metadata["config"], metadata["config_name"], where=file.path)
@@ -68,23 +75,42 @@ def open_contents(path: PathLike) -> Contents:
     )
     return Contents(
         file,
+        parts,
         Pipeline.from_json(metadata["transforms"]),
         Contexts(config, Alphabet(metadata["symbols"]), vocabulary, arrays["views"]),
-        tables_in(config, arrays),
+        tables_in(config, arrays, file),
         _lexicon("rules/", arrays) if config.whole_yields else None,
         Parser(Grammar(**under("grammar/", arrays)), Tagger(**under("tagger/", arrays))),
     )
 
 
-def tables_in(config: Config, arrays: Mapping[str, Array]) -> Tables:
+def _migrated(file: ModelFile) -> dict[str, Any]:
+    """The metadata as the present format has it. Format 1 had no parts, and its arrays mean what they meant."""
+    return file.metadata | {"parts": {}} if file.version == 1 else file.metadata
+
+
+def _parts(file: ModelFile, listed: Mapping[str, Any]) -> dict[str, Part]:
+    if unknown := [name for name, part in listed.items() if part["required"] and name not in KNOWN_PARTS]:
+        raise InputError(
+            f"{file.path}: needs {', '.join(map(repr, unknown))}, which treelet-lm {VERSION} does not know; "
+            f"upgrade to {file.metadata['written_by']} or later"
+        )
+    return {name: Part(part["settings"], under(f"part/{name}/", file.arrays)) for name, part in listed.items()}
+
+
+def tables_in(config: Config, arrays: Mapping[str, Array], file: ModelFile | None = None) -> Tables:
+    """`file` is None while the model is being written."""
     return {
-        kind: {name: _table(f"chain/{kind}/{name}/", arrays) for name in chains}
+        kind: {name: _table(f"chain/{kind}/{name}/", arrays, file) for name in chains}
         for kind, chains in config.chains.items()
     }
 
 
-def _table(prefix: str, arrays: Mapping[str, Array]) -> Table:
-    return Table.of(arrays[prefix + "trie"], int(arrays[prefix + "root"][0]), arrays[prefix + "tallies"])
+def _table(prefix: str, arrays: Mapping[str, Array], file: ModelFile | None = None) -> Table:
+    table = Table.of(arrays[prefix + "trie"], int(arrays[prefix + "root"][0]), arrays[prefix + "tallies"])
+    if file is None:
+        return table
+    return table._replace(trie=Trie(table.trie.words, file.unchecked.get(prefix + "trie")), reading=file.reading)
 
 
 def _lexicon(prefix: str, arrays: Mapping[str, Array]) -> Lexicon:
@@ -93,6 +119,15 @@ def _lexicon(prefix: str, arrays: Mapping[str, Array]) -> Lexicon:
 
 class ModelWriter(ArrayWriter):
     """Writes a model a piece at a time, so that no trie need be in memory."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__(file)
+        self._parts: dict[str, dict[str, Any]] = {}
+
+    def add_part(self, name: str, part: Part, required: bool = True) -> None:
+        """A part is `required` if a release that passed over it would give other scores."""
+        self._parts[name] = {"required": required, "settings": part.settings}
+        self.add_all(f"part/{name}/", part.arrays)
 
     def add_gate(self, mix: str, kind: str, gate: Gate) -> None:
         self.add_all(f"gate/{mix}/{kind}/", gate._asdict())
@@ -119,11 +154,12 @@ class ModelWriter(ArrayWriter):
                 "symbols": contexts.alphabet.symbols,
                 "lowercase": vocabulary.lowercase,
                 "training": training,
+                "parts": self._parts,
             }
         )
 
     def _add_table(self, prefix: str, table: Table) -> None:
-        self.add_pieces(prefix + "trie", np.uint32, [table.trie])
+        self.add_pieces(prefix + "trie", np.uint32, [table.trie.words])
         self.add_all(prefix, {"root": np.array([table.root]), "tallies": table.tallies})
 
     def _add_lexicon(self, prefix: str, lexicon: Lexicon) -> None:

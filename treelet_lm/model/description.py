@@ -4,14 +4,14 @@ from typing import Any
 
 from treelet_lm.estimation.kneser_ney import Table, discounts_of
 from treelet_lm.model.model import Model
-from treelet_lm.support.storage import FORMAT_VERSION
 
 
 def describe(model: Model, verify: bool = False) -> dict[str, Any]:
     """Plain data, ready for `json.dumps`. With `verify`, a damaged byte anywhere raises `InputError`."""
     contents, vocabulary = model.contents, model.vocabulary
     file, config = contents.file, contents.contexts.config
-    if verify:
+    file.check_unchanged()
+    if verify and file.unchecked:
         file.verify()
     chains = [
         _chain(f"{kind}.{name}", config.chains[kind][name], table)
@@ -21,9 +21,10 @@ def describe(model: Model, verify: bool = False) -> dict[str, Any]:
     return {
         "path": model.path,
         "bytes": len(file.mapping),
-        "format": FORMAT_VERSION,
+        "format": file.version,
+        "parts": list(contents.parts),
         "written_by": file.metadata["written_by"],
-        "verified": verify,
+        "verified": verify or not file.unchecked,
         "signature": model.signature(),
         "config": config.name,
         "settings": config.settings,

@@ -91,7 +91,7 @@ class Model:
         return sentences_of(line, self.tokeniser, settings.tokenized, settings.splits)
 
     def save(self, path: PathLike) -> None:
-        with replacing(path) as file:
+        with replacing(path) as file, self.contents.file.reading():
             file.write(self.contents.file.mapping)
 
     def score(self, sentence: Sentence, **settings: Any) -> float:

@@ -109,7 +109,7 @@ def _write_chain(
         yield root.finish()
 
     prefix = f"chain/{chain.kind}/{chain.name}/"
-    writer.add_pieces(prefix + "trie", np.uint32, pieces())
+    writer.add_by_block(prefix + "trie", pieces())
     writer.add_all(prefix, {"root": np.array([root.position]), "tallies": root.tallies})
 
 

@@ -3,8 +3,6 @@
 import os
 import shutil
 import weakref
-from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +23,12 @@ class TemporaryModel(Model):
         self._saved = os.path.abspath(os.path.expanduser(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
+        reopen, (path, *rest) = super().__reduce__()
         if self._saved and os.path.exists(self._saved):
-            return partial(Model, **asdict(self.settings)), (self._saved,)
-        _PICKLED.add(self)
-        return super().__reduce__()
+            path = self._saved
+        else:
+            _PICKLED.add(self)
+        return reopen, (path, *rest)
 
 
 _PICKLED: set[TemporaryModel] = set()

@@ -111,7 +111,7 @@ class _LookedUp:
         for some in np.array_split(order, min(len(order), table.trie.nbytes // _TRIE_MAPPED_AT_ONCE + 1)):
             found = table.statistics(np.ascontiguousarray(events[:, firsts[some]]), columns)
             self._found[some] = found.transpose(2, 0, 1)
-            drop_pages(table.trie)
+            drop_pages(table.trie.words)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._table, name)
