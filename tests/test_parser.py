@@ -13,8 +13,8 @@ from toys import forest_of, ids_of, random_tree, toy_model, trees_in
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.events.alphabet import ROOT_SYMBOL, STOP
 from treelet_lm.parsing.coarse import cell_of, coarse_pass
-from treelet_lm.parsing.fine import AT, affinity, fine_pass
-from treelet_lm.parsing.grammar import AFTER, BEFORE, EDGE, OPENING, ROOT_KIND, carries
+from treelet_lm.parsing.fine import AT, fine_pass
+from treelet_lm.parsing.grammar import AFTER, BEFORE, EDGE, OPENING, ROOT_KIND, affinity, anchors
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import derived_trees, packed_forest
 from treelet_lm.parsing.parser import MAX_WORDS, Pruning
@@ -117,7 +117,7 @@ def fine_logs(grammar, tags, first_word_mark, depth, words):
             phase = OPENING if previous == EDGE else AFTER if seen else BEFORE
             weight *= float(moves[seen, previous, grammar.kind[child]]) * affinity(grammar, child, phrase, phase)
             leading = first_word_mark[start] if isinstance(lower, tuple) else grammar.mark[child]
-            seen |= carries(grammar.mark[symbol], grammar.mark[child], leading)
+            seen |= anchors(grammar.mark[symbol], grammar.mark[child], leading)
             previous = grammar.kind[child]
             weight *= float(grammar.normaliser[previous, phrase, seen])
         weight *= float(moves[seen, previous, EDGE]) * affinity(grammar, STOP, phrase, BEFORE + seen)
@@ -138,20 +138,20 @@ def test_the_unpruned_lattice_lists_every_tree_once_and_in_order(small, depth, s
     model = small(depth)
     parser, words = model.contents.parser, ids_of(model, sentence.split())
     tags = candidates_for(parser.tagger, words)
-    chart, fitted = fine_pass(parser.grammar, tags, coarse_pass(parser.grammar, tags, 0.0), 0.0, 1 << 18)
+    chart, fitted = fine_pass(parser.grammar, tags, coarse_pass(parser.grammar, tags, 0.0), 0.0, 0.0, 1 << 18)
     expected = fine_logs(parser.grammar, tags, chart.choices.first_word_mark, depth, words)
 
     whole = cell_of(0, len(words), len(words))
     inside = chart.values[chart.records[chart.finished[whole, ROOT_KIND], AT]] * 2.0 ** chart.scale[whole]
     assert fitted and inside == pytest.approx(np.exp(list(expected.values())).sum(), rel=1e-5)
 
-    lattice = parser.lattice(words, Pruning(0.0, 0.0, 0.0))
+    lattice = parser.lattice(words, Pruning(0.0, 0.0, 0.0, 0.0))
     trees, logs = listed(model, lattice, words, 10**6)
     assert len(trees) == len(expected) > 1
     assert logs == pytest.approx([expected[tree] for tree in trees], abs=1e-4)
     assert (np.diff(logs) <= 1e-9).all()
     assert listed(model, lattice, words, 7)[1] == pytest.approx(logs[:7])
-    assert Counter(trees_in(packed_forest(lattice, words, 0.0, 1.0), 0)) == Counter(list(expected))
+    assert Counter(trees_in(packed_forest(lattice, words, 0.0, 1.0)[0], 0)) == Counter(list(expected))
 
 
 @pytest.mark.parametrize("preset", ["default", "pcfg"])
@@ -159,7 +159,7 @@ def test_a_pruned_lattices_derivations_are_distinct_trees_of_the_sentence(traine
     model, sentence = trained(preset), "The farmers saw the blorf in the barn with a goat ."
     words = ids_of(model, sentence.split())
     for draws in (np.empty(0), np.random.default_rng(0).random(99)):
-        lattice = model.contents.parser.lattice(words, Pruning(1e-7, 1e-7, 1e-6), draws)
+        lattice = model.contents.parser.lattice(words, Pruning(1e-7, 1e-7, 1e-7, 1e-6), draws)
         trees = listed(model, lattice, words, 500)[0]
         assert len(set(trees)) == 500
         assert forest_of(trees).words.reshape(500, -1)[:, -len(words) :].tolist() == [words.tolist()] * 500

@@ -14,13 +14,14 @@ from treelet_lm.model.parsers import ModelParser
 from treelet_lm.parsing.packing import packed_forest
 from treelet_lm.parsing.parser import Pruning
 from treelet_lm.scoring.given import score_given
-from treelet_lm.scoring.methods import best_parses, forest_for, forest_sums, kbest_sum, sampled_sum
+from treelet_lm.scoring.methods import best_parses, forest_sums, kbest_sum, sampled_sum
+from treelet_lm.scoring.widening import forest_for, over_forests
 
 TREES = [random_tree(random.Random(seed)) for seed in range(150)]
 
 
 def unpruned_sum(scorer, parser, words):
-    forest = packed_forest(parser.lattice(words, Pruning(0.0, 0.0, 0.0)), words, 0.0, 1.0)
+    forest = packed_forest(parser.lattice(words, Pruning(0.0, 0.0, 0.0, 0.0)), words, 0.0, 1.0)[0]
     return scorer.score(forest, shared=True).sums()[0]
 
 
@@ -31,7 +32,7 @@ def forests(tmp_path_factory):
     found = []
     for sentence in ("saw owl of saw", "Owl ran saw of owl"):
         beams = 0.1 * 0.8 ** np.arange(40)
-        for forest in (forest_for(model.contents.parser, ids_of(model, sentence.split()), b) for b in beams):
+        for forest in (forest_for(model.contents.parser, ids_of(model, sentence.split()), b)[0] for b in beams):
             if len(trees := trees_in(forest, 0)) > 250:
                 found.append((forest, trees))
                 break
@@ -65,7 +66,7 @@ def test_a_forest_keeps_apart_what_a_clause_hands_down(tmp_path, order, name):
     treebank = [random_tree(random.Random(seed), 4, **shape) for seed in range(150)]
     for words, phrases in ([name], ["P"]), (["P"], [name]):
         model = toy_model(tmp_path, treebank, config_with(order, words, phrases), [])
-        forest = forest_for(model.contents.parser, ids_of(model, ["who", "not", "owl", "owl"]), 5e-3)
+        forest = forest_for(model.contents.parser, ids_of(model, ["who", "not", "owl", "owl"]), 5e-3)[0]
         scorer, trees = model.scorer("perplexity"), trees_in(forest, 0)
         expected = np.logaddexp.reduce(one_by_one(scorer, trees))
         assert len(trees) > 100 and scorer.score(forest, shared=True).sums()[0] == pytest.approx(expected, abs=1e-7)
@@ -76,9 +77,10 @@ def test_the_best_parses_are_the_forests_best_trees(trained, preset):
     model = trained(preset)
     scorer, parser = model.contents.scorer("perplexity"), model.contents.parser
     words = ids_of(model, ["owls", "blorf", "with", "seeds"])
-    logs = np.sort(one_by_one(scorer, trees_in(forest_for(parser, words, 1e-3), 0)))[::-1]
+    [forest] = over_forests(scorer, parser, [words], 0.05, lambda found: found.forest)
+    logs = np.sort(one_by_one(scorer, trees_in(forest, 0)))[::-1]
     k = min(len(logs), 30)
-    assert k > 5 and best_parses(scorer, parser, [words], k, 1e-3)[0].log_probability == pytest.approx(logs[:k])
+    assert k > 5 and best_parses(scorer, parser, [words], k, 0.05)[0].log_probability == pytest.approx(logs[:k])
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])

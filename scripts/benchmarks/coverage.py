@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.texts import tokens_in
 from treelet_lm import Model
-from treelet_lm.scoring.methods import forest_for
+from treelet_lm.scoring.widening import forest_for
 from treelet_lm.support.strings import Strings
 
 
@@ -16,7 +16,9 @@ def run(model: Path, text: Path, sentences: int = 200, times: int = 20, samples:
 
     def edges(beam: float) -> float:
         ids = (opened.vocabulary.ids(Strings.of(tokens)) for tokens in chosen)
-        return sum(len(forest_for(opened.contents.parser, words, beam).first_child) - 1 for words in ids) / len(chosen)
+        return sum(len(forest_for(opened.contents.parser, words, beam)[0].first_child) - 1 for words in ids) / len(
+            chosen
+        )
 
     usual, beam = edges(opened.settings.beam), opened.settings.beam / times**1.5
     while (large := edges(beam)) < times * usual and beam > 1e-9:

@@ -3,10 +3,11 @@
 The coarse level knows 16 kinds of phrase, one a vector lane, and p(kind of child | kind of parent, kind of the
 previous child). The fine level has the model's own symbols. Its probability of a child is, normalised,
 
-    p(kind of child | kind of parent, kind of previous child, head seen) * affinity(child, parent, phase)
+    p(kind of child | kind of parent, kind of previous child, anchored) * affinity(child, parent, phase)
 
-where the affinity is p(child | parent, phase) / p(kind of child | kind of parent, phase). All of it is smoothed
-by Witten-Bell, so every string of tags has a parse, and none of it grows with the corpus beyond fixed limits.
+where the affinity is p(child | parent, phase) / p(kind of child | kind of parent, phase). A phrase is anchored once
+a child has shown where its head mark comes from. All of it is smoothed by Witten-Bell, so every string of tags has
+a parse, and none of it grows with the corpus beyond fixed limits.
 """
 
 from typing import Any, NamedTuple
@@ -17,16 +18,17 @@ from treelet_lm.events.alphabet import NO_MARK, ROOT_SYMBOL, STOP, Alphabet
 from treelet_lm.events.forest import Forest
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, kernel
-from treelet_lm.support.lanes import LANES
 
+KINDS = 16  # of phrase. The coarse pass holds them in one vector
 MOST_SYMBOLS = 2400  # rarer symbols are scored, but never proposed by the parser
 ROOT_KIND = 0
-EDGE = LANES  # the kind before the first child and after the last; the kinds of tag follow
-OPENING, BEFORE, AFTER = range(3)  # phases: the first child; later ones up to the head; those after it
+EDGE = KINDS  # the kind before the first child and after the last; the kinds of tag follow
+OPENING, BEFORE, AFTER = range(3)  # phases: the first child; later ones up to the anchor; those after it
 
 _MOST_TAG_CATEGORIES, _TAGS_WITH_OWN_KIND = 64, 48
 _CODES_PER_NAT, _CODE_OF_ONE = 9, 190
-AFFINITY_OF_CODE = np.exp((np.arange(256) - _CODE_OF_ONE) / _CODES_PER_NAT)
+_AFFINITY_OF_CODE = np.exp((np.arange(256) - _CODE_OF_ONE) / _CODES_PER_NAT)
+U = np.uint64
 
 
 class Grammar(NamedTuple):
@@ -38,16 +40,39 @@ class Grammar(NamedTuple):
     prior: Array  # float64 per phrase: its share of its kind
     per_mark: Array  # float64 per phrase: how many there are for each tag with its mark
     coarse: Array  # float32 (previous kind, next kind, parent's kind)
-    fine: Array  # float32 (parent's kind, head seen, previous kind, next kind)
-    affinity: Array  # uint8 (symbol, phrase, phase): see AFFINITY_OF_CODE
-    normaliser: Array  # float32 (previous kind, phrase, head seen)
+    fine: Array  # float32 (parent's kind, anchored, previous kind, next kind)
+    affinity: Array  # uint8 (symbol, phrase, phase): see _AFFINITY_OF_CODE
+    normaliser: Array  # float32 (previous kind, phrase, anchored)
     unary_depth: Array  # int64 (1): the longest chain of unary rules, the root's aside
 
 
 @inline
-def carries(mark: int, child_mark: int, first_word_mark: int) -> bool:
+def anchors(mark: int, child_mark: int, first_word_mark: int) -> bool:
     """Whether a child shows where its parent's head mark came from. Flattening leaves `S-MD` over `VP-VB`."""
     return mark != NO_MARK and mark in (child_mark, first_word_mark)
+
+
+@inline
+def phase_after(phase: int, is_anchor: bool) -> int:
+    return AFTER if is_anchor or phase == AFTER else BEFORE
+
+
+@inline
+def move_weight(grammar: Grammar, kind: int, phase: int, previous_kind: int, child_kind: int) -> float:
+    """The first factor of a child's probability. EDGE is the kind before the first child, and that of the stop."""
+    return grammar.fine[U(kind), U(phase == AFTER), U(previous_kind), U(child_kind)]
+
+
+@inline
+def affinity(grammar: Grammar, child: int, phrase: int, phase: int) -> float:
+    """The second factor."""
+    return _AFFINITY_OF_CODE[grammar.affinity[U(child), U(phrase), U(phase)]]
+
+
+@inline
+def normaliser(grammar: Grammar, phrase: int, phase: int, previous_kind: int) -> float:
+    """What makes the two factors sum to one. Those of a first child do so by themselves."""
+    return grammar.normaliser[U(previous_kind), U(phrase), U(phase - BEFORE)] if phase != OPENING else 1.0
 
 
 @kernel
@@ -64,8 +89,7 @@ def moves_in(forest: Forest, mark: Array) -> Array:
                     first_word += 1
                 moves[0, count], moves[1, count], moves[2, count] = parent, phase, previous
                 moves[3, count] = previous = forest.symbol[child]
-                is_head = carries(mark[parent], mark[previous], mark[forest.symbol[first_word]])
-                phase = AFTER if is_head or phase == AFTER else BEFORE
+                phase = phase_after(phase, anchors(mark[parent], mark[previous], mark[forest.symbol[first_word]]))
                 count += 1
             moves[0, count], moves[1, count], moves[2, count], moves[3, count] = parent, phase, previous, STOP
             count += 1
@@ -89,7 +113,7 @@ def _kinds(alphabet: Alphabet, counts: Array) -> Array:
         order = np.argsort(-np.bincount(category, (counts + 1) * among), kind="stable")
         return np.minimum(np.argsort(order), most - 1)[category]
 
-    kind = np.where(is_tag, EDGE + 1 + ranks(is_tag, _MOST_TAG_CATEGORIES), 1 + ranks(is_phrase, LANES - 1))
+    kind = np.where(is_tag, EDGE + 1 + ranks(is_tag, _MOST_TAG_CATEGORIES), 1 + ranks(is_phrase, KINDS - 1))
     kind[: STOP + 1], kind[ROOT_SYMBOL] = EDGE, ROOT_KIND
     marked = np.flatnonzero(is_tag & (np.bincount(category)[category] > 1))
     own = marked[np.argsort(-counts[marked], kind="stable")[:_TAGS_WITH_OWN_KIND]]
@@ -128,16 +152,16 @@ def learn_grammar(moves: Array, counts: Array, alphabet: Alphabet, unary_depth: 
     usable = (as_child > 0) | is_tag
     overall = np.bincount(kind, as_child + usable, kinds)
     within_kind = (as_child + 1) * usable / np.maximum(overall[kind], 1)
-    by_phase = _smoothed(_tally((LANES, 3, kinds), counts, kind[parent], phase, kind[child]), overall / overall.sum())
+    by_phase = _smoothed(_tally((KINDS, 3, kinds), counts, kind[parent], phase, kind[child]), overall / overall.sum())
     after = (phase == AFTER).astype(np.int64)
-    seen = _tally((LANES, 2, kinds, kinds), counts, kind[parent], after, kind[previous], kind[child])
+    seen = _tally((KINDS, 2, kinds, kinds), counts, kind[parent], after, kind[previous], kind[child])
     fine = _smoothed(seen, by_phase[:, BEFORE:, None, :])
     fine[:, 0, EDGE] = by_phase[:, OPENING]
     coarse = _smoothed(seen.sum(axis=1), _smoothed(seen.sum(axis=(1, 2)), overall / overall.sum())[:, None, :])
 
     # p(child | its kind, parent's kind, phase) is what an unseen pair of child and parent backs off to.
-    by_lane = _tally((LANES, 3, symbols), counts, kind[parent], phase, child)
-    of_kind = _tally((LANES, 3, kinds), counts, kind[parent], phase, kind[child])[:, :, kind]
+    by_lane = _tally((KINDS, 3, symbols), counts, kind[parent], phase, child)
+    of_kind = _tally((KINDS, 3, kinds), counts, kind[parent], phase, kind[child])[:, :, kind]
     backoff = (by_lane + 5 * within_kind) / (of_kind + 5)
     pairs, index = np.unique((child * len(phrases) + phrase) * 3 + phase, return_inverse=True)
     pair_counts = np.bincount(index, counts)
@@ -151,10 +175,10 @@ def learn_grammar(moves: Array, counts: Array, alphabet: Alphabet, unary_depth: 
     codes[child, phrase, phase] = _code(both) + _CODE_OF_ONE + 0.5
 
     to_kind = _tally((len(phrases), 3, kinds), direct, phrase, phase, kind[child]) + (distinct / mass)[:, :, None]
-    normaliser = np.empty((kinds, len(phrases), 2), np.float32)
-    for parent_kind in range(LANES):
+    normalisers = np.empty((kinds, len(phrases), 2), np.float32)
+    for parent_kind in range(KINDS):
         ours = lane == parent_kind
-        normaliser[:, ours] = 1 / np.einsum("hak,phk->aph", fine[parent_kind], to_kind[ours, BEFORE:])
+        normalisers[:, ours] = 1 / np.einsum("hak,phk->aph", fine[parent_kind], to_kind[ours, BEFORE:])
 
     with_mark = np.bincount(mark, as_child * is_tag)[mark[phrases]]
     grammar = Grammar(
@@ -166,7 +190,7 @@ def learn_grammar(moves: Array, counts: Array, alphabet: Alphabet, unary_depth: 
         np.ascontiguousarray(coarse.transpose(1, 2, 0), np.float32),
         fine.astype(np.float32),
         np.clip(codes, 0, 255, out=codes).astype(np.uint8),
-        normaliser,
+        normalisers,
         np.array([unary_depth]),
     )
     for array in grammar:

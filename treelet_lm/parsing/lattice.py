@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.parsing.coarse import cell_of
 from treelet_lm.parsing.fine import (
     AT,
     BEGIN,
@@ -21,14 +20,16 @@ from treelet_lm.parsing.fine import (
     UNFINISHED,
     WIDTH,
     Chart,
-    affinity,
-    kind_in_slot,
-    last_child,
-    rescaling,
-    splits_for,
+    Growth,
+    last_kind,
+    parts_at,
+    phase_with,
+    splits_of,
     stop_weight,
+    stretch,
+    symbols_in,
 )
-from treelet_lm.parsing.grammar import AFTER, BEFORE, EDGE, OPENING, Grammar, carries
+from treelet_lm.parsing.grammar import AFTER, BEFORE, EDGE, OPENING, Grammar, affinity, move_weight, normaliser
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, kernel, lean
@@ -66,51 +67,41 @@ def _offer(out: Lattice, work: _Work, left: int, right: int, weight: float, shar
 
 @inline
 def _offer_stops(grammar: Grammar, chart: Chart, record: Array, lane: int, out: Lattice, work: _Work) -> None:
+    """Offer an arc for each term of a finished phrase's value."""
     link, phrase = record[LINK], chart.choices.phrase[record[SYMBOLS] + lane]
     while link != NO_RECORD:
         source = chart.records[link]
-        last = kind_in_slot(grammar, chart, source[LAST], source[END])
-        for head_seen in range(2):
-            at = source[AT] + head_seen * source[WIDTH] + lane
-            weight = stop_weight(grammar, record[KIND], phrase, last, head_seen)
+        for phase in range(BEFORE, AFTER + 1):
+            at = stretch(source, phase) + lane
+            weight = stop_weight(grammar, record[KIND], phrase, phase, last_kind(grammar, chart, source))
             _offer(out, work, at, NONE, weight, weight * chart.values[U(at)])
         link = source[LINK]
 
 
 @inline
 def _offer_children(grammar: Grammar, chart: Chart, record: Array, place: int, out: Lattice, work: _Work) -> None:
-    kind, begin, end, slot, choices = record[KIND], record[BEGIN], record[END], record[LAST], chart.choices
-    head_seen, lane = np.int64(place >= record[WIDTH]), place % record[WIDTH]
-    phrase, mark = (choices.phrase[record[SYMBOLS] + lane], grammar.mark[choices.symbol[record[SYMBOLS] + lane]])
-    child_kind = kind_in_slot(grammar, chart, slot, end)
-    normaliser, moves = grammar.normaliser[child_kind, phrase, head_seen], grammar.fine[kind]
-    for split in splits_for(slot, begin, end) if record[CHILD] == NO_RECORD else range(begin, begin + 1):
-        index = last_child(chart, slot, split, end) if split > begin else record[CHILD]
-        left = chart.unfinished[cell_of(begin, split, len(chart.tags)), kind] if split > begin else NO_RECORD
-        if index == NO_RECORD or (left == NO_RECORD and split > begin):
-            continue
-        child, factor = chart.records[index], rescaling(chart, slot, begin, split, end)
-        for choice in range(1 if child[SORT] == TAG else choices.size[child[KIND]]):
-            right = child[AT] + choice
+    """Offer an arc for each term of an unfinished phrase's value."""
+    growth, choices = Growth(record[KIND], record[BEGIN], record[END], record[LAST], record[CHILD]), chart.choices
+    after, lane, last = BEFORE + (place >= record[WIDTH]), place % record[WIDTH], last_kind(grammar, chart, record)
+    phrase, parent = choices.phrase[record[SYMBOLS] + lane], choices.symbol[record[SYMBOLS] + lane]
+    for split in splits_of(growth):
+        index, shorter, factor = parts_at(chart, growth, split)
+        for choice in range(symbols_in(chart, chart.records[index]) if index != NO_RECORD else 0):
+            child = chart.records[U(index)]
+            right, symbol = child[AT] + choice, choices.symbol[U(child[SYMBOLS] + choice)]
             inside = chart.values[U(right)] * factor
-            if inside == 0:
-                continue
-            symbol = choices.symbol[U(child[SYMBOLS] + choice)]
-            own = grammar.mark[U(symbol)]
-            fits = carries(mark, own, own if child[SORT] == TAG else choices.first_word_mark[split]) == head_seen
-            if split == begin and fits:
-                weight = normaliser * moves[0, EDGE, child_kind] * affinity(grammar, symbol, phrase, OPENING)
-                _offer(out, work, NONE, right, weight, weight * inside)
-            link = left if fits or head_seen else NO_RECORD
-            while link != NO_RECORD:
-                shorter = chart.records[U(link)]
-                previous = kind_in_slot(grammar, chart, shorter[LAST], split)
-                for earlier in range(1 - fits, head_seen + 1):
-                    at = shorter[AT] + earlier * shorter[WIDTH] + lane
-                    weight = normaliser * moves[earlier, U(previous), U(child_kind)]
-                    weight *= affinity(grammar, symbol, phrase, AFTER if earlier else BEFORE)
+            for phase in range(OPENING, BEFORE) if shorter == NO_RECORD else range(BEFORE, AFTER + 1):
+                if inside == 0 or phase_with(grammar, chart, parent, phase, child, symbol) != after:
+                    continue
+                fit, link = normaliser(grammar, phrase, after, last) * affinity(grammar, symbol, phrase, phase), shorter
+                if link == NO_RECORD:
+                    weight = fit * move_weight(grammar, growth.kind, phase, EDGE, last)
+                    _offer(out, work, NONE, right, weight, weight * inside)
+                while link != NO_RECORD:
+                    other = chart.records[U(link)]
+                    at, link = stretch(other, phase) + lane, other[LINK]
+                    weight = fit * move_weight(grammar, growth.kind, phase, last_kind(grammar, chart, other), last)
                     _offer(out, work, at, right, weight, weight * inside * chart.values[U(at)])
-                link = shorter[LINK]
 
 
 @inline
@@ -142,6 +133,7 @@ def _keep(out: Lattice, work: _Work, mass: float, inside: float, threshold: floa
 
 @lean
 def _draw(grammar: Grammar, chart: Chart, threshold: float, out: Lattice, work: _Work) -> bool:
+    """Make an item of each chart value that a kept arc reaches, from the root down. False if there was no room."""
     for index in range(chart.used[0] - 1, -1, -1):
         record = chart.records[index]
         for place in range(1 if record[SORT] == TAG else record[WIDTH] * (1 + (record[SORT] == UNFINISHED))):

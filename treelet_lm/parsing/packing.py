@@ -19,18 +19,19 @@ class _Search(NamedTuple):
 
     arc: Array  # int64: the next arc to try
     item: Array  # int64
-    mass: Array  # float64: the posterior probability of the children so far
+    mass: Array  # float64: the posterior probability of the children so far; lastly that of the whole rule
     is_best: Array  # bool: they are those of the phrase's best rule
 
 
-def packed_forest(lattice: Lattice, words: Array, threshold: float, flattening: float) -> Forest:
-    """The rules whose posterior probability reaches `threshold`, and each node's best.
+def packed_forest(lattice: Lattice, words: Array, threshold: float, flattening: float) -> tuple[Forest, Array]:
+    """The rules whose posterior probability reaches `threshold`, and each node's best; and those probabilities.
 
+    A node's best rule is given 1, since no threshold would drop it.
     The first pass's log weights are multiplied by `flattening`, since it is surer than it should be.
     """
     graph = lattice.graph._replace(weight=lattice.graph.weight * flattening)
-    first_edge, first_child, children = _rules(graph, lattice.symbol, len(words), threshold)
-    return Forest(
+    first_edge, first_child, children, posteriors = _rules(graph, lattice.symbol, len(words), threshold)
+    forest = Forest(
         lattice.symbol,
         lattice.begin + HISTORY,
         lattice.end + HISTORY,
@@ -40,10 +41,12 @@ def packed_forest(lattice: Lattice, words: Array, threshold: float, flattening: 
         np.zeros(1, np.int32),
         padded(words),
     )
+    return forest, posteriors
 
 
 @lean
 def _posteriors(graph: Hypergraph, scores: Array, share: Array, mass: Array, best: Array) -> None:
+    """Fill in each item's inside score, posterior probability and best arc, and each arc's share of its item."""
     fill_inside(graph, scores, False)
     mass[0] = 1
     for item in range(len(mass)):
@@ -72,6 +75,7 @@ def _next_rule(graph: Hypergraph, share: Array, best: Array, threshold: float, s
         if mass >= threshold or is_best:
             earlier = graph.left[U(arc)]
             if earlier == NONE:
+                search.mass[-1] = 1 if is_best else mass
                 break
             step, at = step + 1, at + U(1)
             search.arc[at], search.item[at] = graph.first_arc[U(earlier)], earlier
@@ -80,38 +84,33 @@ def _next_rule(graph: Hypergraph, share: Array, best: Array, threshold: float, s
 
 
 @kernel
-def _rules(graph: Hypergraph, symbol: Array, length: int, threshold: float) -> tuple[Array, Array, Array]:
-    items, steps = len(symbol), length + 2
+def _rules(graph: Hypergraph, symbol: Array, length: int, threshold: float) -> tuple[Array, Array, Array, Array]:
+    """A forest's `first_edge`, `first_child` and `children`, with a node for each item, and each edge's posterior."""
+    items, steps = len(symbol), length + 3
     share, mass, best = np.empty(len(graph.weight)), np.zeros(items), np.empty(items, np.int64)
     _posteriors(graph, np.empty(items), share, mass, best)
     search = _Search(np.empty(steps, np.int64), np.empty(steps, np.int64), np.empty(steps), np.empty(steps, np.bool_))
-    first_edge, first_child, children = (
-        np.zeros(items + 1, np.int32),
-        np.zeros(4096, np.int32),
-        np.empty(16384, np.int32),
-    )
-    needed = np.zeros(items, np.bool_)
+    first_edge, first_child = np.zeros(items + 1, np.int32), np.zeros(4096, np.int32)
+    children, posteriors, needed = np.empty(16384, np.int32), np.empty(4096), np.zeros(items, np.bool_)
     needed[0], edges, listed = True, 0, 0
     for item in range(items):
-        search.arc[0], search.item[0], search.mass[0], search.is_best[0] = (
-            graph.first_arc[item],
-            item,
-            mass[item],
-            True,
-        )
+        search.arc[0], search.item[0] = graph.first_arc[item], item
+        search.mass[0], search.is_best[0] = mass[item], True
         count = _next_rule(graph, share, best, threshold, search, 0) if needed[item] else -1
         while count > 0:
             if edges + 2 > len(first_child) or listed + count > len(children):
                 first_child, children = grown(first_child, edges + 2), grown(children, listed + count)
+                posteriors = grown(posteriors, edges + 2)
             for step in range(count, 0, -1):
                 children[listed] = graph.right[search.arc[step] - 1]
                 needed[children[listed]] = True
                 listed += 1
+            posteriors[edges] = search.mass[-1]
             edges += 1
             first_child[edges] = listed
             count = _next_rule(graph, share, best, threshold, search, count)
         first_edge[item + 1] = edges
-    return first_edge, first_child[: edges + 1], children[:listed]
+    return first_edge, first_child[: edges + 1], children[:listed], posteriors[:edges]
 
 
 def derived_trees(lattice: Lattice, arcs: Array, words: Array, is_tag: Array) -> Forest:

@@ -23,7 +23,8 @@ class Pruning(NamedTuple):
     """Posterior probabilities below which each pass drops a part of the chart."""
 
     coarse: float
-    fine: float
+    phrases: float  # for a symbol to be tried anywhere in the sentence
+    fine: float  # for a symbol in a cell, beside the best of its kind there
     arcs: float
 
 
@@ -37,10 +38,10 @@ class Parser(NamedTuple):
         for _ in range(6):
             kept = coarse_pass(self.grammar, tags, threshold)
             room = min(_MOST_VALUES, 4096 + 256 * int(np.bitwise_count(kept.extended).sum()))
-            chart, fitted = fine_pass(self.grammar, tags, kept, pruning.fine, room)
+            chart, fitted = fine_pass(self.grammar, tags, kept, pruning.phrases, pruning.fine, room)
             while not fitted and room < _MOST_VALUES:
                 room = min(_MOST_VALUES, 3 * room)
-                chart, fitted = fine_pass(self.grammar, tags, kept, pruning.fine, room)
+                chart, fitted = fine_pass(self.grammar, tags, kept, pruning.phrases, pruning.fine, room)
             root = int(chart.finished[cell_of(0, len(words), len(words)), ROOT_KIND])
             if fitted and root != NO_RECORD and 0 < chart.values[chart.records[root, AT]] < np.inf:
                 break

@@ -1,22 +1,22 @@
 """The ways of summing over a sentence's trees with the built-in parser. Logarithms are natural."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.events.forest import Forest, joined
+from treelet_lm.events.forest import Forest
 from treelet_lm.parsing.hypergraph import inside, part_of, sample_derivation
 from treelet_lm.parsing.kbest import best_derivations
-from treelet_lm.parsing.packing import derived_trees, packed_forest, subtree_ends
+from treelet_lm.parsing.packing import derived_trees, subtree_ends
 from treelet_lm.parsing.parser import Parser, Pruning
 from treelet_lm.scoring.scorer import NO_EDGE, Scorer
+from treelet_lm.scoring.widening import Found, over_forests
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.compiled import kernel
 
-_FLATTENING = 0.7
 _DRAWS = 4093
-_CHILDREN_AT_ONCE = 8000
 
 
 class Estimate(NamedTuple):
@@ -32,35 +32,15 @@ class Parses(NamedTuple):
     end: Array  # int32 per node, as in `Trees`
 
 
-def forest_for(parser: Parser, words: Array, beam: float) -> Forest:
-    """The rules to which the first pass gives a posterior probability of at least `beam`."""
-    lattice = parser.lattice(words, Pruning(beam, min(10 * beam, 0.1), beam / 5))
-    return packed_forest(lattice, words, beam, _FLATTENING)
-
-
-def _forests_for(parser: Parser, sentences: Iterable[Array], beam: float) -> Iterator[Forest]:
-    """With a root for each sentence. Small ones are joined: they then share lookups, and the cost of each call."""
-    waiting, size = [], 0
-    for words in sentences:
-        waiting.append(forest_for(parser, words, beam))
-        size += len(waiting[-1].children)
-        if size > _CHILDREN_AT_ONCE:
-            yield joined(waiting)
-            waiting, size = [], 0
-    if waiting:
-        yield joined(waiting)
-
-
 def forest_sums(scorer: Scorer, parser: Parser, sentences: Iterable[Array], beam: float) -> Iterator[Estimate]:
-    for forest in _forests_for(parser, sentences, beam):
-        yield from map(Estimate, scorer.score(forest, shared=True).sums().tolist())
+    return iter(over_forests(scorer, parser, list(sentences), beam, lambda found: Estimate(found.log_sum)))
 
 
 def first_pass_best(scorer: Scorer, parser: Parser, words: Array, k: int) -> Forest:
     """The first pass's k best trees."""
     # The k-th best tree of a short sentence is far less likely than that of a long one.
     threshold = 1e-2 / max(k, 100) * min(1, (len(words) / 16) ** 4)
-    lattice = parser.lattice(words, Pruning(threshold, threshold, threshold))
+    lattice = parser.lattice(words, Pruning(threshold, threshold, threshold, threshold))
     arcs = best_derivations(lattice.graph, k)[2]
     return derived_trees(lattice, arcs, words, scorer.contexts.alphabet.is_tag)
 
@@ -73,7 +53,7 @@ def kbest_sum(scorer: Scorer, parser: Parser, words: Array, k: int) -> Estimate:
 def sampled_sum(scorer: Scorer, parser: Parser, words: Array, k: int, seed: int) -> Estimate:
     """Importance sampling, with the unpruned first pass as the proposal."""
     rng = np.random.default_rng([seed, *words.tolist()])
-    lattice = parser.lattice(words, Pruning(0.0, 0.0, 0.1 / k), rng.random(_DRAWS))
+    lattice = parser.lattice(words, Pruning(0.0, 0.0, 0.0, 0.1 / k), rng.random(_DRAWS))
     scores = inside(lattice.graph, False)
     samples = [sample_derivation(lattice.graph, scores, rng) for _ in range(k)]
     arcs, starts = np.concatenate(samples), starts_of([len(sample) for sample in samples])
@@ -88,22 +68,21 @@ def sampled_sum(scorer: Scorer, parser: Parser, words: Array, k: int, seed: int)
 def best_parses(scorer: Scorer, parser: Parser, sentences: list[Array], k: int, beam: float) -> list[Parses]:
     """For each sentence, the k trees of its forest that the full model likes best. One that holds too few grows."""
     found: dict[int, Parses] = {}
-    wanting = list(range(len(sentences)))
+    wanting, best_in = list(range(len(sentences))), partial(_best_in, scorer, k)
     for narrowing in (1, 1e-3, 1e-6):
-        forests = _forests_for(parser, (sentences[at] for at in wanting), beam * narrowing)
-        found.update(zip(wanting, (one for forest in forests for one in _best_in(scorer, forest, k)), strict=True))
+        lists = over_forests(scorer, parser, [sentences[at] for at in wanting], beam * narrowing, best_in)
+        found.update(zip(wanting, lists, strict=True))
         wanting = [at for at in wanting if len(found[at].log_probability) < k]
     return list(found.values())
 
 
-def _best_in(scorer: Scorer, forest: Forest, k: int) -> Iterator[Parses]:
-    scored, is_tag = scorer.score(forest, shared=True), scorer.contexts.alphabet.is_tag
-    goals = scored.roots.tolist()
-    for root, goal, end in zip(
-        forest.roots.tolist(), goals, [*goals[1:], len(scored.graph.first_arc) - 1], strict=True
-    ):
-        scores, _, arcs = best_derivations(part_of(scored.graph, goal, end), k)
-        yield Parses(scores, *_preorder(forest, root, scored.edge[scored.graph.first_arc[goal] :], arcs, is_tag))
+def _best_in(scorer: Scorer, k: int, found: Found) -> Parses:
+    forest, scored, place, _ = found
+    goal = int(scored.roots[place])
+    end = int(scored.roots[place + 1]) if place + 1 < len(scored.roots) else len(scored.graph.first_arc) - 1
+    scores, _, arcs = best_derivations(part_of(scored.graph, goal, end), k)
+    edges = scored.edge[scored.graph.first_arc[goal] :]
+    return Parses(scores, *_preorder(forest, int(forest.roots[place]), edges, arcs, scorer.contexts.alphabet.is_tag))
 
 
 @kernel

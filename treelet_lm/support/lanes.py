@@ -23,15 +23,15 @@ _FUSE = ("contract",)
 
 
 class _Lanes(types.Type):
-    def __init__(self, element: Any) -> None:
-        self.element = element
-        super().__init__(f"Lanes({element})")
+    def __init__(self, element: Any, width: int) -> None:
+        self.element, self.width = element, width
+        super().__init__(f"Lanes({element}, {width})")
 
 
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Lanes) -> None:
-        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.element).get_value_type(), LANES))
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.element).get_value_type(), kind.width))
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -44,15 +44,28 @@ def _shuffle(builder: Any, vector: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(picks)), picks))
 
 
-@intrinsic
-def load(_: Any, array: Any, at: Any) -> Any:
-    """The sixteen elements from flat index `at`. Bounds are never checked, so all must lie in the array."""
+def vectors_of(width: int) -> tuple[Any, Any]:
+    """`load(array, at)` and `zeros(like)` for vectors of a power of two, up to 64. `like` gives the element type."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = context.get_value_type(signature.return_type).as_pointer()
-        return builder.load(builder.bitcast(_address(context, builder, signature, values), pointer), align=1)
+    @intrinsic
+    def load(_: Any, array: Any, at: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            pointer = context.get_value_type(signature.return_type).as_pointer()
+            return builder.load(builder.bitcast(_address(context, builder, signature, values), pointer), align=1)
 
-    return _Lanes(array.dtype)(array, at), emit
+        return _Lanes(array.dtype, width)(array, at), emit
+
+    @intrinsic
+    def zeros(_: Any, like: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return ir.Constant(context.get_value_type(signature.return_type), None)
+
+        return _Lanes(like.dtype, width)(like), emit
+
+    return load, zeros
+
+
+load, zeros = vectors_of(LANES)
 
 
 @intrinsic
@@ -63,17 +76,7 @@ def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
         pointer = builder.bitcast(_address(context, builder, signature, values), values[2].type.as_pointer())
         builder.store(values[2], pointer, align=1)
 
-    return (types.void(array, at, lanes), emit) if lanes == _Lanes(array.dtype) else None
-
-
-@intrinsic
-def zeros(_: Any, like: Any) -> Any:
-    """Sixteen zeros of the element type of the array `like`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return ir.Constant(context.get_value_type(signature.return_type), None)
-
-    return _Lanes(like.dtype)(like), emit
+    return (types.void(array, at, lanes), emit) if lanes.element == array.dtype else None
 
 
 @intrinsic
@@ -97,7 +100,7 @@ def _spread(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return values[1]
     number = context.cast(builder, values[1], other, kind.element)
     first = builder.insert_element(ir.Constant(values[0].type, None), number, _INT(0))
-    return _shuffle(builder, first, [0] * LANES)
+    return _shuffle(builder, first, [0] * kind.width)
 
 
 def _comparison(instruction: str, relation: str) -> Any:
@@ -105,7 +108,7 @@ def _comparison(instruction: str, relation: str) -> Any:
     def compare(_: Any, lanes: Any, other: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             bits = getattr(builder, instruction)(relation, values[0], _spread(context, builder, signature, values))
-            return builder.zext(builder.bitcast(bits, ir.IntType(LANES)), ir.IntType(64))
+            return builder.zext(builder.bitcast(bits, ir.IntType(lanes.width)), ir.IntType(64))
 
         return types.int64(lanes, other), emit
 
@@ -122,7 +125,8 @@ def only(_: Any, lanes: Any, bits: Any) -> Any:
     """The lanes whose bit is set in an integer, and zero for the others."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kept = builder.bitcast(builder.trunc(values[1], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
+        bits = builder.trunc(values[1], ir.IntType(lanes.width))
+        kept = builder.bitcast(bits, ir.VectorType(ir.IntType(1), lanes.width))
         return builder.select(kept, values[0], ir.Constant(values[0].type, None))
 
     return lanes(lanes, types.int64), emit

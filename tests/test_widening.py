@@ -1,0 +1,41 @@
+"""Pruning keeps the trees that the full model likes, even where the first pass does not."""
+
+import random
+
+import numpy as np
+import pytest
+from toys import ids_of
+
+from treelet_lm.scoring.widening import forest_for, over_forests
+
+# Unlike anything in the sample, so that its first pass is unsure or wrong about them.
+UNUSUAL = [
+    "Which owl did the farmer say she saw ?",
+    "Where are the goats going ?",
+    "What a barn it was !",
+    "Please feed the mice .",
+    "Hunt the owls do not .",
+    "Into the barn ran a goat .",
+]
+
+
+@pytest.mark.parametrize("sentence", UNUSUAL)
+def test_the_default_beam_loses_little_of_an_unusual_sentence(sample_model, sentence):
+    assert sample_model.score(sentence) > sample_model.score(sentence, beam=1e-6) - 0.1
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_sum_is_never_below_its_best_tree(trained, preset):
+    model, rng = trained(preset), random.Random(0)
+    words = " ".join(UNUSUAL).split()
+    for sentence in [*map(str.split, UNUSUAL), *(rng.choices(words, k=rng.randint(1, 9)) for _ in range(25))]:
+        [(_, best)] = model.parse(sentence)
+        assert model.score(sentence) >= max(best, model.score(sentence, k=1)) - 1e-6, sentence
+
+
+def test_only_a_forest_with_a_heavy_fringe_is_widened(sample_model):
+    scorer, parser = sample_model.scorer("perplexity"), sample_model.contents.parser
+    sentences = [ids_of(sample_model, one.split()) for one in ["The owls hunt mice .", *UNUSUAL]]
+    narrow = [scorer.score(forest_for(parser, words, 1e-3)[0], shared=True).sums()[0] for words in sentences]
+    gains = np.array(over_forests(scorer, parser, sentences, 1e-3, lambda found: found.log_sum)) - narrow
+    assert gains[0] == pytest.approx(0, abs=1e-9) and gains.min() > -1e-9 and gains.max() > 0.1

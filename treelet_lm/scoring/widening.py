@@ -1,0 +1,80 @@
+"""Finds each sentence a forest that is wide enough for the full model.
+
+The first pass prunes by its own probabilities, and where the full model disagrees, the right tree may be cut. The
+sign of that is the forest's fringe, the rules that only just passed the beam. If the full model puts much of its
+probability there, more lies just outside, so the beam is widened and the sentence is parsed again.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from treelet_lm.events.forest import Forest, joined
+from treelet_lm.parsing.hypergraph import inside
+from treelet_lm.parsing.packing import packed_forest
+from treelet_lm.parsing.parser import Parser, Pruning
+from treelet_lm.scoring.scorer import Scored, Scorer
+from treelet_lm.support.arrays import Array
+
+Result = TypeVar("Result")
+
+_FLATTENING = 0.7
+_WIDENING = 10  # the fringe lies within this factor of the beam, and each round divides the beam by it
+_WIDEST_BEAM = 1e-8  # no round goes beyond it by itself
+_CHILDREN_AT_ONCE = 8000
+
+
+class Found(NamedTuple):
+    """A sentence's forest under the full model. It may be joined to those of other sentences."""
+
+    forest: Forest
+    scored: Scored
+    place: int  # of its root
+    log_sum: float
+
+
+def forest_for(parser: Parser, words: Array, beam: float) -> tuple[Forest, Array]:
+    """The rules to which the first pass gives a posterior probability of at least `beam`, and those probabilities."""
+    # The earlier passes prune less in a short sentence, where they cost little.
+    early = beam * min(1, max((len(words) / 22) ** 3, 0.02))
+    symbols = min(early * min(10, len(words) / 3), 0.1)
+    return packed_forest(parser.lattice(words, Pruning(early, symbols, symbols, early / 5)), words, beam, _FLATTENING)
+
+
+def over_forests(
+    scorer: Scorer, parser: Parser, sentences: list[Array], beam: float, use: Callable[[Found], Result]
+) -> list[Result]:
+    """What `use` makes of each sentence's last forest. That forest depends on no other sentence."""
+    results: dict[int, Result] = {}
+    while waiting := [at for at in range(len(sentences)) if at not in results]:
+        rounds = _scored_forests(scorer, parser, [sentences[at] for at in waiting], beam)
+        for at, (found, fringe_gain, size) in zip(waiting, rounds, strict=True):
+            if fringe_gain < _tolerance(len(sentences[at]), size) or beam / _WIDENING < _WIDEST_BEAM:
+                results[at] = use(found)
+        beam /= _WIDENING
+    return [results[at] for at in range(len(sentences))]
+
+
+def _tolerance(words: int, size: int) -> float:
+    """The gain, as a natural log, that is worth another round. Its cost grows with the sentence and the forest."""
+    return max(0.01, (words / 21) ** 5, size / 30_000)
+
+
+def _scored_forests(
+    scorer: Scorer, parser: Parser, sentences: list[Array], beam: float
+) -> Iterator[tuple[Found, float, int]]:
+    """Each with what its fringe adds to the log sum, and its size. Small forests are joined, to share lookups."""
+    batch: list[tuple[Forest, Array]] = []
+    for count, words in enumerate(sentences, 1):
+        batch.append(forest_for(parser, words, beam))
+        sizes = [len(forest.children) for forest, _ in batch]
+        if sum(sizes) > _CHILDREN_AT_ONCE or count == len(sentences):
+            forests, posteriors = zip(*batch, strict=True)
+            forest, batch = joined(list(forests)), []
+            scored = scorer.score(forest, shared=True)
+            is_fringe = np.concatenate([*posteriors, [1]]) < beam * _WIDENING  # the last stands for NO_EDGE
+            core = scored.graph._replace(weight=np.where(is_fringe.take(scored.edge), -np.inf, scored.graph.weight))
+            sums, core_sums = scored.sums().tolist(), inside(core, False)[scored.roots].tolist()
+            for place, size in enumerate(sizes):
+                yield Found(forest, scored, place, sums[place]), sums[place] - core_sums[place], size
