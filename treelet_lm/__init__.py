@@ -1,22 +1,27 @@
-"""A syntactic language model toolkit. See `train` and `Model`."""
+"""A syntactic language model toolkit. Start with `train` and `Model`.
+
+The public names are listed once, in `__init__.pyi`, where type checkers and editors see them too. Each is imported
+when it is first used, so that `treelet-lm --help` does not wait for Numba.
+"""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+import re
+from pathlib import Path
+from typing import Any
 
-from treelet_lm.errors import InputError
 from treelet_lm.version import VERSION as __version__
 
-if TYPE_CHECKING:
-    from treelet_lm.model.model import Model
-    from treelet_lm.training.driver import train
+_STUB = Path(__file__).with_suffix(".pyi").read_text("utf-8")
+_HOMES = {name: module for module, name in re.findall(r"^from (\S+) import \(?\s*(\w+) as ", _STUB, re.MULTILINE)}
 
-__all__ = ["InputError", "Model", "__version__", "train"]
-
-_HOMES = {"Model": "treelet_lm.model.model", "train": "treelet_lm.training.driver"}
+__all__ = [*sorted(_HOMES), "__version__"]
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `treelet-lm --help` does not wait for Numba.
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,34 @@
+from treelet_lm.errors import InputError as InputError
+from treelet_lm.evaluation.classify import classify as classify
+from treelet_lm.evaluation.kenlm import KenlmModel as KenlmModel
+from treelet_lm.evaluation.mt import compare_systems as compare_systems
+from treelet_lm.evaluation.mt import evaluate_mt as evaluate_mt
+from treelet_lm.evaluation.mt_page import mt_page as mt_page
+from treelet_lm.evaluation.negatives import negatives_of as negatives_of
+from treelet_lm.evaluation.pairs import compare_pairs as compare_pairs
+from treelet_lm.evaluation.pairs import evaluate_pairs as evaluate_pairs
+from treelet_lm.evaluation.perplexity import perplexity as perplexity
+from treelet_lm.evaluation.rerank import best_lines as best_lines
+from treelet_lm.evaluation.rerank import rerank as rerank
+from treelet_lm.evaluation.rerank import tune_weight as tune_weight
+from treelet_lm.evaluation.segment_files import Text as Text
+from treelet_lm.induction.schedule import induce as induce
+from treelet_lm.model.description import describe as describe
+from treelet_lm.model.explaining import Explanation as Explanation
+from treelet_lm.model.inputs import score_files as score_files
+from treelet_lm.model.inputs import tokenize_files as tokenize_files
+from treelet_lm.model.model import Model as Model
+from treelet_lm.model.parse_files import parse_files as parse_files
+from treelet_lm.model.records import Record as Record
+from treelet_lm.parsing.benepar import BeneparParser as BeneparParser
+from treelet_lm.phrases.passes import apply_phrases as apply_phrases
+from treelet_lm.phrases.passes import learn_phrases as learn_phrases
+from treelet_lm.phrases.table import PhraseTable as PhraseTable
+from treelet_lm.scoring.generation import TreeSampler as TreeSampler
+from treelet_lm.training.arpa import write_arpa as write_arpa
+from treelet_lm.training.driver import train as train
+from treelet_lm.training.ngram import NgramModel as NgramModel
+from treelet_lm.training.ngram import train_ngram as train_ngram
+from treelet_lm.trees import Trees as Trees
+
+__version__: str
