@@ -38,3 +38,10 @@ def test_a_batch_of_lines_follows_the_equation(sample_model):
     starts = starts_of(list(map(len, lines)))
     found = log_divisors(vocabulary, words, vocabulary.encode(words), tokens, starts, sentences)
     assert found == pytest.approx([by_the_equation(vocabulary, *one) for one in zip(lines, sentences, strict=True)])
+
+
+def test_a_loop_never_pays_and_a_rare_name_costs_next_to_nothing(sample_model):
+    loops = [sample_model.fluency("The owls hunt mice" + " in the barn" * times + ".") for times in range(1, 6)]
+    assert loops == sorted(loops, reverse=True)
+    named = "The children in the old barn saw Szczepanski at night."
+    assert sample_model.fluency(named) == pytest.approx(sample_model.slor(named), abs=0.05)

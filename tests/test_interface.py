@@ -10,7 +10,7 @@ import treelet_lm
 from treelet_lm import cli
 
 COMMANDS = [name for names in cli.COMMANDS.values() for name in names]
-SCORING = {"score", "perplexity", "explain", "mt", "rerank", "pairs", "classify"}
+SCORING = {"score", "perplexity", "explain", "mt", "rerank", "pairs", "ratings", "classify"}
 READ_NO_TEXT = {"demo", "transform", "info", "generate"}
 
 

@@ -1,15 +1,19 @@
 """mt, rerank, pairs and classify, against the scores of single sentences."""
 
 import csv
+import html
 import json
 import runpy
 from html.parser import HTMLParser
 from pathlib import Path
+from statistics import correlation, fmean
 
 import pytest
+import sacrebleu
 from conftest import SAMPLE
 
-from treelet_lm.evaluation.judges import Panel
+from treelet_lm import Model
+from treelet_lm.evaluation.judges import Panel, segment_panel
 from treelet_lm.evaluation.kenlm import KenlmModel
 from treelet_lm.evaluation.pairs import compare_pairs
 from treelet_lm.training.arpa import write_arpa
@@ -17,6 +21,7 @@ from treelet_lm.training.ngram import train_ngram
 
 GOOD = ["The owls hunt mice.", "The cat chases a mouse.", "The children will climb the tall tree."]
 BAD = ["Hunt the mice owls the.", "A the chases mouse cat.", "Tree the will tall the children climb."]
+CASES = Path(__file__).parent / "cases" / "judging"
 TOO_LONG = "owls " * 501
 
 
@@ -53,7 +58,7 @@ def rows_of(path):
 
 
 def test_a_segment_is_split_and_summed_for_both_judges(sample_model, arpa):
-    scores = Panel(sample_model, arpa).scores([[f"{GOOD[0]} {GOOD[1]}"]], split=True)
+    scores = segment_panel(sample_model, kenlm=arpa).scores([[f"{GOOD[0]} {GOOD[1]}"]])
     for judge, model in ("treelet", sample_model), ("kenlm", KenlmModel(arpa, sample_model)):
         records = list(model.score_batch(GOOD[:2], mix="judging"))
         prob, unigram = sum(one.log10_prob for one in records), sum(one.log10_unigram for one in records)
@@ -61,12 +66,13 @@ def test_a_segment_is_split_and_summed_for_both_judges(sample_model, arpa):
         assert scores[judge][0].slor[0] == pytest.approx((prob - unigram) / (5 + 6 + 2))
 
 
-def test_each_distinct_sentence_is_scored_once(sample_model):
+def test_each_distinct_line_is_scored_once(sample_model):
     panel, asked = Panel(sample_model), []
     ours = panel.judges["treelet"]
     panel.judges["treelet"] = ours._replace(score_batch=lambda some: asked.extend(some) or ours.score_batch(some))
-    panel.scores([[GOOD[0], f"{GOOD[1]} {GOOD[0]}"], ["The owls hunt mice .", GOOD[1], ""]], split=True)
-    assert [" ".join(tokens) for tokens in asked] == ["The owls hunt mice .", "The cat chases a mouse ."]
+    first, second = panel.scores([[GOOD[0], GOOD[1], GOOD[0]], [GOOD[1], ""]])["treelet"]
+    assert asked == [*GOOD[:2], ""]
+    assert first.fluency[0] == first.fluency[2] != first.fluency[1] == second.fluency[0]
 
 
 def test_the_judging_mix_is_the_default_where_there_is_one(sample_model, trained):
@@ -76,6 +82,7 @@ def test_the_judging_mix_is_the_default_where_there_is_one(sample_model, trained
     assert "mix:judging" in signature(sample_model)
     assert "mix:perplexity" in signature(sample_model, mix="perplexity")
     assert "mix:perplexity" in signature(trained("pcfg"))
+    assert "mix:perplexity" in signature(Model(sample_model.path, mix="perplexity"))
 
 
 def test_mt_judges_all_systems_on_the_same_segments(ran, saved, arpa):
@@ -97,14 +104,70 @@ def test_mt_judges_all_systems_on_the_same_segments(ran, saved, arpa):
         assert report["comparisons"][0]["difference"] == -0.25
     rows = [row for row in rows_of("tsv") if row["name"] == "a:1"]
     assert [row["reference_wins"] for row in rows] == ["1.0", "1.0", "0.5", "", "", "0.0"]
-    mean = sum(float(rows[at]["slor"]) for at in (0, 2, 5)) / 3
-    assert json.loads(out)["systems"][0]["mean_slor"] == pytest.approx(mean, abs=1e-5)
+    for score in "slor", "fluency":
+        mean = sum(float(rows[at][score]) for at in (0, 2, 5)) / 3
+        assert json.loads(out)["systems"][0][f"mean_{score}"] == pytest.approx(mean, abs=1e-5)
 
 
-def test_moses_tokens_tie_with_their_plain_twin(ran, saved):
-    reference = saved("ref", ["\"The owls don't hunt,\" she said. The cat's tired."])
-    moses = b"&quot; The owls don &apos;t hunt , &quot; she said . The cat &apos;s tired .\n"
-    assert json.loads(ran("mt", reference, "--json", stdin=moses).out)["systems"][0]["ties"] == 1
+def test_mt_judges_by_fluency_so_that_nonsense_loses(ran, saved, sample_model, arpa):
+    junk = (CASES / "junk.txt").read_text("utf-8").splitlines()
+    files = saved("ref", [GOOD[1]] * len(junk)), "-i", CASES / "junk.txt"
+    report = json.loads(ran("mt", *files, "--json", "--kenlm", arpa).out)
+    assert (report["by"], report["systems"][0]["accuracy"], report["kenlm"]["systems"][0]["accuracy"]) == (
+        "fluency",
+        1,
+        1,
+    )
+    wins = [sample_model.score(GOOD[1], mix="judging") > sample_model.score(line, mix="judging") for line in junk]
+    assert json.loads(ran("mt", *files, "--json", "--by", "log-prob").out)["systems"][0]["accuracy"] == fmean(wins)
+
+
+def test_mt_gives_sacrebleus_figures_for_whole_files(ran, saved):
+    reference, output = [*GOOD, "Tom &amp; Jo's cat / dog."], [GOOD[0], "", BAD[2], "Tom & Jo's cat/dog!"]
+    [system] = json.loads(ran("mt", saved("ref", reference), "-i", saved("a", output), "--json").out)["systems"]
+    assert system["bleu"] == sacrebleu.corpus_bleu(output, [reference]).score > 0
+    assert system["chrf"] == sacrebleu.corpus_chrf(output, [reference]).score
+
+
+def test_mt_never_takes_a_system_for_the_reference(ran, saved):
+    a, b, reference = saved("a", BAD), saved("b", BAD), saved("ref", GOOD)
+    for arguments in ("-i", a, b, reference), ("--input", a, b), ("-i", a, b, "--json", reference):
+        status, out, err = ran("mt", *arguments)
+        assert (status, out) == (2, "")
+        assert "the reference must come before it" in err
+
+
+PLAIN = [
+    "\"The owls don't hunt,\" she said. The cat's tired.",
+    'It left at 8:00, for Acme Co. and/or "the barn"...in the \'90s.',
+    "A well-known owl of Yan'an [sic] hoots.",
+]
+MOSES = [
+    "&quot; The owls don &apos;t hunt , &quot; she said . The cat &apos;s tired .",
+    "It left at 8 : 00 , for Acme Co. and / or &quot; the barn &quot; ... in the &apos; 90s .",
+    "A well @-@ known owl of Yan &apos;an &#91; sic &#93; hoots .",
+]
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        MOSES,
+        [html.unescape(line) for line in MOSES],
+        [line.replace("owl", "ow@@ l") for line in MOSES],
+        [" ".join(f"{token}|X" for token in line.split()) for line in MOSES],
+        ["\u2581" + line.replace(" ", " \u2581").replace("owl", "ow l") for line in PLAIN],
+    ],
+)
+def test_a_tokenised_copy_ties_with_its_original(ran, saved, copy):
+    for reference, output in (PLAIN, copy), (copy, PLAIN):
+        [system] = json.loads(ran("mt", saved("ref", reference), "-i", saved("a", output), "--json").out)["systems"]
+        assert (system["ties"], system["chrf"]) == (3, 100)
+
+
+def test_words_that_are_cut_elsewhere_do_not_tie(ran, saved):
+    report = json.loads(ran("mt", saved("ref", GOOD[:1]), "-i", saved("a", ["The owl shunt mice."]), "--json").out)
+    assert report["systems"][0]["accuracy"] == 1
 
 
 def test_mt_keeps_words_text_in_the_page_and_the_table(ran, saved):
@@ -145,13 +208,29 @@ def nbest(*rows):
 LISTS = nbest((0, BAD[0], -1), (0, GOOD[0], -1.1), (0, BAD[0], -2), (2, BAD[2], -3), (2, GOOD[2], -3.1))
 
 
-@pytest.mark.parametrize(("by", "method"), [("slor", "slor"), ("log-prob", "score")])
+@pytest.mark.parametrize(("by", "method"), [("fluency", "fluency"), ("slor", "slor"), ("log-prob", "score")])
 def test_rerank_adds_each_judges_score(ran, saved, sample_model, arpa, by, method):
     out = ran("rerank", saved("nbest", LISTS), "--by", by, "--kenlm", arpa).out
     judges = sample_model, KenlmModel(arpa, sample_model)
     for line, before in zip(out.splitlines(), LISTS, strict=True):
         ours, theirs = (getattr(one, method)(before.split(" ||| ")[1], mix="judging") for one in judges)
         assert line == before.replace("-9.1", f"-9.1 Treelet0= {ours:.6f} KenLM0= {theirs:.6f}")
+
+
+@pytest.mark.parametrize("name", ["plain", "aligned", "bpe", "factors", "pieces"])
+def test_every_form_of_a_list_gets_the_same_features(ran, sample_model, name):
+    texts = "the council approved the plan .", "the council the plan approved ."
+    path, expected = CASES / f"{name}.nbest", []
+    for line, text in zip(path.read_text("utf-8").splitlines(), texts, strict=True):
+        head, total = line.rsplit(" ||| ", 1)
+        expected.append(f"{head} Treelet0= {sample_model.fluency(text, mix='judging'):.6f} ||| {total}")
+    assert ran("rerank", path).out.splitlines() == expected
+    assert ran("rerank", path, "--best", "--weight", 0).out.replace(" .", ".") == "the council the plan approved.\n"
+
+
+def test_pairs_finds_the_good_column_under_a_header_in_other_words(ran):
+    report = json.loads(ran("pairs", CASES / "odd-header.tsv", "--json").out)
+    assert (report["pairs"], report["accuracy"]) == (2, 1)
 
 
 def test_rerank_prints_a_best_line_for_every_id(ran, saved):
@@ -163,7 +242,7 @@ def test_rerank_prints_a_best_line_for_every_id(ran, saved):
 def test_a_weight_joins_the_totals_and_sorts_the_list(ran, saved, sample_model):
     fields = [line.split(" ||| ") for line in ran("rerank", saved("nbest", LISTS), "--weight", 2).out.splitlines()]
     assert [row[1] for row in fields] == [GOOD[0], BAD[0], BAD[0], GOOD[2], BAD[2]]
-    assert float(fields[0][3]) == pytest.approx(-1.1 + 2 * sample_model.slor(GOOD[0], mix="judging"), abs=1e-5)
+    assert float(fields[0][3]) == pytest.approx(-1.1 + 2 * sample_model.fluency(GOOD[0], mix="judging"), abs=1e-5)
 
 
 def test_a_hypothesis_without_a_score_takes_the_lowest_of_its_list(ran, saved):
@@ -213,14 +292,49 @@ def test_classify_tunes_on_dev_only(ran, saved, sample_model, arpa):
     dev = "--dev", saved("good", GOOD[:1]), saved("bad", BAD[:1])
     good, bad = saved("a", [GOOD[0], BAD[0], "", GOOD[0]]), saved("b", [BAD[0], BAD[0], BAD[0], GOOD[0], ""])
     report = json.loads(ran("classify", *dev, "--test", good, bad, "--json", "--kenlm", arpa).out)
-    middle = sum(sample_model.slor(text, mix="judging") for text in (GOOD[0], BAD[0])) / 2
+    middle = sum(sample_model.fluency(text, mix="judging") for text in (GOOD[0], BAD[0])) / 2
     assert report["threshold"] == pytest.approx(middle)
     for result in report, report["kenlm"]:
         # Right: two of three good and three of four bad. In pairs: a win and two ties.
         assert [result[key] for key in ("accuracy", "pairwise_accuracy", "skipped")] == [5 / 7, 2 / 3, 1]
+        assert [result["baseline"], result["mcc"]] == pytest.approx([4 / 7, (2 * 3 - 1 * 1) / 12])
     _, out, err = ran("classify", *dev, "--test", "good", bad, "--json")
     assert json.loads(out)["pairwise_accuracy"] is None
     assert "differ in length" in err
+
+
+def test_ratings_correlates_each_judges_scores(ran, saved, sample_model, arpa):
+    sentences, ratings = [*GOOD, *BAD], [4, 3.5, 3, 1, 2, 2]
+    rows = [f"{text};{str(rating).replace('.', ',')}" for text, rating in zip(sentences, ratings, strict=True)]
+    table = saved("table", ["Text;Mean rating", *rows, f"{GOOD[0]};NA", ";3"])
+    _, out, err = ran("ratings", table, "--column", "text", "--rating", 2, "--json", "--kenlm", arpa)
+    assert "Skipped 2 of 8 sentences (1 unrated, 1 empty), the first at table, line 8" in err
+    report = json.loads(out)
+    for result, judge in (report, sample_model), (report["kenlm"], KenlmModel(arpa, sample_model)):
+        scores = [judge.fluency(text, mix="judging") for text in sentences]
+        assert result["pearson"] == pytest.approx(correlation(scores, ratings))
+        order = [sorted(scores).index(score) for score in scores]
+        assert result["spearman"] == pytest.approx(correlation(order, [6, 5, 4, 1, 2.5, 2.5]))
+        assert result["interval"][0] < result["pearson"] < result["interval"][1]
+        assert (result["sentences"], result["skipped"], "auc" in result) == (6, 2, False)
+
+
+def test_two_ratings_also_give_auc_and_mcc(ran, saved):
+    rows = [*(f"yes\t{text}" for text in [*GOOD, BAD[0]]), *(f"no\t{text}" for text in [BAD[0]] * 2)]
+    arguments = "ratings", saved("table", rows), "--column", 2, "--rating", 1
+    report = json.loads(ran(*arguments, "--json").out)
+    assert [report["auc"], report["mcc_tuned"]] == pytest.approx([7 / 8, 6 / 72**0.5])
+    assert 0 < report["mcc"] <= report["mcc_tuned"]
+    assert ran(*arguments).out.split("\n")[1].split()[-3:-1] == ["0.875", "0.707"]
+
+
+def test_ratings_refuses_what_cannot_be_correlated(ran, saved):
+    flags = "--column", "text", "--rating", "mark"
+    assert (
+        "line 3: the rating 'B+' is not a number"
+        in ran("ratings", saved("a", ["text,mark", "Go.,1", "Be.,B+"]), *flags).err
+    )
+    assert "one rating" in ran("ratings", saved("b", ["text,mark", "Go.,1", "Be.,1"]), *flags).err
 
 
 def test_the_script_of_tables_puts_a_preset_beside_a_five_gram(saved, capsys):

@@ -148,6 +148,9 @@ def lists_in(path):
         "0 ||| owls |0-0| hoot|UNK|UNK|UNK |1-2| ||| LM0= -9{: Treelet0= 0.250000}  ||| -3.5 ||| 0-0 1-1 ",
         "0 ||| owls hoot ||| Treelet0= 1{: Treelet1= 0.250000} ||| -35e-1",
         "0 ||| owls hoot ||| Glue=1 LM=-9.1{: Treelet0=0.250000} ||| -3.5",
+        "0 ||| ow@@ ls hoot ||| 0-0 1-1 2-1 ||| WordScores= -1 -2 -.5 ||| F0= -3.5{: Treelet0= 0.250000} ||| -3.5",
+        "0 ||| owls|N|pl hoot|UNK|UNK |1-2| ||| F0= -3.5{: Treelet0= 0.250000} ||| -3.5",
+        "0 ||| ow ##ls hoot ||| F0= -3.5{: Treelet0= 0.250000} ||| -3.5",
         "0|||owls hoot|||-9.1 2{: 0.250000}|||-3.5",
     ],
 )
@@ -165,8 +168,8 @@ def test_a_feature_is_added_in_the_lists_own_style_and_nothing_else_changes(save
         ("\n", "holds no hypotheses"),
         ("owls hoot\n", "line 1: expected a Moses n-best line"),
         ("0 ||| a ||| f ||| 1\n0 ||| a ||| f\n", "line 2: expected a Moses n-best line"),
-        ("0 ||| a ||| f ||| -1,5\n", "line 1: the fourth field .* '-1,5'"),
-        ("0 ||| a ||| f ||| nan\n", "line 1: the fourth field"),
+        ("0 ||| a ||| f ||| -1,5\n", "line 1: the features must be followed by the total.* '-1,5'"),
+        ("0 ||| a ||| f ||| nan\n", "line 1: the features must be followed by the total"),
         ("1 ||| a ||| f ||| 1\n0 ||| a ||| f ||| 1\n", "line 2: id 0 comes after id 1"),
     ],
 )

@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from treelet_lm.evaluation.statistics import (
+    area_under_curve,
     best_threshold,
     interval,
+    matthews,
     outcomes,
     p_value,
     resampled_means,
@@ -83,3 +85,13 @@ def test_moses_escapes_do_not_cost_bleu():
     bleu = Bleu(lowercase=True)
     statistics = bleu.statistics("&quot; we don &apos;t hoot , &quot; it said .", ['"We don\'t hoot," it said.'])
     assert bleu.score(np.array(statistics)) == pytest.approx(100)
+
+
+def test_auc_and_mcc_against_counting():
+    rng = np.random.default_rng(0)
+    good, bad = rng.integers(2, 9, 30).astype(float), rng.integers(0, 7, 12).astype(float)
+    assert area_under_curve(good, bad) == pytest.approx(outcomes(good[:, None], bad).mean())
+    is_good, scores = np.arange(42) < 30, np.concatenate((good, bad))
+    counted = [np.corrcoef(is_good, scores > cut)[0, 1] for cut in np.unique(scores)[:-1]]
+    assert matthews(good, bad, np.unique(scores)) == pytest.approx([*counted, 0])
+    assert matthews(good, bad, best_threshold(good, bad, by_matthews=True)) == pytest.approx(max(counted))

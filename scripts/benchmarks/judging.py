@@ -105,12 +105,12 @@ def negatives(model: Path, kenlm: Path | None, data: Path, limit: int | None = N
 
 
 def acceptability(model: Path, kenlm: Path | None, data: Path, limit: int | None = None, **options: Any) -> Figures:
-    """Pearson's correlation of SLOR with people's mean ratings. Takes lower-cased models."""
+    """Pearson's correlation of fluency with people's mean ratings. Takes lower-cased models."""
     with (data / "acceptability/context-none-ratings.csv").open(encoding="utf-8", newline="") as file:
         rows = list(islice(csv.DictReader(file), limit))
     ratings = [float(row["mean-ratings"]) for row in rows]
     scores = Panel(model, kenlm, **options).scores([[row["sentence"] for row in rows]])
-    return _named(scores, lambda found: {"acceptability": correlation(found[0].slor.tolist(), ratings)})
+    return _named(scores, lambda found: {"acceptability": correlation(found[0].fluency.tolist(), ratings)})
 
 
 def reranking(model: Path, kenlm: Path | None, data: Path, limit: int | None = None, **options: Any) -> Figures:

@@ -21,7 +21,7 @@ from treelet_lm.version import VERSION
 COMMANDS = {
     "Build a model": ["demo", "train", "transform", "info", "tokenize"],
     "Score and parse": ["score", "perplexity", "parse", "explain", "generate"],
-    "Judge sentences": ["mt", "rerank", "pairs", "classify", "negatives"],
+    "Judge sentences": ["mt", "rerank", "pairs", "ratings", "classify", "negatives"],
     "Without a treebank": ["ngram", "phrases", "induce"],
 }
 
@@ -58,7 +58,7 @@ def run(arguments: list[str]) -> int:
     log.setLevel(logging.INFO)
     try:
         application = _application(arguments[0] if arguments else None)
-        status = application(arguments or ["--help"], prog_name="treelet-lm", standalone_mode=False)
+        status = application(arguments or ["--help"], prog_name="treelet-lm", standalone_mode=False, obj=arguments)
         return (status or 0) if arguments else 2
     except _UsageError as error:
         cause = " ".join(error.format_message().removeprefix("Invalid value: ").split())

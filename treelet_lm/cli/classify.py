@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.judging import report_text
+from treelet_lm.cli.judging import By, MeasureName, report_text
 from treelet_lm.cli.options import Encoding, InputFormat, Jobs, Json, Kenlm, ModelPath, Quiet, Scoring
 
 
@@ -14,6 +14,7 @@ def run(
     test: Annotated[
         tuple[str, str], typer.Option(metavar="GOOD BAD", help="Those to judge. Lines of one number are a pair.")
     ],
+    by: By = MeasureName.fluency,
     kenlm: Kenlm = None,
     as_json: Json = False,
     input_format: InputFormat = None,
@@ -23,12 +24,12 @@ def run(
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
-    """Tell real sentences from false ones by SLOR: by a tuned threshold, and in pairs."""
+    """Tell real sentences from false ones by their fluency: with a tuned threshold, and in pairs."""
     from treelet_lm.evaluation.classify import classify
     from treelet_lm.evaluation.tables import classification_table
 
     report = classify(
-        model, dev, test, kenlm=kenlm, encoding=encoding, input_format=input_format, jobs=jobs, **settings
+        model, dev, test, by=by, kenlm=kenlm, encoding=encoding, input_format=input_format, jobs=jobs, **settings
     )
-    summary = "Judged {good:,} good and {bad:,} bad sentences, and {pairs:,} pairs. Skipped lines: {skipped:,}."
+    summary = "Judged {good:,} good and {bad:,} bad sentences, and {pairs:,} pairs, by {by}. Skipped: {skipped:,}."
     print(report_text(report, as_json, classification_table(report).text(), summary.format(**report)))

@@ -73,13 +73,13 @@ def _pairs(shown: "Demo") -> "Table":
     from rich import box
     from rich.table import Column, Table
 
-    numbers = (Column(name, justify="right") for name in ("log10 prob", "SLOR"))
+    numbers = (Column(name, justify="right") for name in ("log10 prob", "fluency"))
     table = Table("", "sentence", *numbers, "", box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), show_edge=False)
     for good, bad in shown.pairs:
         verdict = "right" if good.log10_prob > bad.log10_prob else "wrong"  # type: ignore[operator]
         for record, other, mark, colour in ((good, bad, "", "green"), (bad, good, "*", "red")):
             text = _with_changes(other.sentence, record.sentence, f"bold {colour}")
-            table.add_row(mark, text, f"{record.log10_prob:.2f}", f"{record.slor:.2f}", "" if mark else verdict)
+            table.add_row(mark, text, f"{record.log10_prob:.2f}", f"{record.fluency:.2f}", "" if mark else verdict)
         table.add_section()
     return table
 

@@ -4,7 +4,9 @@ import json
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from treelet_lm.support.files import replacing
 
@@ -13,8 +15,12 @@ if TYPE_CHECKING:
 
 
 class MeasureName(StrEnum):
-    log_prob = "log-prob"
+    fluency = "fluency"
     slor = "slor"
+    log_prob = "log-prob"
+
+
+By = Annotated[MeasureName, typer.Option(help="The score to judge by.")]
 
 
 def report_text(report: "Report", as_json: bool, *paragraphs: str) -> str:

@@ -1,14 +1,16 @@
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.judging import report_text, write_rows
+from treelet_lm.cli.judging import By, MeasureName, report_text, write_rows
 from treelet_lm.cli.options import Encoding, Jobs, Json, Kenlm, ModelPath, Quiet, Scoring, check_output
 from treelet_lm.support.files import replacing
 
 
 def run(
+    context: typer.Context,
     model: ModelPath,
     reference: Annotated[str, typer.Argument(metavar="REFERENCE", help="The reference, one segment a line.")],
     more: Annotated[list[str] | None, typer.Argument(metavar="-i HYPOTHESES", hidden=True)] = None,
@@ -18,6 +20,7 @@ def run(
             "-i", "--input", metavar="HYPOTHESES...", help="A file for each system.", show_default="standard input"
         ),
     ] = None,
+    by: By = MeasureName.fluency,
     kenlm: Kenlm = None,
     as_json: Json = False,
     html: Annotated[
@@ -35,12 +38,16 @@ def run(
     from treelet_lm.evaluation.mt_page import mt_page
     from treelet_lm.evaluation.tables import comparison_table, system_table
 
+    if inputs and reference not in takewhile(lambda word: not word.startswith(("-i", "--input")), context.obj):
+        raise typer.BadParameter(
+            "the files after -i are systems, so the reference must come before it: mt MODEL REFERENCE -i SYSTEM..."
+        )
     hypotheses = [*(inputs or ()), *(more or ())]  # an option takes one value, and the others arrive as arguments
     for output in filter(None, (html, scores)):
         check_output(output, [model, kenlm, reference, *hypotheses])
     if html and scores and html.resolve() == scores.resolve():
         raise typer.BadParameter("--html and --scores name the same file")
-    result = evaluate_mt(model, reference, hypotheses, kenlm=kenlm, encoding=encoding, jobs=jobs, **settings)
+    result = evaluate_mt(model, reference, hypotheses, by=by, kenlm=kenlm, encoding=encoding, jobs=jobs, **settings)
     if scores:
         write_rows(scores, result.segments())
     if html:
@@ -48,4 +55,5 @@ def run(
             file.write(mt_page(result).encode(errors="replace"))
     report = result.report
     tables = [table.text() for table in (system_table(report), comparison_table(report)) if table.rows]
-    print(report_text(report, as_json, result.summary, *tables, CAVEAT))
+    overlaps = f"BLEU: {report['bleu_signature']}\nchrF: {report['chrf_signature']}"
+    print(report_text(report, as_json, result.summary, *tables, CAVEAT, overlaps))

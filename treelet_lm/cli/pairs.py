@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.judging import MeasureName, report_text, write_rows
+from treelet_lm.cli.judging import By, MeasureName, report_text, write_rows
 from treelet_lm.cli.options import Encoding, Exclude, Jobs, Json, Kenlm, ModelPath, Quiet, Scoring, check_output
 
 
@@ -16,7 +16,7 @@ def run(
             help="BLiMP's JSON lines, or TSV or CSV with a good and a bad column; or folders of them.",
         ),
     ] = None,
-    by: Annotated[MeasureName, typer.Option(help="What to compare.")] = MeasureName.log_prob,
+    by: By = MeasureName.log_prob,
     kenlm: Kenlm = None,
     as_json: Json = False,
     scores: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each pair's scores as TSV.")] = None,

@@ -22,7 +22,7 @@ def run(
         list[str] | None,
         typer.Option(metavar="REFERENCE", help="Find the weight with the best BLEU. Repeat for more references."),
     ] = None,
-    by: Annotated[MeasureName, typer.Option(help="The feature.")] = MeasureName.slor,
+    by: Annotated[MeasureName, typer.Option(help="The feature.")] = MeasureName.fluency,
     kenlm: Kenlm = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result of --tune as JSON.")] = False,
     *,

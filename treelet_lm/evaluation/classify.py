@@ -1,13 +1,13 @@
-"""Telling real sentences from false ones by SLOR: each alone by a threshold, and in pairs."""
+"""Telling real sentences from false ones by their fluency: each alone by a threshold, and in pairs."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from treelet_lm.corpus.text import read_sentences
 from treelet_lm.errors import InputError
-from treelet_lm.evaluation.judges import OURS, Panel, Report, Scores, usable
+from treelet_lm.evaluation.judges import OURS, Measure, Panel, Report, Scores, usable
 from treelet_lm.evaluation.segment_files import Text
-from treelet_lm.evaluation.statistics import TIE, best_threshold, outcomes, threshold_accuracy
+from treelet_lm.evaluation.statistics import TIE, best_threshold, matthews, outcomes, threshold_accuracy
 from treelet_lm.model.model import Model
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
@@ -31,9 +31,11 @@ def classify(
     return classify_texts(model, texts[:2], texts[2:], **options)
 
 
-def classify_texts(model: Model | PathLike, dev: Sequence[Text], test: Sequence[Text], **options: Any) -> Report:
+def classify_texts(
+    model: Model | PathLike, dev: Sequence[Text], test: Sequence[Text], *, by: str = Measure.FLUENCY, **options: Any
+) -> Report:
     """Tune a threshold on `dev` and apply it to `test`. `options` are those of `Panel`."""
-    texts = [_trimmed(text) for text in (*dev, *test)]
+    texts, measure = [_trimmed(text) for text in (*dev, *test)], Measure(by)
     is_paired = len(texts[2].lines) == len(texts[3].lines)
     if not is_paired:
         log.warning("%s and %s differ in length, so there is no pairwise accuracy.", test[0].name, test[1].name)
@@ -42,14 +44,17 @@ def classify_texts(model: Model | PathLike, dev: Sequence[Text], test: Sequence[
     kept = [_usable(text, found) for text, found in zip(texts, scores[OURS], strict=True)]
     results = {}
     for judge, found in scores.items():
-        dev_good, dev_bad, good, bad = (one.slor[lines] for one, lines in zip(found, kept, strict=True))
+        dev_good, dev_bad, good, bad = (one.by(measure)[lines] for one, lines in zip(found, kept, strict=True))
         threshold = best_threshold(dev_good, dev_bad)
         both = kept[2] & kept[3] if is_paired else slice(0)
-        wins = outcomes(found[2].slor[both], found[3].slor[both])
+        wins = outcomes(found[2].by(measure)[both], found[3].by(measure)[both])
         results[judge] = {
             "accuracy": threshold_accuracy(good, bad, threshold),
+            "baseline": max(len(good), len(bad)) / (len(good) + len(bad)),
+            "mcc": float(matthews(good, bad, threshold)),
             "pairwise_accuracy": float(wins.mean()) if len(wins) else None,
             "threshold": threshold,
+            "by": measure.value,
             "dev_accuracy": threshold_accuracy(dev_good, dev_bad, threshold),
             "good": len(good),
             "bad": len(bad),

@@ -5,16 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.evaluation.kenlm import KenlmModel
-from treelet_lm.language.sentences import split_sentences
 from treelet_lm.model.case import is_cased
 from treelet_lm.model.model import Model
-from treelet_lm.model.records import EMPTY, OK, Record, slor_of
+from treelet_lm.model.records import OK, Record
 from treelet_lm.model.sentences import Sentence
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
@@ -27,12 +26,21 @@ TITLES = {OURS: "Treelet", KENLM: "KenLM"}
 Report = dict[str, Any]  # what `--json` prints
 
 _WORDS_THAT_SHOW_CASE = 20
-_SHARED = ("model:", "tok:", "case:", "version:")
+_SHARED = ("model:", "tok:", "split:", "case:", "version:")
 
 
 class Measure(StrEnum):
-    LOG_PROB = "log-prob"
+    FLUENCY = "fluency"
     SLOR = "slor"
+    LOG_PROB = "log-prob"
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise SettingError(f"there is no measure {value!r}; choose from {', '.join(cls)}")
+
+    @property
+    def label(self) -> str:
+        return {"slor": "SLOR", "log-prob": "log10 probability"}.get(self.value, self.value)
 
 
 class Scores(NamedTuple):
@@ -43,9 +51,11 @@ class Scores(NamedTuple):
     oovs: Array
     log10_prob: Array
     slor: Array
+    fluency: Array
 
     def by(self, measure: str) -> Array:
-        return self.slor if Measure(measure) == Measure.SLOR else self.log10_prob
+        columns = {Measure.FLUENCY: self.fluency, Measure.SLOR: self.slor, Measure.LOG_PROB: self.log10_prob}
+        return columns[Measure(measure)]
 
     def take(self, lines: Array | slice) -> "Scores":
         return Scores(*(column[lines] for column in self))
@@ -57,20 +67,20 @@ class Judge(NamedTuple):
 
 
 class Panel:
-    """The judges, by name. Ours uses its `judging` mix if it has one, unless `mix` names another."""
+    """The judges, by name. Ours uses its `judging` mix if it has one, unless `mix` or the `Model` names another."""
 
     def __init__(
         self, model: Model | PathLike, kenlm: PathLike | None = None, jobs: int | None = None, **settings: Any
     ) -> None:
         self.model = model if isinstance(model, Model) else Model(model)
         settings = {name: value for name, value in settings.items() if value is not None}
-        if JUDGING_MIX in self.model.contents.contexts.config.mixes:
+        if not self.model.has_own_mix and JUDGING_MIX in self.model.contents.contexts.config.mixes:
             settings.setdefault("mix", JUDGING_MIX)
         chosen = self.model.settings.updated(**settings)
         if chosen.method == "given":
             raise SettingError("--method given needs trees, and this command compares text; choose another")
         self.model.scorer(chosen.mix)  # refuses an unknown mix before any work
-        self._tokenized = chosen.tokenized
+        self.settings = chosen
         self.judges = {
             OURS: Judge(self.model.signature(**settings), partial(self.model.score_batch, jobs=jobs, **settings))
         }
@@ -80,30 +90,17 @@ class Panel:
                 log.warning(mismatch)
             self.judges[KENLM] = Judge(self._kenlm_signature(theirs), partial(theirs.score_batch, **settings))
 
-    def scores(self, texts: Sequence[Sequence[Sentence]], *, split: bool = False) -> dict[str, list[Scores]]:
-        """For each judge, the scores of each text. A sentence is scored once, however often it occurs.
-
-        With `split`, a line of several sentences gets the sum of their scores.
-        """
-        distinct: dict[tuple[str, ...], int] = {}
-        parts: dict[Sentence, list[int]] = {}
-        lines = [line if isinstance(line, str) else tuple(line) for text in texts for line in text]
-        for line in lines:
-            if line not in parts:
-                sentences = split_sentences(line) if split and isinstance(line, str) else [line]
-                tokenised = (tuple(self.model.tokens(one, self._tokenized)) for one in sentences)
-                parts[line] = [distinct.setdefault(tokens, len(distinct)) for tokens in tokenised if tokens]
-        records = {name: _records(judge, list(distinct)) for name, judge in self.judges.items()}
-        failures = {at: one.status for found in records.values() for at, one in enumerate(found) if one.status != OK}
-        statuses = [
-            next((failures[at] for at in parts[line] if at in failures), OK if parts[line] else EMPTY) for line in lines
+    def scores(self, texts: Sequence[Sequence[Sentence]]) -> dict[str, list[Scores]]:
+        """For each judge, the scores of each text. A line is scored once, however often it occurs."""
+        distinct: dict[Sentence, int] = {}
+        places = [
+            np.array([distinct.setdefault(_hashable(line), len(distinct)) for line in text], np.int64) for text in texts
         ]
-        ends = np.cumsum([len(text) for text in texts]).tolist()
-        summed = {name: _summed(found, [parts[line] for line in lines], statuses) for name, found in records.items()}
-        return {
-            name: [scores.take(slice(end - len(text), end)) for text, end in zip(texts, ends, strict=True)]
-            for name, scores in summed.items()
-        }
+        records = {name: _records(judge, list(distinct)) for name, judge in self.judges.items()}
+        by_line = zip(*records.values(), strict=True)
+        status = [next((one.status for one in line if one.status != OK), OK) for line in by_line]
+        scores = {name: _scores(found, np.array(status, str)) for name, found in records.items()}
+        return {name: [found.take(lines) for lines in places] for name, found in scores.items()}
 
     def _kenlm_signature(self, kenlm: KenlmModel) -> str:
         """Our model gives it the tokens and the unigram."""
@@ -114,6 +111,12 @@ class Panel:
         """Our result, with KenLM's under `kenlm`, and each with its signature."""
         signed = {name: {**result, "signature": self.judges[name].signature} for name, result in results.items()}
         return {**signed.pop(OURS), **signed}
+
+
+def segment_panel(model: Model | PathLike, **options: Any) -> Panel:
+    """For MT, where a segment may hold several sentences even if it is tokenised."""
+    options["split"] = "sentences"
+    return Panel(model, **options)
 
 
 def is_lower_cased(text: str) -> bool:
@@ -151,7 +154,7 @@ def usable(statuses: Sequence[Array], unit: str, place: Callable[[int], str]) ->
     return kept
 
 
-def _records(judge: Judge, sentences: list[tuple[str, ...]]) -> list[Record]:
+def _records(judge: Judge, sentences: list[Sentence]) -> list[Record]:
     records = []
     with progress("Scoring", "sentences", len(sentences)) as advance:
         for record in judge.score_batch(sentences):
@@ -160,16 +163,12 @@ def _records(judge: Judge, sentences: list[tuple[str, ...]]) -> list[Record]:
     return records
 
 
-def _summed(records: list[Record], parts: list[list[int]], statuses: list[str]) -> Scores:
-    """`parts` lists each line's records."""
-    sentences = np.array([len(part) for part in parts], np.int64)
-    table = np.array([(one.words, one.oovs, one.log10_prob, one.log10_unigram) for one in records], float)
-    sums = np.zeros((len(parts), 4))
-    used = np.array([at for part in parts for at in part], np.int64)
-    np.add.at(sums, np.repeat(np.arange(len(parts)), sentences), table.reshape(-1, 4)[used])
-    status = np.array(statuses, str)
-    sums[status != OK, 2:] = np.nan
-    words, oovs, prob, unigram = sums.T
-    return Scores(
-        status, words.astype(np.int64), oovs.astype(np.int64), prob, slor_of(prob, unigram, words + sentences)
-    )
+def _scores(records: list[Record], status: Array) -> Scores:
+    counts = np.array([(one.words, one.oovs) for one in records], np.int64).reshape(-1, 2)
+    logs = np.array([(one.log10_prob, one.slor, one.fluency) for one in records], float).reshape(-1, 3)
+    logs[status != OK] = np.nan
+    return Scores(status, *counts.T, *logs.T)
+
+
+def _hashable(line: Sentence) -> Sentence:
+    return line if isinstance(line, str) else tuple(line)

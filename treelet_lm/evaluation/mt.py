@@ -8,7 +8,19 @@ import numpy as np
 
 from treelet_lm.corpus.sources import Inputs
 from treelet_lm.errors import InputError
-from treelet_lm.evaluation.judges import OURS, Panel, Report, Scores, cells_of, columns_of, is_lower_cased, usable
+from treelet_lm.evaluation.decoded import detokenised, is_tokenised, rejoined, spelled_alike, whole_words
+from treelet_lm.evaluation.judges import (
+    OURS,
+    Measure,
+    Panel,
+    Report,
+    Scores,
+    cells_of,
+    columns_of,
+    is_lower_cased,
+    segment_panel,
+    usable,
+)
 from treelet_lm.evaluation.segment_files import Text, aligned, read_segments
 from treelet_lm.evaluation.statistics import TIE, WIN, interval, outcomes, p_value, resampled_means
 from treelet_lm.model.model import Model
@@ -28,6 +40,7 @@ class MtResult(NamedTuple):
     texts: list[Text]  # the reference, then the systems
     scores: dict[str, list[Scores]]  # by judge, for each text
     judged: Array  # bool per segment
+    panel: Panel
 
     @property
     def summary(self) -> str:
@@ -45,8 +58,8 @@ class MtResult(NamedTuple):
         ours = self.scores[OURS][at]
         columns = {"status": ours.status, "words": ours.words}
         for judge, scores in self.scores.items():
-            wins = np.where(self.judged & (at > 0), reference_wins(scores[0], scores[at]), np.nan)
-            own = {"oovs": scores[at].oovs, "log10_prob": scores[at].log10_prob, "slor": scores[at].slor}
+            wins = np.where(self.judged & (at > 0), reference_wins(scores[0], scores[at], self.report["by"]), np.nan)
+            own = {name: getattr(scores[at], name) for name in ("oovs", "log10_prob", "slor", "fluency")}
             columns |= columns_of(judge, **own, reference_wins=wins)
         return {name: cells_of(column) for name, column in columns.items()}
 
@@ -62,27 +75,54 @@ def evaluate_mt(
 
 
 def compare_systems(
-    model: Model | PathLike, reference: Text, systems: Sequence[Text], *, seed: int = 0, **options: Any
+    model: Model | PathLike,
+    reference: Text,
+    systems: Sequence[Text],
+    *,
+    by: str = Measure.FLUENCY,
+    seed: int = 0,
+    **options: Any,
 ) -> MtResult:
-    """Judge all systems by SLOR on the same segments. `options` are those of `Panel`."""
-    texts = aligned(reference, systems)
-    panel = Panel(model, seed=seed, **options)
+    """Judge all systems on the same segments. `options` are those of `Panel`."""
+    texts = [Text(name, list(map(whole_words, lines))) for name, lines in aligned(reference, systems)]
+    measure, panel = Measure(by), segment_panel(model, seed=seed, **options)
     if not panel.model.vocabulary.lowercase:
         _check_case(texts)
-    scores = panel.scores([text.lines for text in texts], split=True)
+    scores = panel.scores([text.lines for text in texts] if panel.settings.tokenized else _on_equal_terms(texts))
     first, *rest = (one.status for one in scores[OURS])
     statuses = [first, *(np.where(status == EMPTY, OK, status) for status in rest)]  # blank output loses
     judged = usable(statuses, "segments", lambda at: _place(texts, statuses, at))
-    names = [text.name for text in texts]
+    overlaps, signatures = _overlaps(texts)
+    facts = [{"name": texts[0].name}, *overlaps]
+    shared = {"skipped": int((~judged).sum()), "by": measure.value, **signatures}
     results = {
-        judge: {**_summary(names, [one.take(judged) for one in found], seed), "skipped": int((~judged).sum())}
+        judge: {**_summary(facts, [one.take(judged) for one in found], measure, seed), **shared}
         for judge, found in scores.items()
     }
-    return MtResult(panel.report(results), texts, scores, judged)
+    return MtResult(panel.report(results), texts, scores, judged, panel)
 
 
-def reference_wins(reference: Scores, output: Scores) -> Array:
-    return np.where(output.status == EMPTY, WIN, outcomes(reference.slor, output.slor))
+def reference_wins(reference: Scores, output: Scores, by: str) -> Array:
+    return np.where(output.status == EMPTY, WIN, outcomes(reference.by(by), output.by(by)))
+
+
+def _on_equal_terms(texts: list[Text]) -> list[Sequence[str]]:
+    """Each text's lines, so spelled that none gains or loses by having been tokenised."""
+    mended = [list(map(rejoined, lines)) if is_tokenised(lines) else lines for _, lines in texts]
+    return list(zip(*map(spelled_alike, zip(*mended, strict=True)), strict=True)) or mended
+
+
+def _overlaps(texts: list[Text]) -> tuple[list[Report], Report]:
+    """Each system's name with sacreBLEU's default BLEU and chrF over all its segments; and their signatures."""
+    from sacrebleu.metrics import BLEU, CHRF
+
+    reference, *outputs = (list(map(detokenised, lines)) if is_tokenised(lines) else lines for _, lines in texts)
+    metrics = {"bleu": BLEU(force=True, references=[reference]), "chrf": CHRF(references=[reference])}
+    overlaps = [
+        {"name": text.name, **{name: metric.corpus_score(output, None).score for name, metric in metrics.items()}}
+        for text, output in zip(texts[1:], outputs, strict=True)
+    ]
+    return overlaps, {f"{name}_signature": str(metric.get_signature()) for name, metric in metrics.items()}
 
 
 def _check_case(texts: list[Text]) -> None:
@@ -100,29 +140,30 @@ def _place(texts: list[Text], statuses: list[Array], at: int) -> str:
     return f"{name}, line {at + 1}"
 
 
-def _summary(names: list[str], scores: list[Scores], seed: int) -> Report:
-    (reference_name, *names), (reference, *outputs) = names, scores
-    wins = np.array([reference_wins(reference, output) for output in outputs])
+def _summary(facts: list[Report], scores: list[Scores], by: Measure, seed: int) -> Report:
+    """`facts` are what no judge decides, such as the name, for each text."""
+    (of_reference, *facts), (reference, *outputs) = facts, scores
+    wins = np.array([reference_wins(reference, output, by) for output in outputs])
     resampled = resampled_means(wins, seed)
     systems = [
         {
-            "name": name,
+            **known,
             "segments": len(won),
             "ties": int((won == TIE).sum()),
             "blank": int((output.status == EMPTY).sum()),
             "accuracy": float(won.mean()),
             "interval": interval(means),
-            **_fluency(output),
+            **_means(output),
         }
-        for name, output, won, means in zip(names, outputs, wins, resampled, strict=True)
+        for known, output, won, means in zip(facts, outputs, wins, resampled, strict=True)
     ]
     comparisons = []
-    for first, second in combinations(range(len(names)), 2):
+    for first, second in combinations(range(len(facts)), 2):
         difference, spread = float((wins[first] - wins[second]).mean()), resampled[first] - resampled[second]
         comparisons.append(
             {
-                "first": names[first],
-                "second": names[second],
+                "first": facts[first]["name"],
+                "second": facts[second]["name"],
                 "difference": difference,
                 "interval": interval(spread),
                 "p_value": p_value(difference, spread),
@@ -131,10 +172,14 @@ def _summary(names: list[str], scores: list[Scores], seed: int) -> Report:
     return {
         "systems": systems,
         "comparisons": comparisons,
-        "reference": {"name": reference_name, **_fluency(reference)},
+        "reference": {**of_reference, **_means(reference)},
     }
 
 
-def _fluency(scores: Scores) -> Report:
-    slors = scores.slor[scores.status == OK]
-    return {"mean_slor": float(slors.mean()) if len(slors) else None, "oovs": int(scores.oovs.sum())}
+def _means(scores: Scores) -> Report:
+    scored = scores.take(scores.status == OK)
+    means = {
+        f"mean_{name}": float(getattr(scored, name).mean()) if len(scored.status) else None
+        for name in ("fluency", "slor", "log10_prob")
+    }
+    return {**means, "oovs": int(scores.oovs.sum())}

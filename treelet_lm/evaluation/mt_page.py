@@ -6,15 +6,14 @@ from string import Template
 
 import numpy as np
 
-from treelet_lm.evaluation.judges import OURS, TITLES, Report, by_judge
+from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Report, by_judge
 from treelet_lm.evaluation.mt import CAVEAT, MtResult
 from treelet_lm.evaluation.tables import Table, comparison_table, system_table
-from treelet_lm.model.records import EMPTY
 
 LEAST_FLUENT = 10
 
 _TICKS = range(0, 101, 25)
-_SEGMENT_HEADER = ["line", "output", "SLOR", "reference", "SLOR"]
+_SEGMENT_HEADER = ["line", "output", "score", "reference", "score"]
 _SEGMENT_KINDS = ["number", "text", "number", "text", "number"]
 
 
@@ -22,6 +21,7 @@ def mt_page(result: MtResult, least_fluent: int = LEAST_FLUENT) -> str:
     judges, comparisons = by_judge(result.report), comparison_table(result.report)
     return Template(files(__package__).joinpath("mt_page.html").read_text("utf-8")).substitute(
         summary=escape(result.summary),
+        measure=Measure(result.report["by"]).label,
         caveat=escape(CAVEAT),
         systems=_figures(system_table(result.report)),
         plot=_plot(judges),
@@ -67,15 +67,15 @@ def _plot(judges: dict[str, Report]) -> str:
 
 def _least_fluent(result: MtResult, at: int, limit: int) -> str:
     """Ranked by how far the output falls below its reference, since a headline is hard for any system."""
-    reference, output = result.scores[OURS][0], result.scores[OURS][at]
-    gap = np.where(result.judged & (output.status != EMPTY), reference.slor - output.slor, 0)
+    reference, output = (result.scores[OURS][text].by(result.report["by"]) for text in (0, at))
+    gap = np.where(result.judged & ~np.isnan(output), reference - output, 0)
     rows = [
         [
             str(line + 1),
             result.texts[at].lines[line],
-            f"{output.slor[line]:.2f}",
+            f"{output[line]:.2f}",
             result.texts[0].lines[line],
-            f"{reference.slor[line]:.2f}",
+            f"{reference[line]:.2f}",
         ]
         for line in np.argsort(-gap, kind="stable")[:limit]
         if gap[line] > 0

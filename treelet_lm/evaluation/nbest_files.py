@@ -1,4 +1,7 @@
-"""Moses n-best lists: `id ||| tokens ||| features ||| total`, and maybe more fields."""
+"""Moses n-best lists: `id ||| tokens ||| features ||| total`, and maybe more fields.
+
+Marian writes the same, but may put an alignment and each word's score before the features.
+"""
 
 import math
 import re
@@ -8,16 +11,15 @@ from typing import NamedTuple
 
 from treelet_lm.corpus.sources import Source, read_lines
 from treelet_lm.errors import InputError
+from treelet_lm.evaluation.decoded import whole_words
 
 _BARS = "|||"
 _ID = re.compile(r"\s*[0-9]{1,7}\s*")
-# A phrase's source span, and the factors that mark an untranslated word.
-_MARKS = re.compile(r"(?<!\S)\|\d+-\d+(?:,[^|]*)?\|(?!\S)|(?:\|UNK)+(?!\S)")
 
 
 class Hypothesis(NamedTuple):
     id: int
-    text: str  # without the decoder's marks
+    text: str  # in whole words, without the decoder's marks
     total: float
     fields: tuple[str, ...]  # as they came, spaces and all
 
@@ -27,7 +29,8 @@ class Hypothesis(NamedTuple):
 
     def with_feature(self, name: str, value: float) -> "Hypothesis":
         """With one more feature, labelled as the others are: `Name0= 1`, `Name0=1`, `name: 1` or just `1`."""
-        features = self.fields[2]
+        at = _total_at(self.fields) - 1
+        features = self.fields[at]
         if re.search(r":(?!\S)", features):
             label = _unused(f"{name.lower()}{{}}:", features) + " "
         elif "=" in features or not features.strip():
@@ -36,14 +39,23 @@ class Hypothesis(NamedTuple):
         else:
             label = ""
         kept = features.rstrip()
-        return self._with_field(2, f"{kept} {label}{value:.6f}{features[len(kept) :]}")
+        return self._with_field(at, f"{kept} {label}{value:.6f}{features[len(kept) :]}")
 
     def with_total(self, total: float) -> "Hypothesis":
-        field = self.fields[3].replace(self.fields[3].strip(), f"{total:.6f}")
-        return self._with_field(3, field)._replace(total=total)
+        at = _total_at(self.fields)
+        field = self.fields[at].replace(self.fields[at].strip(), f"{total:.6f}")
+        return self._with_field(at, field)._replace(total=total)
 
     def _with_field(self, index: int, field: str) -> "Hypothesis":
         return self._replace(fields=(*self.fields[:index], field, *self.fields[index + 1 :]))
+
+
+def _total_at(fields: tuple[str, ...]) -> int:
+    """The total follows the last field of named features, which is the third unless Marian added some."""
+    at = 3
+    while "=" in fields[at] and at + 1 < len(fields):
+        at += 1
+    return at
 
 
 def _unused(pattern: str, features: str, first: str = "") -> str:
@@ -75,8 +87,8 @@ def _hypotheses(source: Source) -> Iterator[Hypothesis]:
                 "or renumber it if it joins several"
             )
         last = segment
-        text = re.sub(r"[ \t]+", " ", _MARKS.sub("", fields[1])).strip()
-        yield Hypothesis(segment, text, _total(fields[3].strip(), place), fields)
+        text = re.sub(r"[ \t]+", " ", whole_words(fields[1])).strip()
+        yield Hypothesis(segment, text, _total(fields[_total_at(fields)].strip(), place), fields)
     if last < 0:
         raise InputError(f"{source.name}: holds no hypotheses")
 
@@ -87,5 +99,7 @@ def _total(field: str, place: str) -> float:
     except ValueError:
         total = math.nan
     if not math.isfinite(total):
-        raise InputError(f"{place}: the fourth field must be the total, a number such as -14.6, not {field[:40]!r}")
+        raise InputError(
+            f"{place}: the features must be followed by the total, a number such as -14.6, not {field[:40]!r}"
+        )
     return total

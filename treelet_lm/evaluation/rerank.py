@@ -7,7 +7,8 @@ import numpy as np
 
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.errors import InputError
-from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Panel, Report, is_lower_cased
+from treelet_lm.evaluation.decoded import is_tokenised, rejoined
+from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Panel, Report, is_lower_cased, segment_panel
 from treelet_lm.evaluation.nbest_files import Hypothesis, read_nbest
 from treelet_lm.evaluation.segment_files import aligned, read_segments
 from treelet_lm.evaluation.tuning import Bleu, Envelope, best_weight, bleu_at, cross_validated_bleu, winners
@@ -57,10 +58,10 @@ class Tuned(NamedTuple):
 
 
 def rerank(
-    model: Model | PathLike, nbest: PathLike, *, by: str = Measure.SLOR, encoding: str = "utf-8", **options: Any
+    model: Model | PathLike, nbest: PathLike, *, by: str = Measure.FLUENCY, encoding: str = "utf-8", **options: Any
 ) -> Iterator[ScoredList]:
     """Each segment's list with its scores, as it is asked for. `options` are those of `Panel`."""
-    return _scored(Panel(model, **options), _opened(nbest, encoding)[1], Measure(by))
+    return _scored(segment_panel(model, **options), _opened(nbest, encoding)[1], Measure(by))
 
 
 def best_lines(lists: Iterable[ScoredList], weight: float = DEFAULT_WEIGHT) -> Iterator[str]:
@@ -80,7 +81,7 @@ def tune_weight(
     nbest: PathLike,
     references: Inputs,
     *,
-    by: str = Measure.SLOR,
+    by: str = Measure.FLUENCY,
     encoding: str = "utf-8",
     **options: Any,
 ) -> Tuned:
@@ -95,7 +96,7 @@ def tune_weight(
             f"{first.name}: has {len(segments):,} lines, but {name} has the {size:,} ids from {offset} to "
             f"{offset + size - 1}; give one reference line for each id"
         )
-    panel = Panel(model, **options)
+    panel = segment_panel(model, **options)
     lists = list(_scored(panel, read, Measure(by)))
     bleu = Bleu(lowercase=is_lower_cased(" ".join(one.text for listed in read for one in listed[:20])))
     by_id = {scored.id: scored for scored in lists}
@@ -135,7 +136,9 @@ def _scored(panel: Panel, lists: Iterable[list[Hypothesis]], by: Measure) -> Ite
     unscored = 0
     for batch in _batches(lists):
         texts = [[hypothesis.text for hypothesis in listed] for listed in batch]
-        scores = panel.scores(texts, split=True)
+        if not panel.settings.tokenized:
+            texts = [list(map(rejoined, text)) if is_tokenised(text) else text for text in texts]
+        scores = panel.scores(texts)
         for at, listed in enumerate(batch):
             unscored += int((scores[OURS][at].status != OK).sum())
             yield ScoredList(listed, {judge: _filled(found[at].by(by)) for judge, found in scores.items()})

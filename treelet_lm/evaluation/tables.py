@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from treelet_lm.evaluation.judges import OURS, TITLES, Report, by_judge
+from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Report, by_judge
 
 
 class Table(NamedTuple):
@@ -43,21 +43,25 @@ def _per_judge(report: Report, header: list[str], rows: Callable[[Report], list[
 
 
 def system_table(report: Report) -> Table:
+    mean = "mean_log10_prob" if report["by"] == Measure.LOG_PROB else f"mean_{report['by']}"
+
     def rows(result: Report) -> list[list[str]]:
         listed = [
             [
                 system["name"],
                 percent(system["accuracy"]),
                 "{:.1%} to {:.1%}".format(*system["interval"]),
-                fixed(system["mean_slor"]),
+                fixed(system[mean]),
                 *(f"{system[key]:,}" for key in ("ties", "blank", "oovs")),
+                *(fixed(system[key], 1) for key in ("bleu", "chrf")),
             ]
             for system in result["systems"]
         ]
         reference = result["reference"]
-        return [*listed, ["(reference)", "", "", fixed(reference["mean_slor"]), "", "", f"{reference['oovs']:,}"]]
+        return [*listed, ["(reference)", "", "", fixed(reference[mean]), "", "", f"{reference['oovs']:,}", "", ""]]
 
-    header = ["system", "reference wins", "95% interval", "mean SLOR", "ties", "blank", "OOVs"]
+    label = Measure(report["by"]).label
+    header = ["system", "reference wins", "95% interval", f"mean {label}", "ties", "blank", "OOVs", "BLEU", "chrF"]
     return _per_judge(report, header, rows, 1)
 
 
@@ -97,12 +101,28 @@ def classification_table(report: Report) -> Table:
     rows = [
         [
             TITLES[judge],
-            *(percent(result[key]) for key in ("accuracy", "pairwise_accuracy", "dev_accuracy")),
+            *(percent(result[key]) for key in ("accuracy", "baseline")),
+            fixed(result["mcc"]),
+            *(percent(result[key]) for key in ("pairwise_accuracy", "dev_accuracy")),
             fixed(result["threshold"], 4),
         ]
         for judge, result in by_judge(report).items()
     ]
-    return Table(["model", "accuracy", "pairwise", "on dev", "threshold"], rows)
+    return Table(["model", "accuracy", "baseline", "MCC", "pairwise", "on dev", "threshold"], rows)
+
+
+def rating_table(report: Report) -> Table:
+    binary = {"auc": "AUC", "mcc_tuned": "MCC, tuned", "mcc": "cross-validated"} if "auc" in report else {}
+    rows = [
+        [
+            TITLES[judge],
+            fixed(result["pearson"]),
+            "{:.3f} to {:.3f}".format(*result["interval"]),
+            *(fixed(result[key]) for key in ("spearman", *binary)),
+        ]
+        for judge, result in by_judge(report).items()
+    ]
+    return Table(["model", "Pearson", "95% interval", "Spearman", *binary.values()], rows)
 
 
 def tuning_table(report: Report) -> Table:

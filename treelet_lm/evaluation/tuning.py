@@ -1,18 +1,16 @@
 """The weight of one feature that gives the best corpus BLEU, by exact line search (Och 2003)."""
 
-import html
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from treelet_lm.evaluation.decoded import detokenised
 from treelet_lm.support.arrays import Array
 
 FOLDS = 10
 
 _ORDER = 4
-_ESCAPED_CLITIC = re.compile(r"(?<=\w) (?=&apos;[a-z])")
 
 
 class Envelope(NamedTuple):
@@ -38,17 +36,12 @@ class Bleu:
         return str(self._metric.get_signature())
 
     def statistics(self, hypothesis: str, references: Sequence[str]) -> list[int]:
-        score = self._metric.corpus_score([_unescaped(hypothesis)], [[_unescaped(one)] for one in references])
+        score = self._metric.corpus_score([detokenised(hypothesis)], [[detokenised(one)] for one in references])
         return [*score.counts, *score.totals, score.sys_len, score.ref_len]
 
     def score(self, statistics: Array) -> float:
         *counts, length, reference_length = statistics.tolist()
         return self._metric.compute_bleu(counts[:_ORDER], counts[_ORDER:], length, reference_length, "exp").score
-
-
-def _unescaped(text: str) -> str:
-    """sacreBLEU leaves `don &apos;t` as it is, which no plain reference matches."""
-    return html.unescape(_ESCAPED_CLITIC.sub("", text))
 
 
 def winners(totals: Array, features: Array) -> tuple[list[float], list[int]]:
