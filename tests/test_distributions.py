@@ -19,7 +19,8 @@ from treelet_lm.events.alphabet import ROOT_SYMBOL, STOP, UNKNOWN_PHRASE, UNKNOW
 from treelet_lm.events.config import preset_names
 from treelet_lm.events.rules import rules_in
 from treelet_lm.events.vocabulary import UNKNOWN
-from treelet_lm.language.word_classes import classes_of
+from treelet_lm.language.language import shipped
+from treelet_lm.language.word_classes import class_names, classes_of
 from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.strings import Strings
 
@@ -99,24 +100,32 @@ def test_whole_yields_sum_to_one(tmp_path, prune):
         assert own.sum() + own[-1] / products[-1] * (1 - products.sum()) == pytest.approx(1, abs=1e-5)
 
 
+def learn_spelling(words):
+    return spelling.learn_spelling(words, classes_of(words, shipped().words), len(class_names(shipped().words)))
+
+
+def spelling_costs(table, words):
+    return spelling.spelling_costs(table, words, classes_of(words, shipped().words))
+
+
 def test_each_byte_of_a_spelling_sums_to_one(sample_model):
     table = sample_model.contents.contexts.vocabulary.spelling
     words = Strings.of(["owlish", "Zx-9", "é", "x" * 9])
-    contexts = spelling._events(words, classes_of(words), np.arange(len(words.data)))
+    contexts = spelling._events(words, classes_of(words, shipped().words), np.arange(len(words.data)))
     events = np.repeat(contexts, 256, axis=1)
     events[-1] = np.tile(np.arange(1, 257), contexts.shape[1])
     each = table.probabilities(events, np.arange(len(events)), 256).reshape(-1, 256)
     assert each.sum(axis=1) == pytest.approx(1, abs=1e-5)
     own = np.log(each[np.arange(len(each)), words.data])
-    assert spelling.spelling_costs(table, words) == pytest.approx(np.add.reduceat(own, words.starts[:-1]))
+    assert spelling_costs(table, words) == pytest.approx(np.add.reduceat(own, words.starts[:-1]))
 
 
 def test_a_huge_word_is_spelled_in_memory_of_about_its_size():
-    table = spelling.learn_spelling(Strings.of(["ab", "ba", "ab" * 100_000]))
+    table = learn_spelling(Strings.of(["ab", "ba", "ab" * 100_000]))
     short, longer, huge = (Strings.of(["ab" * pairs]) for pairs in (10, 11, 1_000_000))
-    (start,), (step,) = spelling.spelling_costs(table, short), spelling.spelling_costs(table, longer)
+    (start,), (step,) = spelling_costs(table, short), spelling_costs(table, longer)
     tracemalloc.start()
-    cost = spelling.spelling_costs(table, huge)
+    cost = spelling_costs(table, huge)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert cost == pytest.approx(start + (step - start) * (1_000_000 - 10))
@@ -124,9 +133,9 @@ def test_a_huge_word_is_spelled_in_memory_of_about_its_size():
 
 
 def test_unknown_words_share_their_class_and_do_not_each_get_it():
-    table = spelling.learn_spelling(Strings.of(["a", "b", "ab", "ba", "aa"]))
+    table = learn_spelling(Strings.of(["a", "b", "ab", "ba", "aa"]))
     words = Strings.of("".join(word) for size in range(1, 9) for word in itertools.product("abc", repeat=size))
-    assert 0.3 < np.exp(spelling.spelling_costs(table, words)).sum() < 1
+    assert 0.3 < np.exp(spelling_costs(table, words)).sum() < 1
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -2,11 +2,13 @@
 
 import json
 import lzma
+import zlib
 from pathlib import Path
 
 import pytest
 
 from treelet_lm import Model
+from treelet_lm.language.language import shipped
 
 RELEASED = Path(__file__).parent / "released"
 SCORES = json.loads((RELEASED / "scores.json").read_text("utf-8"))
@@ -44,3 +46,11 @@ def test_signatures_and_the_hash_that_heads_parsed_files_are_kept(released):
     model, expected = released
     assert model.transforms == expected["transforms"]
     assert model.signature().startswith(expected["signature"])
+
+
+def test_they_get_the_english_of_that_release_whatever_has_changed_since(released):
+    language = released[0].vocabulary.language.to_json()
+    scored_by = {section: language[section] for section in ("heads", "roles")}
+    scored_by["shapes"] = [language["words"][name] for name in ("suffixes", "scripts", "ascii_shapes", "lower_case")]
+    assert zlib.crc32(json.dumps(scored_by, sort_keys=True).encode()) == 0xFC5FDAA0
+    assert "NNT" in shipped().roles.subjects and "NNT" not in language["roles"]["subjects"]

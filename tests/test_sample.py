@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from treelet_lm.corpus.treebank import parse_trees
-from treelet_lm.transforms.word_lists import word_lists
+from treelet_lm.language.language import shipped
+from treelet_lm.transforms.word_lists import with_temporal_nouns
 
 SAMPLE = files("treelet_lm.sample")
 PENN_LABELS = """
@@ -38,7 +39,7 @@ def test_labels_are_the_penn_treebanks(trees):
 
 
 def test_temporal_nouns_can_be_learned_from_it(trees):
-    learned = word_lists("learn", lambda: iter([trees])).temporal_nouns
+    learned = with_temporal_nouns(shipped(), "learn", lambda: iter([trees])).words.temporal_nouns
     assert {"yesterday", "week", "monday"} <= set(learned)
     assert "owl" not in learned
 

@@ -2,9 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from treelet_lm.language.language import shipped
 from treelet_lm.language.normalise import normalise
-from treelet_lm.transforms.heads import BE_DO_HAVE
-from treelet_lm.transforms.word_lists import WordLists
 
 CASES = Path(__file__).parent / "cases"
 BEFORE, AFTER = CASES / "transforms.in.mrg", CASES / "transforms.out.mrg"
@@ -72,8 +71,8 @@ def test_a_bad_list_is_an_error(command, tmp_path, saved, message):
 
 
 def test_the_shipped_lists_can_match_normalised_leaves():
-    lists = WordLists.shipped()
-    assert set(BE_DO_HAVE.split()) <= set(lists.closed_class)
+    lists = shipped().words
+    assert shipped().heads.auxiliaries <= set(lists.closed_class)
     assert all(normalise(word).lower() == word for word in lists.closed_class + lists.temporal_nouns)
 
 

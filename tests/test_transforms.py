@@ -15,9 +15,9 @@ from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError
 from treelet_lm.labels import category, head_mark, with_head
+from treelet_lm.language.language import Language, shipped
 from treelet_lm.transforms.head_rules import head_words
 from treelet_lm.transforms.pipeline import Pipeline, known_transforms
-from treelet_lm.transforms.word_lists import WordLists
 
 NINE = (
     "temporal_nouns",
@@ -32,12 +32,16 @@ NINE = (
 )
 
 
+def english_with(temporal_nouns, closed_class):
+    return shipped()._replace(words=shipped().words._replace(temporal_nouns=temporal_nouns, closed_class=closed_class))
+
+
 def rooted(*texts):
     return parse_trees("\n".join(f"(ROOT {text})" for text in texts), transformed=True)
 
 
 def run(names, text):
-    (line,) = format_trees(Pipeline(tuple(names), WordLists.shipped()).apply(rooted(text)))
+    (line,) = format_trees(Pipeline(tuple(names), shipped()).apply(rooted(text)))
     return line.removeprefix("(ROOT ")[:-1]
 
 
@@ -89,7 +93,7 @@ def test_the_tenth_transform_in_the_docs_needs_only_its_file(tmp_path, monkeypat
 )
 def test_head_rules(text, head):
     trees = rooted(text)
-    assert trees.words.at(trees.word[head_words(trees)[1]]) == head
+    assert trees.words.at(trees.word[head_words(trees, shipped().heads)[1]]) == head
 
 
 @pytest.mark.parametrize(
@@ -229,7 +233,7 @@ def by_definition(name, tree, parent):
 @pytest.mark.parametrize("name", sorted(set(NINE) - {"temporal_nouns", "heads", "numbers"}))
 @given(forests)
 def test_structural_transforms_agree_with_their_definitions(name, forest):
-    done = Pipeline((name,), WordLists.shipped()).apply(rooted(*map(flat, forest)))
+    done = Pipeline((name,), shipped()).apply(rooted(*map(flat, forest)))
     assert format_trees(done) == [flat(by_definition(name, Tree("ROOT", [tree]), None)) for tree in forest]
 
 
@@ -237,7 +241,7 @@ def test_structural_transforms_agree_with_their_definitions(name, forest):
 def test_any_order_keeps_the_words_and_treats_each_tree_alone(forest, names):
     trees = rooted(*map(flat, forest))
     untouched = format_trees(trees)
-    done = Pipeline(tuple(names), WordLists.shipped()).apply(trees)
+    done = Pipeline(tuple(names), shipped()).apply(trees)
     assert format_trees(trees) == untouched
     assert list(done.sentences()) == [tree.leaves() for tree in forest]
     assert format_trees(done) == [f"(ROOT {run(names, flat(tree))})" for tree in forest]
@@ -253,7 +257,7 @@ def test_marks_are_spelled_alike_in_any_order(forest, names):
 @given(forests)
 def test_a_phrase_shares_its_head_with_a_child(forest):
     trees = rooted(*map(flat, forest))
-    head = head_words(trees)
+    head = head_words(trees, shipped().heads)
     assert (trees.word[head] >= 0).all()
     headed = {trees.parent[node] for node in range(len(head)) if head[trees.parent[node]] == head[node]}
     assert headed - {-1} == {node for node in range(len(head)) if trees.word[node] < 0}
@@ -269,28 +273,31 @@ def test_a_very_deep_tree():
 
 
 def test_a_batch_without_trees():
-    assert len(Pipeline(NINE, WordLists.shipped()).apply(parse_trees(""))) == 0
+    assert len(Pipeline(NINE, shipped()).apply(parse_trees(""))) == 0
 
 
 def test_empty_lists_mark_no_words():
-    done = Pipeline(NINE, WordLists((), ())).apply(rooted("(PP (IN by) (NN day))"))
+    done = Pipeline(NINE, english_with((), ())).apply(rooted("(PP (IN by) (NN day))"))
     assert format_trees(done) == ["(ROOT (PP-IN (IN by) (NN day)))"]
 
 
 def test_a_pipeline_survives_json_and_pickle():
-    pipeline = Pipeline(NINE, WordLists.shipped())
-    for copy in (Pipeline.from_json(json.loads(json.dumps(pipeline.to_json()))), pickle.loads(pickle.dumps(pipeline))):
-        assert (copy, copy.digest, hash(copy)) == (pipeline, pipeline.digest, hash(pipeline))
+    pipeline = Pipeline(NINE, shipped())
+    for copy in (
+        Pipeline(NINE, Language.from_json(json.loads(json.dumps(shipped().to_json())))),
+        pickle.loads(pickle.dumps(pipeline)),
+    ):
+        assert (copy, copy.digest) == (pipeline, pipeline.digest)
 
 
 def test_the_digest_depends_on_names_order_and_both_lists():
-    lists = WordLists(("day",), ("of",))
+    lists = english_with(("day",), ("of",))
     pipelines = [Pipeline(names, lists) for names in (NINE, NINE[::-1], NINE[1:])]
-    pipelines += [Pipeline(NINE, WordLists(("day",), ())), Pipeline(NINE, WordLists((), ("of",)))]
+    pipelines += [Pipeline(NINE, english_with(("day",), ())), Pipeline(NINE, english_with((), ("of",)))]
     assert len({pipeline.digest for pipeline in pipelines}) == 5
 
 
 @pytest.mark.parametrize("name", ["flatten", "pipeline", "heads.apply", "", "__init__", "__pycache__"])
 def test_an_unknown_name_is_an_error_that_lists_the_known(name):
     with pytest.raises(InputError, match="unknown transform .* annotate_parent, delete_unaries"):
-        Pipeline((name,), WordLists.shipped())
+        Pipeline((name,), shipped())

@@ -4,7 +4,8 @@ Before: (S (NP (DT The) (NNS owls)) (VP (VBP are) (PP (IN at) (NP (NN home)))))
 After:  (S-are (NP-NNS (DT-the The) (NNS owls)) (VP-are (VBP-are are) (PP-at (IN-at at) (NP-NN (NN home)))))
 
 A word must be on the closed-class list, or a label could carry an unseen word for free. Its tag must be
-closed-class too, so the verb `like` and the noun `being` stay open. The rules are in head_rules.py.
+closed-class too, so the verb `like` and the noun `being` stay open.
+The language has the lists and the head rules.
 """
 
 import numpy as np
@@ -13,27 +14,23 @@ from treelet_lm.labels import with_head
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import lean
 from treelet_lm.transforms.head_rules import head_words
-from treelet_lm.transforms.nodes import PUNCTUATION, bare_categories, tags
-from treelet_lm.transforms.word_lists import WordLists, places_in
+from treelet_lm.transforms.nodes import bare_categories, tags
+from treelet_lm.transforms.word_lists import WordLists
 from treelet_lm.trees import Trees
-
-CLOSED_TAGS = "IN WDT PDT WP WP$ TO WRB RP DT SYM EX POS PRP AUX AUXG CC"
-VERB_TAGS = "VB VBD VBG VBN VBP VBZ"
-BE_DO_HAVE = "be am is are was were been being 'm 're 's ai do does did done doing have has had having 've 'd"
 
 
 def apply(trees: Trees, lists: WordLists) -> Trees:
-    listed = lists.closed_class
-    closed = np.flatnonzero(tags(trees, *PUNCTUATION, *CLOSED_TAGS.split()))
-    verbs = np.flatnonzero(tags(trees, *VERB_TAGS.split()))
-    place = places_in(listed, trees.words)
-    is_be_do_have = np.isin([*listed, ""], BE_DO_HAVE.split()).take(place)
-    closed = np.append(closed, verbs[is_be_do_have.take(trees.word.take(verbs))])
+    listed, heads = lists.closed_class, lists.language.heads
+    closed = np.flatnonzero(tags(trees, *heads.punctuation, *heads.closed_tags))
+    verbs = np.flatnonzero(tags(trees, *heads.verb_tags))
+    place = lists.places_in(listed, trees.words)
+    is_auxiliary = np.array([word in heads.auxiliaries for word in [*listed, ""]]).take(place)
+    closed = np.append(closed, verbs[is_auxiliary.take(trees.word.take(verbs))])
 
     tag_names, tag_of_label = bare_categories(trees)
     mark = np.full(len(trees.label), -1, np.int32)  # an index into the listed words followed by the tags
     mark[closed] = place.take(trees.word.take(closed))
-    _mark_phrases(head_words(trees), trees.label, len(listed) + tag_of_label, mark)
+    _mark_phrases(head_words(trees, heads), trees.label, len(listed) + tag_of_label, mark)
     mark[trees.roots[:-1]] = -1
     return trees.relabelled(mark, [*listed, *tag_names], with_head)
 

@@ -7,11 +7,12 @@ from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.corpus.treebank import Chunk, parse_chunk, parse_chunks, read_chunks
 from treelet_lm.corpus.writing import bracketed_lines, format_trees
 from treelet_lm.errors import InputError
+from treelet_lm.language.language import shipped
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import ordered_map
 from treelet_lm.support.reporting import progress
 from treelet_lm.transforms.pipeline import Pipeline
-from treelet_lm.transforms.word_lists import LEARN, word_lists
+from treelet_lm.transforms.word_lists import LEARN, with_temporal_nouns
 from treelet_lm.trees import Trees
 
 
@@ -37,7 +38,7 @@ def transform_treebank(
     def treebank() -> Iterator[Trees]:  # skips in silence, since the pass below reports
         return ordered_map(lambda chunk: parse_chunk(chunk, strict).trees, chunks(), jobs)
 
-    pipeline = Pipeline(tuple(names), word_lists(temporal_nouns, treebank))
+    pipeline = Pipeline(tuple(names), with_temporal_nouns(shipped(), temporal_nouns, treebank))
     batches = (parsed.trees for parsed in parse_chunks(chunks(), strict=strict, jobs=jobs))
     with progress("Transforming", "trees") as advance:
         for count, text in ordered_map(partial(_listed, pipeline, steps), batches, jobs):

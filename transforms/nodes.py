@@ -7,7 +7,6 @@ from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, lean
 from treelet_lm.trees import PHRASE, Trees
 
-PUNCTUATION = (".", ",", ":", "``", "''", "-LRB-", "-RRB-", "HYPH", "NFP")
 NOUNS = ("NN", "NNS", "NNP", "NNPS")
 
 

@@ -1,4 +1,4 @@
-"""A sequence of named transforms, with the word lists that they use."""
+"""A sequence of named transforms, with the language that they consult."""
 
 import hashlib
 import importlib.util
@@ -6,9 +6,11 @@ import json
 import pkgutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from treelet_lm.errors import InputError
+from treelet_lm.language.language import FIRST_ENGLISH, Language, shipped
 from treelet_lm.transforms.word_lists import WordLists
 from treelet_lm.trees import Trees
 
@@ -18,7 +20,7 @@ Transform = Callable[[Trees, WordLists], Trees]
 @dataclass(frozen=True)
 class Pipeline:
     names: tuple[str, ...]
-    lists: WordLists
+    language: Language
 
     def __post_init__(self) -> None:
         for name in self.names:
@@ -32,22 +34,25 @@ class Pipeline:
     def steps(self, trees: Trees) -> Iterator[tuple[str, Trees]]:
         """Each transform's name, and the trees after it."""
         for name in self.names:
-            trees = _transform(name)(trees, self.lists)
+            trees = _transform(name)(trees, WordLists(self.language))
             yield name, trees
 
-    @property
+    @cached_property
     def digest(self) -> str:
-        """The HASH of `# treelet-lm transforms=HASH`."""
-        return hashlib.sha256(json.dumps(self.to_json(), sort_keys=True).encode()).hexdigest()[:12]
-
-    def to_json(self) -> dict[str, list[str]]:
-        """Plain data, ready for `json.dumps`."""
-        return {key: list(words) for key, words in {"names": self.names, **vars(self.lists)}.items()}
-
-    @staticmethod
-    def from_json(stored: dict[str, Any]) -> "Pipeline":
-        lists = WordLists(tuple(stored["temporal_nouns"]), tuple(stored["closed_class"]))
-        return Pipeline(tuple(stored["names"]), lists)
+        """The HASH of `# treelet-lm transforms=HASH`. English heads are left out, so that older parses stay valid."""
+        words, heads = self.language.words, self.language.heads
+        facts: dict[str, Any] = {
+            "names": self.names,
+            "temporal_nouns": words.temporal_nouns,
+            "closed_class": words.closed_class,
+        }
+        if heads not in (shipped().heads, shipped(FIRST_ENGLISH).heads):
+            facts |= {
+                "heads": self.language.to_json()["heads"],
+                "lower_case": words.lower_case,
+                "dependencies": self.language.dependencies,
+            }
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:12]
 
 
 def known_transforms() -> list[str]:

@@ -9,12 +9,12 @@ They are those on a list, since parser output has no NP-TMP to go by. Proper nou
 import numpy as np
 
 from treelet_lm.transforms.nodes import NOUNS, tags
-from treelet_lm.transforms.word_lists import WordLists, places_in
+from treelet_lm.transforms.word_lists import WordLists
 from treelet_lm.trees import Trees
 
 
 def apply(trees: Trees, lists: WordLists) -> Trees:
-    is_listed = places_in(lists.temporal_nouns, trees.words) >= 0
+    is_listed = lists.places_in(lists.temporal_nouns, trees.words) >= 0
     nouns = np.flatnonzero(tags(trees, *NOUNS))
     choice = np.full(len(trees.label), -1, np.int32)
     choice[nouns[is_listed.take(trees.word.take(nouns))]] = 0

@@ -1,15 +1,15 @@
-"""The two lists of words that the transforms consult. A model stores both."""
+"""What the transforms consult: a language, with its lists of words."""
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from treelet_lm.errors import InputError
-from treelet_lm.language.normalise import normalise
+from treelet_lm.language.language import Heads, Language
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.reporting import log
@@ -25,30 +25,34 @@ _ONE_WORD = re.compile(r'[,;]|[^\x00- ,;"]+')
 
 @dataclass(frozen=True)
 class WordLists:
-    """Both are sorted and in lower case, and match a word in any case."""
+    """Both lists are sorted and in lower case, and match a word in any case."""
 
-    temporal_nouns: tuple[str, ...]
-    closed_class: tuple[str, ...]  # the only words that may be written into labels
+    language: Language
 
-    @staticmethod
-    @functools.cache
-    def shipped() -> "WordLists":
-        folder = Path(__file__).parent
-        return WordLists(_read(folder / "temporal_nouns.txt"), _read(folder / "closed_class.txt"))
+    @property
+    def temporal_nouns(self) -> tuple[str, ...]:
+        return self.language.words.temporal_nouns
 
+    @property
+    def closed_class(self) -> tuple[str, ...]:
+        return self.language.words.closed_class
 
-def word_lists(temporal_nouns: PathLike | None, treebank: Callable[[], Iterator[Trees]]) -> WordLists:
-    """The shipped lists, with the temporal nouns of a file instead, or "learn" for those of `treebank()`."""
-    shipped = WordLists.shipped()
-    if temporal_nouns is None:
-        return shipped
-    nouns = _learn_temporal_nouns(treebank()) if temporal_nouns == LEARN else _read(Path(temporal_nouns))
-    return WordLists(nouns, shipped.closed_class)
+    def places_in(self, listed: tuple[str, ...], words: Strings) -> Array:
+        """int32 per word: where it is in `listed` once lower-cased, or -1."""
+        return _lexicon(listed).find(words.rewritten(self.language.lowered))
 
 
-def places_in(listed: tuple[str, ...], words: Strings) -> Array:
-    """int32 per word: where it is in `listed` once lower-cased, or -1."""
-    return _lexicon(listed).find(words.rewritten(str.lower))
+def with_temporal_nouns(
+    language: Language, source: PathLike | None, treebank: Callable[[], Iterator[Trees]]
+) -> Language:
+    """With the temporal nouns of a file in place of its own, or under "learn" with those of `treebank()`."""
+    if source is None:
+        return language
+    if source != LEARN:
+        return language.with_temporal_nouns(_read(Path(source)))
+    language = language.with_temporal_nouns(_learn_temporal_nouns(treebank(), language.heads))
+    log.info("Learned %s temporal nouns.", f"{len(language.words.temporal_nouns):,}")
+    return language
 
 
 @functools.lru_cache(maxsize=16)
@@ -56,27 +60,21 @@ def _lexicon(listed: tuple[str, ...]) -> Lexicon:
     return Lexicon.of(Strings.of(listed))
 
 
-def _tidied(words: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(set(normalise("\n".join(words)).lower().split("\n"))))
-
-
-def _learn_temporal_nouns(treebank: Iterator[Trees]) -> tuple[str, ...]:
+def _learn_temporal_nouns(treebank: Iterator[Trees], heads: Heads) -> list[str]:
     found: set[str] = set()
     for trees in treebank:
-        heads = head_words(trees)[trees.temporal & phrases(trees, "NP")]
-        nouns = heads[tags(trees, *NOUNS)[heads]]
+        words = head_words(trees, heads)[trees.temporal & phrases(trees, "NP")]
+        nouns = words[tags(trees, *NOUNS)[words]]
         found.update(trees.words.take(np.unique(trees.word[nouns])).tolist())
     if not found:
         raise InputError(
             "cannot learn temporal nouns: no noun heads an NP-TMP in these trees, as is usual in parser "
             "output; leave out --temporal-nouns to use the shipped list, or give it a file"
         )
-    learned = _tidied(found)
-    log.info("Learned %s temporal nouns.", f"{len(learned):,}")
-    return learned
+    return list(found)
 
 
-def _read(path: Path) -> tuple[str, ...]:
+def _read(path: Path) -> list[str]:
     """One word a line. Blank lines and lines that start with # are passed over."""
     try:
         lines = [line.strip() for line in path.read_text("utf-8-sig").split("\n")]
@@ -90,4 +88,4 @@ def _read(path: Path) -> tuple[str, ...]:
             words.append(line)
     if not words:
         raise InputError(f"{path}: has no words; give one word a line")
-    return _tidied(words)
+    return words

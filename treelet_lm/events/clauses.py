@@ -1,7 +1,7 @@
 """What a clause hands down: its subject, a wh-phrase that wants a gap, and a word that negates.
 
 Noun phrases and full clauses start without a subject, so a forest's nodes are split by it only along a predicate.
-Model files depend on the lists here.
+The language's `Roles` say which categories and words are which.
 """
 
 import numpy as np
@@ -10,6 +10,7 @@ from treelet_lm.events.alphabet import NOTHING, Alphabet
 from treelet_lm.events.state import State
 from treelet_lm.events.vocabulary import SENTENCE_START, Vocabulary
 from treelet_lm.labels import category
+from treelet_lm.language.language import Names, Roles, is_among
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline
 from treelet_lm.support.strings import Strings
@@ -17,40 +18,34 @@ from treelet_lm.support.strings import Strings
 CLAUSE, NOMINAL, WH, PREDICATE = 1, 2, 4, 8  # what a symbol can be, as bits
 KEPT = 16  # it is remembered when it is the subject
 AT_START, ANYWHERE = 1, 2  # where a word negates
-
-_CATEGORIES = {
-    CLAUSE: ("S", "SBAR", "SBARQ", "SINV", "SQ"),
-    NOMINAL: ("NP", "NN", "NNS", "NNP", "NNPS", "PRP", "EX", "DT", "CD", "WHNP", "WP", "WDT"),
-    WH: ("WHNP", "WP", "WDT"),
-    PREDICATE: ("VP", "PP", "ADJP"),
-}
-# Whatever allows `any` and `ever` after it counts as negating: conditions, comparisons and questions too.
-_NEGATING_WORDS = (
-    "not n't no never nobody nothing none neither nor without hardly scarcely rarely seldom few only "
-    "if whether unless than before"
-)
-_NEGATING_TAGS = dict.fromkeys(("MD", "VBZ", "VBP", "VBD", "WP", "WRB", "WDT"), AT_START)
-_NEGATING_TAGS |= dict.fromkeys(("JJS", "RBS"), ANYWHERE)
 U = np.uint64
 
 
-def functions_of(alphabet: Alphabet, with_subjects: bool) -> Array:
+def functions_of(alphabet: Alphabet, roles: Roles, with_subjects: bool) -> Array:
     """uint8 per symbol. A gapped clause is a predicate too, since its subject stands outside it.
 
     Unless `with_subjects`, only a subject that may become a filler is kept.
     """
-    bits = {name: sum(bit for bit, names in _CATEGORIES.items() if name in names) for name in alphabet.categories}
+    listed = {CLAUSE: roles.clauses, NOMINAL: roles.subjects, WH: roles.wh, PREDICATE: roles.predicates}
+    bits = {name: sum(bit for bit in listed if is_among(name, listed[bit])) for name in alphabet.categories}
     bits = {name: function | KEPT * (with_subjects or function & WH != 0) for name, function in bits.items()}
     return np.array([bits[category(label)] | PREDICATE * label.endswith("+G") for label in alphabet.labels], np.uint8)
 
 
 def negating(alphabet: Alphabet, vocabulary: Vocabulary, usual_category: Array) -> Array:
     """uint8 per word id: AT_START, ANYWHERE or 0."""
-    negates = np.array([_NEGATING_TAGS.get(name, 0) for name in alphabet.categories], np.uint8).take(usual_category)
-    words = _NEGATING_WORDS.split()
+    roles = vocabulary.language.roles
+    negates = by_category(alphabet, {ANYWHERE: roles.negating, AT_START: roles.negating_at_start}).take(usual_category)
+    words = sorted(roles.negating_words)
     ids = vocabulary.lexicon.find(Strings.of([*words, *map(str.capitalize, words)]))
     negates[ids[ids >= 0]] = ANYWHERE
     return negates
+
+
+def by_category(alphabet: Alphabet, roles: dict[int, Names]) -> Array:
+    """uint8 per category: the first key whose names include it, or 0."""
+    keys = [next((key for key in roles if is_among(name, roles[key])), 0) for name in alphabet.categories]
+    return np.array(keys, np.uint8)
 
 
 @inline

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from treelet_lm.events.alphabet import Alphabet
-from treelet_lm.events.clauses import functions_of, negating
+from treelet_lm.events.clauses import by_category, functions_of, negating
 from treelet_lm.events.config import CHILDREN, WORDS, YIELDS, Chain, Config
 from treelet_lm.events.expansion import BARE_RULES, DEPTH_FIRST, SIBLINGS_FIRST, WHOLE_YIELDS, Expansion, expand
 from treelet_lm.events.fields import NOUNS, OPENERS, VERBS, WORD_TRACK, field_named
@@ -23,7 +23,7 @@ from treelet_lm.support.strings import Strings
 from treelet_lm.trees import Trees
 
 WORD_VIEWS = ("tag", "lower", "class", "group")
-_CLOSES = -1
+_CLOSES = 255
 _NODES_AT_ONCE = 50_000  # so that their events stay in the processor's cache
 _NO_RULES, _NO_CLAUSES = np.empty(0, np.int32), np.empty(0, np.uint8)
 
@@ -97,7 +97,7 @@ class Contexts:
         """int32 (tracks, positions), for word ids as a forest holds them."""
         if not self._reads_other_tracks:
             return words[None]
-        return _tracks(words, self.view_array("tag"), self._track_of_category)
+        return _tracks(words, self._track_of_word)
 
     @cached_property
     def _reads_other_tracks(self) -> bool:
@@ -105,9 +105,15 @@ class Contexts:
         return any(field_named(name).track != WORD_TRACK for name in names)
 
     @cached_property
-    def _track_of_category(self) -> Array:
-        tracks = {"NN": NOUNS, "VB": VERBS, "``": OPENERS, "-L": OPENERS, "''": _CLOSES, "-R": _CLOSES}
-        return np.array([tracks.get(name[:2], WORD_TRACK) for name in self.alphabet.categories])
+    def _track_of_word(self) -> Array:
+        """uint8 per word id. A word counts as a noun, a verb or a bracket by its usual tag, unless it is listed."""
+        roles = self.vocabulary.language.roles
+        tags = {NOUNS: roles.nouns, VERBS: roles.verbs, OPENERS: roles.opening, _CLOSES: roles.closing}
+        tracks = by_category(self.alphabet, tags).take(self.view_array("tag"))
+        for track, words in ((OPENERS, roles.opening_words), (_CLOSES, roles.closing_words)):
+            ids = self.vocabulary.ids(Strings.of(words))
+            tracks[ids[ids >= self.vocabulary.first_word]] = track
+        return tracks
 
     @cached_property
     def _view_starts(self) -> dict[str, int]:
@@ -130,7 +136,9 @@ class Contexts:
         needed = slots_behind(of_phrases | {"step"}, of_words)
         functions = negates = _NO_CLAUSES
         if needed.intersection(OF_CLAUSE):
-            functions = functions_of(self.alphabet, with_subjects="subject" in of_phrases | of_words)
+            functions = functions_of(
+                self.alphabet, self.vocabulary.language.roles, with_subjects="subject" in of_phrases | of_words
+            )
             negates = negating(self.alphabet, self.vocabulary, self.view_array("tag"))
         return Story(
             *map(self._described, kinds),
@@ -149,13 +157,13 @@ class Contexts:
 
 
 @kernel
-def _tracks(words: Array, usual_category: Array, track_of_category: Array) -> Array:
-    """int32 (4, positions): see WORD_TRACK. A word counts as a noun, a verb or a bracket by its usual tag."""
+def _tracks(words: Array, track_of_word: Array) -> Array:
+    """int32 (4, positions): see WORD_TRACK."""
     tracks, unclosed = np.empty((4, len(words)), np.int32), np.empty(len(words) + 1, np.int32)
     noun = verb = unclosed[0] = SENTENCE_START
     depth = 0
     for position, word in enumerate(words):
-        track = track_of_category[usual_category[word]]
+        track = track_of_word[word]
         if word == SENTENCE_START:
             noun, verb, depth = word, word, 0
         noun, verb = word if track == NOUNS else noun, word if track == VERBS else verb

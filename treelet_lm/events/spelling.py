@@ -3,14 +3,12 @@
 import numpy as np
 
 from treelet_lm.estimation.kneser_ney import Table
-from treelet_lm.language.word_classes import CLASS_NAMES, classes_of
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.strings import Strings
 
 _BYTES = 256  # the newline that follows each word is its stop
 _BEFORE_WORD = _BYTES + 1
 _COLUMNS = np.arange(6)
-_SIZES = [_BEFORE_WORD + 1, _BEFORE_WORD + 1, len(CLASS_NAMES) + 1, _BEFORE_WORD + 1, _BEFORE_WORD + 1, _BYTES + 1]
 _LONGEST_LEARNED = 1000  # bytes of one word
 _BYTES_AT_ONCE = 1 << 16  # so that memory does not grow with the length of a word
 
@@ -26,15 +24,16 @@ def _events(words: Strings, classes: Array, at: Array) -> Array:
     return np.array([*before[:2], classes[word] + 1, *before[2:], outcome], np.uint32)
 
 
-def learn_spelling(words: Strings) -> Table:
+def learn_spelling(words: Strings, classes: Array, class_count: int) -> Table:
+    sizes = [_BEFORE_WORD + 1, _BEFORE_WORD + 1, class_count + 1, _BEFORE_WORD + 1, _BEFORE_WORD + 1, _BYTES + 1]
     lengths = np.minimum(np.diff(words.starts), _LONGEST_LEARNED)
     at = np.arange(lengths.sum()) + np.repeat(words.starts[:-1] - starts_of(lengths)[:-1], lengths)
-    return Table.estimate(_events(words, classes_of(words), at), _COLUMNS, _SIZES)
+    return Table.estimate(_events(words, classes, at), _COLUMNS, sizes)
 
 
-def spelling_costs(table: Table, words: Strings) -> Array:
+def spelling_costs(table: Table, words: Strings, classes: Array) -> Array:
     """The natural log probability of each word's spelling, given its class."""
-    classes, per_byte = classes_of(words), np.empty(len(words.data))
+    per_byte = np.empty(len(words.data))
     for begin in range(0, len(per_byte), _BYTES_AT_ONCE):
         at = np.arange(begin, min(begin + _BYTES_AT_ONCE, len(per_byte)))
         per_byte[at] = np.log(table.probabilities(_events(words, classes, at), _COLUMNS, _BYTES), dtype=np.float64)

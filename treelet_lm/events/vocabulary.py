@@ -8,7 +8,8 @@ import numpy as np
 
 from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.events.spelling import learn_spelling, spelling_costs
-from treelet_lm.language.word_classes import CLASS_NAMES, classes_of
+from treelet_lm.language.language import Language, shipped
+from treelet_lm.language.word_classes import class_names, classes_of
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.strings import Lexicon, Strings
 
@@ -32,25 +33,33 @@ class Vocabulary:
     counts: Array  # int64 per id: training tokens. Sentences are counted under SENTENCE_END
     spelling: Table | None  # None for a closed vocabulary, where every other word is <unk>
     lowercase: bool
+    language: Language
 
     @staticmethod
     def learn(
-        words: Strings, counts: Array, sentences: int, min_count: int, fixed: Strings | None, lowercase: bool
+        words: Strings,
+        counts: Array,
+        sentences: int,
+        min_count: int,
+        fixed: Strings | None,
+        lowercase: bool,
+        language: Language | None = None,
     ) -> "Vocabulary":
-        """From distinct words in order of appearance, already lower-cased if `lowercase`."""
+        """From distinct words in order of appearance, already lower-cased if `lowercase`. The default is English."""
+        language = language or shipped()
         by_count = np.argsort(-counts, kind="stable")
         if fixed is None:
-            listed = [
-                Strings.of(f"\t{name}" for name in CLASS_NAMES),
-                words.take(by_count[counts[by_count] >= min_count]),
-            ]
+            names = class_names(language.words)
+            listed = [Strings.of(f"\t{name}" for name in names), words.take(by_count[counts[by_count] >= min_count])]
             rare = by_count[-max(int((counts < max(min_count, 2)).sum()), min(len(counts), _SPELLED_EXAMPLES)) :]
-            spelling = learn_spelling(words.take(rare[:: -(-len(rare) // _SPELLED_EXAMPLES)]))
+            examples = words.take(rare[:: -(-len(rare) // _SPELLED_EXAMPLES)])
+            spelling = learn_spelling(examples, classes_of(examples, language.words), len(names))
         else:
+            fixed = fixed.rewritten(language.lowered) if lowercase else fixed
             listed = [words.take(by_count[Lexicon.of(fixed.distinct()[0]).find(words)[by_count] >= 0]), fixed]
             spelling = None
         lexicon = Lexicon.of(Strings.joined([Strings.of(_RESERVED), *listed]).distinct()[0])
-        vocabulary = Vocabulary(lexicon, np.zeros(lexicon.strings.size, np.int64), spelling, lowercase)
+        vocabulary = Vocabulary(lexicon, np.zeros(lexicon.strings.size, np.int64), spelling, lowercase, language)
         np.add.at(vocabulary.counts, vocabulary.ids(words), counts)
         vocabulary.counts[SENTENCE_END] = sentences
         return vocabulary
@@ -62,23 +71,27 @@ class Vocabulary:
     def outcomes(self) -> int:
         return len(self) - UNKNOWN
 
-    @property
+    @cached_property
     def first_word(self) -> int:
         """Lower ids stand for unknown words."""
-        return FIRST_CLASS + (len(CLASS_NAMES) if self.spelling else 0)
+        return FIRST_CLASS + (len(class_names(self.language.words)) if self.spelling else 0)
 
     def words(self) -> Strings:
         return self.lexicon.strings.take(np.arange(self.first_word, len(self)))
 
     def cased(self, words: Strings) -> Strings:
-        return words.rewritten(str.lower) if self.lowercase else words
+        return words.rewritten(self.language.lowered) if self.lowercase else words
+
+    def classes(self, words: Strings) -> Array:
+        """int32 per word: the class that it would have if it were unknown, from 0."""
+        return classes_of(words, self.language.words)
 
     def ids(self, words: Strings) -> Array:
         words = self.cased(words)
         ids = self.lexicon.find(words)
         unknown = np.flatnonzero(ids < UNKNOWN)
         if len(unknown):
-            ids[unknown] = FIRST_CLASS + classes_of(words.take(unknown)) if self.spelling else UNKNOWN
+            ids[unknown] = FIRST_CLASS + self.classes(words.take(unknown)) if self.spelling else UNKNOWN
         return ids
 
     def frequencies(self, words: list[str]) -> list[int]:
@@ -90,7 +103,9 @@ class Vocabulary:
         ids, spelling = self.ids(words), np.zeros(words.size)
         spelled = np.flatnonzero((ids >= FIRST_CLASS) & (ids < self.first_word))
         if len(spelled) and self.spelling:
-            spelling[spelled] = spelling_costs(self.spelling, self.cased(words.take(spelled)))
+            spelling[spelled] = spelling_costs(
+                self.spelling, self.cased(words.take(spelled)), ids[spelled] - FIRST_CLASS
+            )
         return Encoded(ids, spelling)
 
     def log_unigram(self, ids: Array) -> Array:

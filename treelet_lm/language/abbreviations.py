@@ -1,24 +1,9 @@
 """Which full stops belong to their word. Tokenising and sentence splitting both ask."""
 
 import re
+from collections.abc import Iterable
 
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-# These lead into what follows, so no sentence ends with them.
-LEADING = words("""
-    mr mrs ms messrs mme mlle dr drs prof profs rev fr msgr hon pres gov govs sen sens reps atty supt insp
-    adm brig capt cdr cmdr col cpl gen lt lieut maj pfc pvt sgt spc mt v vs cf viz e.g i.e approx
-""")
-_ANYWHERE = LEADING | words("""
-    st ste ft jr sr esq inc corp co cos ltd bros assn dept univ govt mfg intl ave blvd rd hwy etc al ibid eds
-    jan feb apr jun jul aug sep sept oct nov dec tues thurs fri oz lb lbs sq
-    ala ariz calif colo conn fla ga kan ky md mich minn neb nev okla tenn va vt wis wyo
-""")
-_WHEN_CAPITALISED = words("rep ark del ill ind la mass miss mo mont ore pa tex wash")
-_BEFORE_NUMBER = words("no nos art fig figs eq ch chap sec vol vols pp op ca fl mar tel ext est ref para")
+from treelet_lm.language.language import Text
 
 _INITIALISM = re.compile(r"(?>(?:[^\W\d_]{1,2}\.)+)[^\W\d_]|[A-Z][a-z]?\.[A-Z][a-z]{1,3}")
 _VOWEL = re.compile("[aeiouy]")
@@ -36,6 +21,11 @@ def run_ons(text: str) -> list[re.Match[str]]:
     return [match for match in found if len(match["word"]) > 1]
 
 
+def any_of(words: Iterable[str]) -> str:
+    """A pattern for these words, the longest first. It matches nothing if there are none."""
+    return "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word)))) or "(?!)"
+
+
 def may_be_abbreviation(stem: str) -> bool:
     """Whether a word is short, and either has no vowel or is not in lower case, as most unlisted abbreviations."""
     return len(stem) <= 4 and not (stem.islower() and stem.isalpha() and _VOWEL.search(stem))
@@ -46,14 +36,15 @@ def is_initialism(stem: str) -> bool:
     return _INITIALISM.fullmatch(stem.rpartition("-")[2]) is not None
 
 
-def is_abbreviation(stem: str, following: str) -> bool:
+def is_abbreviation(stem: str, following: str, rules: Text) -> bool:
     """Whether a stop between these two words shortens the first."""
     last = stem.rpartition("-")[2]
-    lowered = last.lower()
+    lowered = "0" if last.isdigit() and len(last) < 3 else last.lower()
     return (
-        lowered in _ANYWHERE
+        lowered in rules.abbreviations
+        or lowered in rules.titles
         or (len(stem) == 1 and stem.isalpha())
-        or (lowered in _WHEN_CAPITALISED and last != lowered)
-        or (lowered in _BEFORE_NUMBER and following[:1].isdigit())
+        or (lowered in rules.abbreviations_when_capitalised and last != lowered)
+        or (lowered in rules.abbreviations_before_numbers and following[:1].isdigit())
         or is_initialism(last)
     )

@@ -1,4 +1,4 @@
-"""Penn Treebank tokens from raw, Penn-tokenised or Moses-tokenised English.
+"""Penn Treebank tokens from raw, Penn-tokenised or Moses-tokenised text, by a language's lists.
 
 Each run of characters between spaces is cut up on its own, and the result is cached. Only full stops and
 straight quotes that stand alone need the rest of the line.
@@ -8,56 +8,63 @@ import functools
 import re
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from treelet_lm.language.abbreviations import is_abbreviation, is_initialism, may_be_abbreviation, run_ons, words
+from treelet_lm.language.abbreviations import any_of, is_abbreviation, is_initialism, may_be_abbreviation, run_ons
+from treelet_lm.language.language import Text, shipped
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.plain import plain, with_plain_spaces
 
 Style = Literal["classic", "revised"]
+_Pieces = tuple[tuple[str, ...], tuple[int, ...]]
 
 _TOKEN = re.compile(r"[^ \t\n\r\f\v]+")
 _MOSES_APOSTROPHE = re.compile(r" &apos;(?<=\w &apos;)(?=[^\W\d])")
-_LOOSE_APOSTROPHE = re.compile(
-    r" (?:(?<=n )'(?=t\b)|(?<=\b[odl] )'(?=[a-z]{3})|' (?=(?:s|t|d|m|re|ve|ll)(?: (?!')|$)))", re.IGNORECASE
-)
 _SPACED_DOTS = re.compile(r"\.(?<!\.\.) \. \.(?!\.)")
 
 _SYMBOLS = "$¢£¥€₹₩₽%§©®™\u2600-\u27bf\U0001f300-\U0001faff"
 _LETTER = rf"""[^\s.,;:!?¡¿'"`()\[\]{{}}<>&#{_SYMBOLS}“”„‟«»‘‚‛‹›…\u2013-\u2015-]"""
 _JOINT = r"\.?[-'&\u2013]|[.‘`#]|%-|(?<=\d)[,:](?=\d)|\u00a0"
-_PIECE = re.compile(
-    rf"""
+_PIECE = rf"""
     (?:https?|ftp)://[^\s"<>()\[\]“”]*[\w/]
     | <(?:unk|UNK|/?s)>
-    | (?i:'(?:s|d|m|t|re|ve|ll|em|til|tis|twas|cause|n'?|\d\ds?))(?!{_LETTER}|')
+    | (?i:'(?:ELISIONS|\d\ds?))(?!{_LETTER}|')
     | [A-Z]{{1,3}}\$
     | (?:^[-.\u2013]|\#(?!\d))?
       {_LETTER}++ (?>(?:(?:{_JOINT}){_LETTER}++)*)
       (?:\.(?!\.\.)|[-\#](?![-\w]))?
     | \.{{2,}} | -{{2,}} | `` | ''(?!'(?!')) | [<>]=
     | \S (?>(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d\S)*)
-    """,
-    re.VERBOSE,
-)
+"""
 _ESCAPED_BRACKET = re.compile(r"-[LR][RSC]B-", re.IGNORECASE)
-_CLITIC = re.compile(r"(?<=.)(?:n't|'(?:s|d|m|re|ve|ll))$", re.IGNORECASE)
-_FUSED = words("cannot gimme gonna gotta lemme wanna")  # each splits after three letters
-_FUSED_SPELLINGS = frozenset(spell(word) for word in _FUSED for spell in (str.lower, str.title, str.upper))
-
-# The revised style splits at hyphens, except beside these affixes.
-_PREFIXES = words("""
-    a agro ante anti arch be bi bio co counter cross cyber de e eco ex extra inter intra macro mega micro mid
-    mini multi neo non over pan para peri post pre pro pseudo quasi re semi sub super tri u ultra un uni vice
-    x
-""")
-_SUFFIXES = words("esque ette fest fold gate itis less most rama wise")
 _REVISED_BREAK = re.compile(r"(?<=[^-/\\])([-\u2013]|\\?/)(?=[^-/])")
 _UNBROKEN = re.compile(r"@|://|^www\.|\.(?:com|org|net|gov|edu)\b|\b\d{3}-\d{4}$|^[\d\\/]+$|^(?:uh|mm)-")
 
-_CLOSERS = words("'' ' \" -RRB- -RSB- -RCB-")
-_AFTER_CLOSING_QUOTE = words(", . ; : ? ! ) ] } - -- \u2014 's")
-_STOPS = words(". ? !")
+_CLOSERS = {"''", "'", '"', "-RRB-", "-RSB-", "-RCB-"}
+_AFTER_CLOSING_QUOTE = {*",.;:?!)]}-\u2014", "--", "'s"}
+_STOPS = {*".?!"}
+
+
+class _Patterns(NamedTuple):
+    piece: re.Pattern[str]
+    clitic: re.Pattern[str]
+    loose_apostrophe: re.Pattern[str]  # as in `won 't`, `O 'Neil` and `shan ' t`
+    fused: dict[str, int]  # by spelling, where the word is cut
+
+
+@functools.lru_cache(maxsize=16)
+def _patterns(rules: Text) -> _Patterns:
+    parts = [clitic.partition("'") for clitic in sorted(rules.clitics)]
+    cut_within = "".join(rf"(?<={re.escape(first)} )'(?={re.escape(last)}\b)|" for first, _, last in parts if first)
+    endings = any_of(last for *_, last in parts)
+    loose = rf" (?:{cut_within}(?<=\b[odl] )'(?=[a-z]{{3}})|' (?=(?:{endings})(?: (?!')|$)))"
+    spellings = (str.lower, str.title, str.upper)
+    return _Patterns(
+        re.compile(_PIECE.replace("ELISIONS", any_of(rules.elisions)), re.VERBOSE),
+        re.compile(rf"(?<=.)(?:{any_of(rules.clitics)})$", re.IGNORECASE),
+        re.compile(loose, re.IGNORECASE),
+        {spell(word.replace("|", "")): word.find("|") for word in rules.fused for spell in spellings},
+    )
 
 
 def split_tokens(line: str) -> list[str]:
@@ -65,21 +72,24 @@ def split_tokens(line: str) -> list[str]:
     return line.split() if line.isprintable() else _TOKEN.findall(line)
 
 
-def tokenise(line: str, style: Style = "classic", is_known: Callable[[str], bool] = lambda _: False) -> list[str]:
+def tokenise(
+    line: str, style: Style = "classic", is_known: Callable[[str], bool] = lambda _: False, rules: Text | None = None
+) -> list[str]:
     """The normalised tokens of a line. `revised` splits `well-known` at its hyphen; `classic` does not."""
-    revised = style == "revised"
+    revised, rules = style == "revised", rules or shipped().text
+    fused, cached_pieces = _patterns(rules).fused, _cached_pieces(rules)
     tokens: list[str] = []
     dotted: list[int] = []
-    for chunk in split_tokens(_plain(line, is_known)):
-        if chunk.isalnum() and chunk.isascii() and chunk not in _FUSED_SPELLINGS:
+    for chunk in split_tokens(_plain(line, is_known, rules)):
+        if chunk.isalnum() and chunk.isascii() and chunk not in fused:
             tokens.append(chunk)
             continue
-        pieces, stops = (_cached_pieces if len(chunk) < 50 else _pieces)(chunk, revised)
+        pieces, stops = cached_pieces(chunk, revised) if len(chunk) < 50 else _pieces(rules, chunk, revised)
         for stop in stops:
             dotted.append(len(tokens) + stop)
         tokens += pieces
     if dotted:
-        tokens = _with_stops_split(tokens, dotted, revised, cased=has_capitals(line))
+        tokens = _with_stops_split(tokens, dotted, revised, has_capitals(line), rules)
     if '"' in tokens:
         direct_double_quotes(tokens)
     if "&apos;" in line:
@@ -91,25 +101,25 @@ def has_capitals(text: str) -> bool:
     return text != text.lower()
 
 
-def _plain(line: str, is_known: Callable[[str], bool]) -> str:
+def _plain(line: str, is_known: Callable[[str], bool], rules: Text) -> str:
     """Undo what Moses's tokeniser and hasty typing do to a line."""
     line = with_plain_spaces(plain(_MOSES_APOSTROPHE.sub("'", line) if "&apos;" in line else line), is_known)
     if "@" in line:
         line = line.replace(" @-@ ", "-").replace(" @/@ ", "/")
     if " '" in line:
-        line = _LOOSE_APOSTROPHE.sub("'", line)
+        line = _patterns(rules).loose_apostrophe.sub("'", line)
     if cuts := [match.end() for match in run_ons(line)]:
         line = " ".join(line[begin:end] for begin, end in pairwise([0, *cuts, None]))
     return _SPACED_DOTS.sub(" ... ", line) if ". ." in line else line
 
 
-def _pieces(chunk: str, revised: bool) -> tuple[tuple[str, ...], tuple[int, ...]]:
+def _pieces(rules: Text, chunk: str, revised: bool) -> _Pieces:
     """The tokens of text without spaces, and which of them are words that still end in a stop."""
     if chunk == '"':
         return (chunk,), ()
     if _ESCAPED_BRACKET.search(chunk):
         return (normalise(chunk),), ()
-    pieces = [part for piece in _PIECE.findall(chunk) for part in _split_word(piece, revised)]
+    pieces = [part for piece in _patterns(rules).piece.findall(chunk) for part in _split_word(piece, revised, rules)]
     if not pieces:
         return (), ()
     _open_leading_quotes(pieces)
@@ -117,33 +127,35 @@ def _pieces(chunk: str, revised: bool) -> tuple[tuple[str, ...], tuple[int, ...]
     return tuple(pieces), tuple(at for at, piece in enumerate(pieces) if piece[-1] == "." and piece.strip("."))
 
 
-_cached_pieces = functools.lru_cache(maxsize=1 << 16)(_pieces)
+@functools.lru_cache(maxsize=4)
+def _cached_pieces(rules: Text) -> Callable[[str, bool], _Pieces]:
+    return functools.lru_cache(maxsize=1 << 16)(functools.partial(_pieces, rules))
 
 
-def _split_word(word: str, revised: bool) -> list[str]:
-    stem = word.removesuffix(".")
+def _split_word(word: str, revised: bool, rules: Text) -> list[str]:
+    stem, patterns = word.removesuffix("."), _patterns(rules)
     endings: list[str] = []
-    while len(endings) < 3 and (clitic := _CLITIC.search(stem, max(len(stem) - 3, 0))):
+    while len(endings) < 3 and (clitic := patterns.clitic.search(stem, max(len(stem) - 8, 0))):
         stem = stem[: clitic.start()]
         endings.insert(0, clitic[0])
-    if stem.lower() in _FUSED:
-        stem, endings = stem[:3], [stem[3:], *endings]
+    if (cut := patterns.fused.get(stem.lower(), 0)) > 0:
+        stem, endings = stem[:cut], [stem[cut:], *endings]
     if not endings:
         stem = word
     elif word.endswith("."):
         endings.append(".")
-    return (split_compound(stem) if revised else [stem]) + endings
+    return (split_compound(stem, rules) if revised else [stem]) + endings
 
 
-def split_compound(word: str) -> list[str]:
+def split_compound(word: str, rules: Text | None = None) -> list[str]:
     """A word as the revised style has it: `well - known` and `and / or`, but `e-mail` and `1/2`."""
     parts = _REVISED_BREAK.split(word)
     if len(parts) == 1 or _UNBROKEN.search(word.removesuffix(".")):
         return [word]
-    groups = [[parts[0]]]
+    groups, rules = [[parts[0]]], rules or shipped().text
     for before, mark, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
-        is_prefix = len(groups[-1]) == 1 and before.lower() in _PREFIXES and (len(before) > 1 or len(groups) == 1)
-        if mark == "-" and (is_prefix or after.lower().removesuffix(".") in _SUFFIXES):
+        is_prefix = len(groups[-1]) == 1 and before.lower() in rules.prefixes and (len(before) > 1 or len(groups) == 1)
+        if mark == "-" and (is_prefix or after.lower().removesuffix(".") in rules.suffixes):
             groups[-1] += mark, after
         else:
             groups += [mark], [after]
@@ -162,7 +174,7 @@ def _open_leading_quotes(pieces: list[str]) -> None:
             word_follows = True
 
 
-def _with_stops_split(tokens: list[str], dotted: list[int], revised: bool, cased: bool) -> list[str]:
+def _with_stops_split(tokens: list[str], dotted: list[int], revised: bool, cased: bool, rules: Text) -> list[str]:
     last = len(tokens) - 1
     while tokens[last] in _CLOSERS:
         last -= 1
@@ -172,14 +184,14 @@ def _with_stops_split(tokens: list[str], dotted: list[int], revised: bool, cased
         word, stem = tokens[at], tokens[at][:-1]
         if at == last:
             # One stop may both shorten a word and end the sentence; then it is written twice.
-            shortens = is_initialism(stem) or (revised and len(stem) > 1 and is_abbreviation(stem, ""))
+            shortens = is_initialism(stem) or (revised and len(stem) > 1 and is_abbreviation(stem, "", rules))
             bracketed = shortens and tokens[at + 1 : at + 2] == ["-RRB-"]
             split = [word] if bracketed else [word if shortens else stem, "."]
         else:
             following = tokens[at + 1]
             keeps = (
                 following in (".", ",", ";", ":", "?", "!", "'s", "-")
-                or is_abbreviation(stem, following)
+                or is_abbreviation(stem, following, rules)
                 or (at == 0 and stem.replace(".", "").isdigit())  # the number of a list item
                 or (cased and following[0].islower() and may_be_abbreviation(stem))
             )

@@ -18,6 +18,7 @@ from treelet_lm.events.alphabet import Alphabet
 from treelet_lm.events.config import Config, parse_config
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.events.vocabulary import Vocabulary
+from treelet_lm.language.language import FIRST_ENGLISH, Language, shipped
 from treelet_lm.model.file import ModelFile
 from treelet_lm.parsing.grammar import Grammar
 from treelet_lm.parsing.parser import Parser
@@ -70,13 +71,14 @@ def open_contents(path: PathLike) -> Contents:
         raise file.damaged("a trie is too short")
     config = parse_config(metadata["config"], metadata["config_name"], where=file.path)
     spelling = _table("spelling/", arrays) if "spelling/trie" in arrays else None
+    language = Language.from_json(metadata["language"], file.path)
     vocabulary = Vocabulary(
-        _lexicon("vocabulary/", arrays), arrays["vocabulary/counts"], spelling, metadata["lowercase"]
+        _lexicon("vocabulary/", arrays), arrays["vocabulary/counts"], spelling, metadata["lowercase"], language
     )
     return Contents(
         file,
         parts,
-        Pipeline.from_json(metadata["transforms"]),
+        Pipeline(tuple(metadata["transforms"]), language),
         Contexts(config, Alphabet(metadata["symbols"]), vocabulary, arrays["views"]),
         tables_in(config, arrays, file),
         _lexicon("rules/", arrays) if config.whole_yields else None,
@@ -85,8 +87,16 @@ def open_contents(path: PathLike) -> Contents:
 
 
 def _migrated(file: ModelFile) -> dict[str, Any]:
-    """The metadata as the present format has it. Format 1 had no parts, and its arrays mean what they meant."""
-    return file.metadata | {"parts": {}} if file.version == 1 else file.metadata
+    """The metadata as the present format has it. The arrays of format 1 mean what they meant.
+
+    It had no parts, and of its language it held only the two word lists of the transforms.
+    """
+    if "language" in file.metadata:
+        return file.metadata
+    lists, language = dict(file.metadata["transforms"]), shipped(FIRST_ENGLISH).to_json()
+    names = lists.pop("names")
+    language["words"] |= lists
+    return {"parts": {}} | file.metadata | {"transforms": names, "language": language}
 
 
 def _parts(file: ModelFile, listed: Mapping[str, Any]) -> dict[str, Part]:
@@ -150,7 +160,8 @@ class ModelWriter(ArrayWriter):
                 "written_by": VERSION,
                 "config_name": contexts.config.name,
                 "config": contexts.config.settings,
-                "transforms": pipeline.to_json(),
+                "transforms": pipeline.names,
+                "language": pipeline.language.to_json(),
                 "symbols": contexts.alphabet.symbols,
                 "lowercase": vocabulary.lowercase,
                 "training": training,

@@ -6,7 +6,7 @@ import numpy as np
 
 from treelet_lm.events.alphabet import UNKNOWN_TAG
 from treelet_lm.events.vocabulary import FIRST_CLASS, Vocabulary
-from treelet_lm.language.word_classes import CLASS_NAMES, classes_of
+from treelet_lm.language.word_classes import class_names
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.compiled import kernel
 
@@ -43,13 +43,14 @@ def learn_tagger(word: Array, tag: Array, counts: Array, vocabulary: Vocabulary,
     """From distinct pairs of word id and tag, sorted by word, and their counts."""
     known = tag < len(kind)
     word, tag, counts = word[known], tag[known], counts[known]
-    word_class = classes_of(vocabulary.lexicon.strings)
+    word_class = vocabulary.classes(vocabulary.lexicon.strings)
+    class_count = len(class_names(vocabulary.language.words))
     classes = np.arange(vocabulary.first_word - FIRST_CLASS)
     word_class[FIRST_CLASS + classes] = classes
     rare = (vocabulary.counts[word] <= _RARE) | (word < vocabulary.first_word)
     weights = np.where(rare, counts, 1e-3)
-    by_class: Array = np.bincount(word_class[word] * len(kind) + tag, weights, len(CLASS_NAMES) * len(kind))
-    by_class = by_class.reshape(len(CLASS_NAMES), len(kind))
+    by_class: Array = np.bincount(word_class[word] * len(kind) + tag, weights, class_count * len(kind))
+    by_class = by_class.reshape(class_count, len(kind))
     by_class[:, UNKNOWN_TAG] += 1e-12
     by_class += 2 * by_class.sum(axis=0) / by_class.sum()
     by_class = np.pad(by_class / by_class.sum(axis=1, keepdims=True), ((0, 0), (0, MOST_TAGS)))

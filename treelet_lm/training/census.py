@@ -14,6 +14,7 @@ from treelet_lm.events.alphabet import NOTHING, UNKNOWN_TAG, Alphabet, Symbol
 from treelet_lm.events.forest import forest_of_trees
 from treelet_lm.events.rules import rules_in
 from treelet_lm.events.vocabulary import UNKNOWN, Vocabulary
+from treelet_lm.language.language import Language
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.reporting import progress
 from treelet_lm.support.strings import Lexicon, Strings
@@ -62,8 +63,7 @@ def take_census(corpus: Corpus, budget: Budget) -> Census:
     return merged(_over_groups(_census_of_group, corpus, budget, "Counting words"), budget)
 
 
-def census_of(trees: Trees, lowercase: bool) -> Census:
-    trees = trees.respelled(str.lower) if lowercase else trees
+def census_of(trees: Trees) -> Census:
     leaves = np.flatnonzero(trees.word != PHRASE)
     word, used = by_first_appearance(trees.word.take(leaves), trees.words.size)
     tag = trees.label.take(leaves)
@@ -92,13 +92,13 @@ def merged(censuses: Iterable[Census], budget: Budget | None = None) -> Census:
 
 
 def ids_from(
-    census: Census, min_count: int, fixed: Strings | None, lowercase: bool
+    census: Census, min_count: int, fixed: Strings | None, lowercase: bool, language: Language
 ) -> tuple[Alphabet, Vocabulary, Pairs]:
     """The model's symbols and words, and the pairs in their ids."""
     alphabet = Alphabet(sorted(census.symbols, key=lambda symbol: (-census.symbols[symbol], symbol)))
     word, tag, count = census.pairs
     counts = np.bincount(word, count, census.words.size).astype(np.int64)
-    vocabulary = Vocabulary.learn(census.words, counts, census.sentences, min_count, fixed, lowercase)
+    vocabulary = Vocabulary.learn(census.words, counts, census.sentences, min_count, fixed, lowercase, language)
     tag_ids = np.array([alphabet.ids.get((label, True), UNKNOWN_TAG) for label in census.tags])
     return alphabet, vocabulary, Pairs.counted(vocabulary.ids(census.words)[word], tag_ids[tag], count)
 
@@ -125,7 +125,8 @@ def usual_categories(pairs: Pairs, alphabet: Alphabet, vocabulary: Vocabulary) -
 def lower_cased(vocabulary: Vocabulary) -> Array:
     """The `lower` view: words that differ only in case share a value."""
     lower = np.arange(len(vocabulary))
-    lower[vocabulary.first_word :] = vocabulary.first_word + vocabulary.words().rewritten(str.lower).distinct()[1]
+    words = vocabulary.words().rewritten(vocabulary.language.lowered)
+    lower[vocabulary.first_word :] = vocabulary.first_word + words.distinct()[1]
     return lower
 
 
@@ -139,7 +140,7 @@ def _over_groups(work: Callable[[list[Shard]], Part], corpus: Corpus, budget: Bu
 
 
 def _census_of_group(shards: list[Shard]) -> Census:
-    return merged(census_of(shard.load()[0], lowercase=False) for shard in shards)
+    return merged(census_of(shard.load()[0]) for shard in shards)
 
 
 def _merged(parts: list[Census]) -> Census:

@@ -4,6 +4,7 @@ from functools import partial
 
 from treelet_lm.corpus.hyphens import to_classic
 from treelet_lm.errors import InputError
+from treelet_lm.language.language import shipped
 from treelet_lm.language.tokenise import Style
 from treelet_lm.support.reporting import log, progress
 from treelet_lm.support.storage import ArrayFile
@@ -12,21 +13,21 @@ from treelet_lm.training.reading import ReadChunk, cased, check_transforms
 from treelet_lm.training.shards import RAW, READY, Corpus, Shard, add_trees
 from treelet_lm.training.workspace import finished, key_of, working_file
 from treelet_lm.transforms.pipeline import Pipeline
-from treelet_lm.transforms.word_lists import LEARN, word_lists
+from treelet_lm.transforms.word_lists import LEARN, with_temporal_nouns
 from treelet_lm.trees import PHRASE
 
 
 def early_pipeline(recipe: Recipe) -> Pipeline | None:
     """None if it has yet to be learned. Either way a bad name or file is refused now."""
     learns = recipe.temporal_nouns == LEARN
-    lists = word_lists(None if learns else recipe.temporal_nouns, lambda: iter(()))
-    pipeline = Pipeline(recipe.config.transforms, lists)
+    language = with_temporal_nouns(shipped(), None if learns else recipe.temporal_nouns, lambda: iter(()))
+    pipeline = Pipeline(recipe.config.transforms, language)
     return None if learns else pipeline
 
 
 def learned_pipeline(recipe: Recipe, chunks: list[ReadChunk]) -> Pipeline:
     raw = (chunk.shard.load(form=RAW)[0] for chunk in chunks if chunk.transforms is None)
-    return Pipeline(recipe.config.transforms, word_lists(LEARN, lambda: raw))
+    return Pipeline(recipe.config.transforms, with_temporal_nouns(shipped(), LEARN, lambda: raw))
 
 
 def styles_of(chunks: list[ReadChunk]) -> dict[str, str]:

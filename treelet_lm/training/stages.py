@@ -6,6 +6,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from treelet_lm.errors import InputError
 from treelet_lm.events.contexts import Contexts
+from treelet_lm.language.language import Language
 from treelet_lm.language.tokenise import Style
 from treelet_lm.model.contents import ModelWriter
 from treelet_lm.model.parsers import open_parser
@@ -81,7 +82,7 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
     """Count, estimate and fit. Returns the model's record of its training."""
     recipe, budget, corpus = job.recipe, job.budget, prepared.corpus
     check_fitting_memory(job, corpus, prepared.dev)
-    contexts, rules, pairs, sentences = _numbered(job, corpus)
+    contexts, rules, pairs, sentences = _numbered(job, corpus, prepared.pipeline.language)
     words, tables = int(pairs.count.sum()), budget.tables
     beside = budget.threads(_ROOM_FOR_SIDE_WORK).count > 1
     parser = started(partial(learn_parser, corpus, contexts, pairs), beside)
@@ -112,11 +113,11 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
     return training
 
 
-def _numbered(job: Job, corpus: Corpus) -> tuple[Contexts, Lexicon | None, Pairs, int]:
+def _numbered(job: Job, corpus: Corpus, language: Language) -> tuple[Contexts, Lexicon | None, Pairs, int]:
     """The ids of symbols, words and rules; the pairs of word and tag; the number of sentences."""
     recipe, budget = job.recipe, job.budget
     census = take_census(corpus, budget)
-    alphabet, vocabulary, pairs = ids_from(census, recipe.min_count, recipe.vocab, recipe.lowercase)
+    alphabet, vocabulary, pairs = ids_from(census, recipe.min_count, recipe.vocab, recipe.lowercase, language)
     sentences = census.sentences
     del census
     views = word_views(recipe.config, alphabet, vocabulary, pairs, corpus)
