@@ -29,9 +29,7 @@ def refuse_other_content(name: str, first_line: int, lines: list[str]) -> None:
             f"{where}: this looks like a treebank; give --input-format trees to take its words, {_AS_IT_IS}"
         )
     if _CONLL_WORD.fullmatch(next((line for line in head if not line.startswith("#")), "")):
-        raise InputError(
-            f"{where}: this looks like CoNLL-U; give --input-format trees to take its words, {_AS_IT_IS}"
-        )
+        raise InputError(f"{where}: this looks like CoNLL-U; give --input-format trees to take its words, {_AS_IT_IS}")
     for delimiter, kind in (("\t", "tabs"), (",", "commas"), (";", "semicolons")):
         if first_row := _first_row([line[:_LONGEST_ROW] for line in head], delimiter):
             raise InputError(

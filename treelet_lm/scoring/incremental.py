@@ -1,0 +1,225 @@
+"""Reads a sentence word by word, and gives each word its probability after those before it. Logarithms are natural.
+
+    p(word | prefix) = (1 - RESERVE) * the mass that reads the word + RESERVE * unigram(word)
+
+The analyses of a prefix have a mass of one. Looking ahead to the word only drops some of them, so these sum to at
+most one over the vocabulary. The lexical part of a word's log probability is that of its own event, the choice of the
+word given its tag, averaged over the analyses that read it. The rest is the syntactic part. `column.py` has the chart.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from treelet_lm.errors import InputError
+from treelet_lm.events.fields import HISTORY, WORD_TRACK
+from treelet_lm.events.forest import padded
+from treelet_lm.events.steps import PHRASE_EVENT, TOP, WORD_EVENT, Events, new_memo
+from treelet_lm.events.vocabulary import SENTENCE_END, SENTENCE_START
+from treelet_lm.parsing.left_corners import fits_of, guide_for
+from treelet_lm.parsing.parser import Parser
+from treelet_lm.scoring.column import (
+    ARC,
+    ARCS,
+    DONE,
+    FLOW,
+    FULL,
+    ITEM,
+    ITEMS,
+    NONE,
+    OLD_ARCS,
+    OLD_ITEMS,
+    READER,
+    Column,
+    expected_mass,
+    first_items,
+    grow,
+    seed,
+)
+from treelet_lm.scoring.partial_trees import partial_tree
+from treelet_lm.scoring.scorer import Scorer
+from treelet_lm.scoring.survivors import after_word
+from treelet_lm.support.arrays import Array
+
+WORD_BEAM = 5e-5  # a step is tried if it promises this part of the word's probability
+RESERVE = 1e-5  # of each word's probability. If no analysis can read a word, they all pass over it at this price
+
+_SLACK = 0.3  # times the beam: the threshold for ending a phrase, for trying a symbol at all, and for keeping an item
+_MOST_ROUNDS = 60  # so a word ends, and begins, at most about this many phrases
+_ANY_WORD = SENTENCE_START  # to read this id is to look ahead to nothing
+_BEAM_FOR_ANY_WORD, _CONTEXTS_A_TAG = 1e-4, 3
+_SIDE_BY_SIDE = 32
+_ROOM_FOR_EACH, _MOST_ROOM = 3000, 1 << 20  # arcs. Past the most, the beam narrows
+
+
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
+class Prefix:
+    """The analyses of a sentence's first words. It never changes, and shares all but its last column."""
+
+    words: Array  # int32 ids, as a forest holds them
+    items: Array  # ITEM
+    # The last column's array and the `columns` before it. Items hold addresses in these, so they must live as long.
+    columns: tuple[Any, ...]
+    syntactic: float = 0.0  # the two parts of the last word's log probability
+    lexical: float = 0.0
+
+
+class PrefixParser:
+    """Safe across threads. The spelling of unknown words is left out."""
+
+    def __init__(self, scorer: Scorer, parser: Parser, beam: float = WORD_BEAM) -> None:
+        contexts = scorer.contexts
+        if not contexts.config.depth_first:
+            raise InputError(
+                f"the config {contexts.config.name} chooses all of a phrase's children before any of their words, so "
+                'it cannot read word by word; train with default, accurate or another config of order = "depth-first"'
+            )
+        self._scorer, self._contexts, self._beam = scorer, contexts, beam
+        self.guide = guide_for(*parser, contexts.alphabet.is_tag)
+        self._start = Prefix(padded(np.empty(0, np.int32)), first_items(contexts.story, TOP), ())
+
+    def start(self) -> Prefix:
+        return self._start
+
+    def read(self, prefix: Prefix, word: int) -> Prefix:
+        """After SENTENCE_END, the next sentence starts."""
+        return self.read_all([prefix], [word])[0]
+
+    def read_all(self, prefixes: Sequence[Prefix], words: Sequence[int] | Array) -> list[Prefix]:
+        """Each prefix after its word. That is faster than one at a time, and gives the same."""
+        read: list[Prefix] = []
+        for first in range(0, len(prefixes), _SIDE_BY_SIDE):
+            some = slice(first, first + _SIDE_BY_SIDE)
+            if len(prefixes[some]) > 1 and (column := self._column(prefixes[some], words[some], self._beam, 0)):
+                read += self._after(column, prefixes[some])
+            else:
+                for prefix, word in zip(prefixes[some], words[some], strict=True):
+                    read += self._after(self._fitting_column(prefix, word, self._beam), [prefix])
+        return read
+
+    def read_sentences(self, sentences: Sequence[Array]) -> list[Array]:
+        """For each, float64 (words + 1, 2): the syntactic and the lexical part of each word, and of the end."""
+        ended = [[*words.tolist(), SENTENCE_END] for words in sentences]
+        parts: list[list[tuple[float, float]]] = [[] for _ in sentences]
+        waiting, reading = sorted(range(len(ended)), key=lambda at: len(ended[at])), dict[int, Prefix]()
+        while waiting or reading:
+            while waiting and len(reading) < _SIDE_BY_SIDE:
+                reading[waiting.pop()] = self._start
+            after = self.read_all(list(reading.values()), [ended[at][len(parts[at])] for at in reading])
+            for at, prefix in zip(reading, after, strict=True):
+                parts[at].append((prefix.syntactic, prefix.lexical))
+            reading = {at: one for at, one in zip(reading, after, strict=True) if len(parts[at]) < len(ended[at])}
+        return [np.array(one) for one in parts]
+
+    def likeliest_words(self, prefix: Prefix, n: int) -> tuple[Array, Array]:
+        """The ids of the n likeliest known words, with SENTENCE_END among them, and what `read` gives each.
+
+        The words are shortlisted by the likeliest context of each tag, since reading each in turn would take minutes.
+        """
+        column = self._fitting_column(prefix, _ANY_WORD, max(self._beam, _BEAM_FOR_ANY_WORD))
+        arcs, events, tagger = column.arcs[: column.sizes[ARCS]], column.words.written, self.guide.tagger
+        arcs, vocabulary = arcs[arcs["target"] == NONE], self._contexts.vocabulary
+        masses = np.bincount(arcs["detail"], arcs["passed"] * arcs["weight"])
+        word_of = np.repeat(np.arange(len(vocabulary)), np.diff(tagger.first_tag))
+        rough = RESERVE * np.exp(vocabulary.log_unigram(np.arange(len(vocabulary))))
+        for tag in np.unique(arcs["child"]):
+            ours, words = np.unique(arcs["detail"][arcs["child"] == tag]), word_of[tagger.tags == tag]
+            likeliest = ours[np.argsort(-masses[ours])[:_CONTEXTS_A_TAG]]
+            for event in likeliest:
+                asked = np.vstack((np.repeat(events[:-1, event, None], len(words), axis=1), words)).astype(np.uint32)
+                share = masses[event] * masses[ours].sum() / masses[likeliest].sum()
+                rough[words] += share * np.exp(self._scorer.words.log_probabilities(asked))
+        listed = np.append(
+            vocabulary.first_word + np.argsort(-rough[vocabulary.first_word :])[: 2 * n + 20], SENTENCE_END
+        )
+        logs = np.array([one.syntactic + one.lexical for one in self.read_all([prefix] * len(listed), listed)])
+        best = np.argsort(-logs, kind="stable")[:n]
+        return listed[best], logs[best]
+
+    def best_partial_tree(self, prefix: Prefix) -> tuple[Array, Array]:
+        """The symbols and depths, in preorder, of the likeliest analysis. It reads the words again."""
+        again, columns = self._start, {}
+        for position in range(HISTORY, len(prefix.words)):
+            columns[position] = self._fitting_column(again, prefix.words[position], self._beam)
+            [again] = self._after(columns[position], [again])
+        return partial_tree(columns, again.items[again.items["mass"].argmax()], len(prefix.words))
+
+    def _fitting_column(self, prefix: Prefix, word: int, beam: float) -> Column:
+        room = 0
+        while not (column := self._column([prefix], [word], beam, room)):
+            beam, room = (beam, 4 * room + 30_000) if room < _MOST_ROOM else (max(10 * beam, 1e-12), room)
+        return column
+
+    def _column(
+        self, prefixes: Sequence[Prefix], words: Sequence[int] | Array, beam: float, room: int
+    ) -> Column | None:
+        """First end the phrases that may end, and then begin those that may lead to the word. None if room ran out."""
+        column = self._empty_column(prefixes, np.array(words, np.int32), room)
+        seed(column)
+        column.readers["floor"] = beam * _SLACK
+        if not self._grown(column, closing=True):
+            return None
+        column.sizes[[OLD_ITEMS, OLD_ARCS]] = column.sizes[[ITEMS, ARCS]]
+        column.flows["served"][: column.sizes[ITEMS]] = 0
+        expected_mass(column)
+        column.readers["floor"] *= beam
+        return column if self._grown(column, closing=False) else None
+
+    def _grown(self, column: Column, closing: bool) -> bool:
+        for round_ in range(_MOST_ROUNDS + 1):
+            known = column.phrases.size[0]
+            status = grow(column, closing, SENTENCE_END, round_ < _MOST_ROUNDS)
+            if status in (FULL, DONE):
+                return status == DONE
+            if (new := column.phrases.written[:, known:]).size:
+                column.logs[known : column.phrases.size[0]] = self._scorer.children.log_probabilities(new)
+        return True
+
+    def _empty_column(self, prefixes: Sequence[Prefix], words: Array, room: int) -> Column:
+        lengths, story = [len(prefix.words) for prefix in prefixes], self._contexts.story
+        ids = np.full((len(prefixes), max(lengths) + 1), SENTENCE_START, np.int32)
+        for row, prefix, word in zip(ids, prefixes, words, strict=True):
+            row[: len(prefix.words)], row[len(prefix.words)] = prefix.words, word
+        tracks = self._contexts.tracks(ids.reshape(-1)).reshape(-1, *ids.shape).transpose(1, 0, 2).copy()
+        fits, marks = fits_of(self.guide, words, self._beam * _SLACK)
+        fits[words == SENTENCE_END], fits[words == _ANY_WORD] = 0, 1
+        readers = np.zeros(len(prefixes), READER)
+        readers["items"] = [prefix.items.ctypes.data for prefix in prefixes]
+        readers["item_count"] = [len(prefix.items) for prefix in prefixes]
+        readers["now"], readers["word"], readers["word_mark"], readers["last_arc"] = lengths, words, marks, NONE
+        room += int(readers["item_count"].sum()) + _ROOM_FOR_EACH * (len(prefixes) + 2)
+        memo = new_memo(2 * room)
+        return Column(
+            story,
+            self.guide,
+            readers,
+            tracks,
+            fits,
+            np.argsort(-fits, axis=1),
+            np.empty(room, ITEM),
+            np.empty(room, FLOW),
+            np.empty(room, ARC),
+            np.zeros(6, np.int64),
+            Events.empty(PHRASE_EVENT, story, room, memo),
+            Events.empty(WORD_EVENT, story, room, memo),
+            np.empty(room),
+        )
+
+    def _after(self, column: Column, prefixes: Sequence[Prefix]) -> list[Prefix]:
+        word_logs, words = self._scorer.words.log_probabilities(column.words.written), column.readers["word"]
+        unigrams, read = self._contexts.vocabulary.log_unigram(words).tolist(), []
+        for number, (prefix, word, unigram) in enumerate(zip(prefixes, words.tolist(), unigrams, strict=True)):
+            kept, waiters, mass, lexical = after_word(column, number, word_logs, self._beam * _SLACK)
+            reserved = RESERVE * math.exp(unigram)
+            total = (1 - RESERVE) * mass + reserved
+            if word == SENTENCE_END:
+                read.append(Prefix(self._start.words, self._start.items, (), math.log(total)))
+                continue
+            lexical += (unigram - lexical) * reserved / total
+            items, held = (kept[waiters:], (kept, prefix.columns)) if len(kept) else (prefix.items, prefix.columns)
+            said = column.tracks[number, WORD_TRACK, : len(prefix.words) + 1].copy()
+            read.append(Prefix(said, items, held, math.log(total) - lexical, lexical))
+        return read
