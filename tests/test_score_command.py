@@ -208,3 +208,20 @@ def test_the_wrong_kind_of_input_is_named(command, sample_model):
     assert "--input-format trees" in error(stdin=b"# treelet-lm transforms=abc\n(ROOT (NN owl))\n")
     assert "other transforms" in error("--method", "given", stdin=b"# treelet-lm transforms=abc\n(ROOT (NN owl))\n")
     assert "--encoding" in error(stdin=b"caf\xe9\n")
+
+
+def test_a_column_of_a_table_is_scored_and_the_table_comes_back(score, command, sample_model, tmp_path):
+    table = CASES / "text" / "table.tsv"
+    with table.open(encoding="utf-8", newline="") as file:
+        given = list(csv.DictReader(file, delimiter="\t"))
+    rows = score(table, "--column", "sentence")
+    assert len(rows) == 4 and [{name: row[name] for name in given[0]} for row in rows] == given
+    records = sample_model.score_batch(row["sentence"] for row in given)
+    assert [(row["status"], row["fluency"]) for row in rows] == [(one.status, one.fluency) for one in records]
+    with (saved := tmp_path / "saved.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, delimiter=";").writerows([given[0], *(row.values() for row in given)])
+    assert score(table, saved, "--column", list(given[0]).index("sentence") + 1) == rows * 2
+    header = command("score", sample_model.path, table, "--column", "sentence").out.splitlines()[0]
+    assert header.split("\t") == [*given[0], *COLUMNS[1:7], "fluency"]
+    (other := tmp_path / "other.tsv").write_text("sentence\tjudge\nOwls hoot.\tA\n")
+    assert "other columns" in command("score", sample_model.path, table, other, "--column", "sentence").err

@@ -4,7 +4,6 @@ SLOR and fluency use our unigram, but for words that it cannot price as KenLM do
 `<unk>` if KenLM never trained it. Those take KenLM's own unigram, so that a rare word is neutral under both.
 """
 
-import math
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,15 +13,14 @@ from typing import Any
 import numpy as np
 
 from treelet_lm.events.vocabulary import UNKNOWN_WORD
+from treelet_lm.model.batches import in_batches
 from treelet_lm.model.case import is_cased
-from treelet_lm.model.columns import Columns
+from treelet_lm.model.columns import Columns, records_in
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import LOG10_OF_E, Record, checked
-from treelet_lm.model.sentences import Sentence, Tokens, many, single, text_of
-from treelet_lm.parsing.parser import MAX_WORDS
+from treelet_lm.model.sentences import Sentence, many, single
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.parallel import batched
 
 _LINES_AT_ONCE = 256
 _PENN_TOKENS = ("n't", "'s", "``", "''", "-LRB-", ",", ".")
@@ -78,16 +76,9 @@ class KenlmModel:
     ) -> Iterator[Record]:
         """As `Model.score_batch`, with the same sentences and statuses. `oovs` counts the words that KenLM lacks."""
         chosen = self.model.settings.updated(**settings)
-        for number, some in enumerate(batched(many(sentences), _LINES_AT_ONCE)):
-            tokens = [self.model.cut(line, chosen) for line in some]
-            columns = self.columns(
-                tokens, list(map(text_of, some, tokens)), math.inf if chosen.method == "given" else MAX_WORDS
-            )
-            yield from columns._replace(line=1 + number * _LINES_AT_ONCE).records()
+        return records_in(in_batches(self.model, self.columns, many(sentences), chosen, _LINES_AT_ONCE, jobs=1))
 
-    def columns(self, tokens: list[list[Tokens]], texts: list[str], longest: float = math.inf) -> Columns:
-        """For lines that are already cut, as by `Model.sentences`."""
-        lines = Lines(self.model.vocabulary, tokens, longest)
+    def columns(self, lines: Lines) -> Columns:
         seen = self._ngrams.seen(lines)
         ours, theirs, is_scored = ~lines.is_unknown, seen.is_known, np.repeat(~lines.is_too_long, np.diff(lines.starts))
         self.disagreements.only_ours += int((ours & ~theirs)[is_scored].sum())
@@ -98,7 +89,7 @@ class KenlmModel:
         lines.is_unknown = ~theirs
         for at in np.flatnonzero(np.where(theirs, ~ours, not self.trained_unknown)):
             lines.unigram[at] = self._ngrams.log_unigram(seen.words[at]) + seen.shares[at]
-        return lines.columns(texts, np.array([logs.sum() for logs in self._ngrams.logs(lines, seen)]))
+        return lines.columns(np.array([logs.sum() for logs in self._ngrams.logs(lines, seen)]))
 
     def mismatches(self) -> list[str]:
         """How the two models' case and tokenisation differ. Any difference spoils every comparison."""

@@ -9,6 +9,7 @@ from treelet_lm.corpus.sources import Inputs, Source
 from treelet_lm.evaluation.kenlm import KenlmModel, incomparabilities
 from treelet_lm.language.tokenise import split_tokens
 from treelet_lm.model.inputs import Reader, read_columns
+from treelet_lm.model.lines import Lines
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import OK, Totals
 from treelet_lm.support.files import PathLike
@@ -44,7 +45,7 @@ def perplexity(
             if peer:
                 lines = columns.tokens or [[split_tokens(record.sentence)] for record in records]
                 scored = [line for line, record in zip(lines, records, strict=True) if record.status == OK]
-                for record in peer.columns(scored, [""] * len(scored)).records():
+                for record in peer.columns(Lines(model.vocabulary, scored, longest=math.inf)).records():
                     theirs.add(record)
             advance(len(records))
     ours.skipped += Counter(no_tree=reader.lost)

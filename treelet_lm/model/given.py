@@ -92,7 +92,7 @@ def outside_batch_size(parser: SentenceParser, k: int) -> int:
     return max(1, min(parser.batch_size, _OUTSIDE_TREES_AT_ONCE // k))
 
 
-def outside_columns(model: "Model", settings: Settings, lines: Lines, texts: list[str]) -> Columns:
+def outside_columns(model: "Model", settings: Settings, lines: Lines) -> Columns:
     """Sum over a parser's k best trees. It gets the model's tokens, so the sum is for the same string."""
     parser = model.outside_parser(settings.parser or "")
     logs, distinct = np.full(len(lines.sentences), np.nan), np.zeros(len(lines.sentences))
@@ -108,7 +108,7 @@ def outside_columns(model: "Model", settings: Settings, lines: Lines, texts: lis
             trees = model.contents.pipeline.apply(trees)
         scores, parsed = score_given(model.scorer(settings.mix), trees), np.array(some)[np.flatnonzero(sizes)]
         logs[parsed], distinct[parsed] = scores.sentence_logs, _distinct_trees(scores, trees)
-    return lines.columns(texts, logs[lines.parsable], trees=distinct[lines.parsable])
+    return lines.columns(logs[lines.parsable], trees=distinct[lines.parsable])
 
 
 def _is_untransformed(parser: SentenceParser) -> bool:

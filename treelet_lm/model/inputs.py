@@ -13,6 +13,7 @@ from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
 from treelet_lm.errors import SettingError
 from treelet_lm.language.tokenise import Style, split_compound
+from treelet_lm.model.batches import columns_of
 from treelet_lm.model.columns import Columns, records_in
 from treelet_lm.model.given import given_columns
 from treelet_lm.model.model import Model
@@ -132,7 +133,7 @@ def _parsed_columns(
 ) -> Iterator[Columns]:
     done = 0
     for burst in reader.lines(model, settings, joins):
-        for columns in model.columns(burst, settings, jobs, done + 1):
+        for columns in columns_of(model, burst, settings, jobs, done + 1):
             done += len(columns.status)
             yield columns
         on_pause()

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,31 +15,27 @@ from treelet_lm.errors import InputError
 from treelet_lm.events.config import DEFAULT_MIX
 from treelet_lm.language.tokenise import Style
 from treelet_lm.language.tokeniser import Tokeniser
+from treelet_lm.model.batches import columns_of
 from treelet_lm.model.case import CaseCheck
-from treelet_lm.model.columns import Columns, records_in
+from treelet_lm.model.columns import records_in
 from treelet_lm.model.contents import open_contents
 from treelet_lm.model.explaining import Explanation, analysis_of
-from treelet_lm.model.given import check_transforms, given_columns, outside_batch_size, outside_columns, tree_chunks
-from treelet_lm.model.lines import Lines
+from treelet_lm.model.given import check_transforms
 from treelet_lm.model.ngrams import Ngrams
 from treelet_lm.model.parsers import SentenceParser, open_parser
 from treelet_lm.model.parses import TEXT, own_parses, parses_of_line
 from treelet_lm.model.records import EMPTY, Record, Totals, checked
-from treelet_lm.model.sentences import Sentence, Tokens, is_tree, many, sentences_of, single, text_of
+from treelet_lm.model.sentences import Sentence, Tokens, is_tree, many, sentences_of, single
 from treelet_lm.model.settings import PARSING_BEAM, Settings
-from treelet_lm.model.sums import own_columns
 from treelet_lm.scoring.generation import TreeSampler
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.support.files import PathLike, replacing
-from treelet_lm.support.parallel import batched, ordered_map, up_to_failure
 from treelet_lm.support.strings import Strings
 from treelet_lm.trees import Trees
 from treelet_lm.version import VERSION
 
 if TYPE_CHECKING:
     import nltk
-
-_FORESTS_A_TASK, _LISTS_A_TASK = 32, 8  # only forests gain from being scored together
 
 
 class Model:
@@ -122,30 +118,8 @@ class Model:
         self, sentences: Iterable[Sentence], *, jobs: int | None = None, **settings: Any
     ) -> Iterator[Record]:
         """One record for each line, in order, computed on all cores as they are asked for."""
-        return records_in(self.case_check.watch(self.columns(many(sentences), self.settings.updated(**settings), jobs)))
-
-    def columns(
-        self, sentences: Iterable[Sentence], settings: Settings, jobs: int | None = None, first: int = 1
-    ) -> Iterator[Columns]:
-        """As `score_batch`, a few at a time and numbered from `first`. Under the method given, they are trees."""
-        self.prepare(settings)
-        if settings.method == "given":
-            return up_to_failure(
-                lambda trees: given_columns(self, tree_chunks(self, trees), settings, True, jobs), sentences
-            )
-        method, size = own_columns, _FORESTS_A_TASK if settings.method == "forest" else _LISTS_A_TASK
-        if settings.parser:
-            method, size = outside_columns, outside_batch_size(self.outside_parser(settings.parser), settings.k)
-
-        def work(task: tuple[int, list[Sentence]]) -> Columns:
-            line, some = task
-            tokens = [self.cut(one, settings) for one in some]
-            return method(self, settings, Lines(self.vocabulary, tokens), list(map(text_of, some, tokens)))._replace(
-                line=line
-            )
-
-        return up_to_failure(
-            lambda lines: ordered_map(work, zip(count(first, size), batched(lines, size)), jobs), sentences
+        return records_in(
+            self.case_check.watch(columns_of(self, many(sentences), self.settings.updated(**settings), jobs))
         )
 
     def parse(
@@ -253,7 +227,7 @@ class Model:
         """The record of one line, which must have a score."""
         chosen = self.settings.updated(**settings)
         line = sentence if chosen.method == "given" else single(sentence, self)
-        records = list(records_in(self.columns([line], chosen, jobs=1, first=place)))
+        records = list(records_in(columns_of(self, [line], chosen, jobs=1, first=place)))
         if len(records) != 1:
             raise InputError(f"this holds {len(records)} trees where one was expected; use score_batch")
         return checked(records[0])

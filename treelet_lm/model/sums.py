@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from treelet_lm.model.model import Model
 
 
-def own_columns(model: "Model", settings: Settings, lines: Lines, texts: list[str]) -> Columns:
+def own_columns(model: "Model", settings: Settings, lines: Lines) -> Columns:
     scorer, parser, sentences = model.scorer(settings.mix), model.contents.parser, lines.of_parsable(lines.encoded.ids)
     sums: Iterable[Estimate]
     if settings.method == "sample":
@@ -24,4 +24,4 @@ def own_columns(model: "Model", settings: Settings, lines: Lines, texts: list[st
     else:
         sums = forest_sums(scorer, parser, sentences, settings.beam)
     logs, errors = np.array(list(sums), np.float64).reshape(-1, 2).T
-    return lines.columns(texts, logs + lines.spelling(), errors)
+    return lines.columns(logs + lines.spelling(), errors)
