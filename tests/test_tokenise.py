@@ -1,13 +1,16 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from treelet_lm.events.vocabulary import Vocabulary
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.language.tokenise import split_tokens, tokenise
 from treelet_lm.language.tokeniser import Tokeniser
+from treelet_lm.support.strings import Strings
 
 TEXT = Path(__file__).parent / "cases" / "text"
 AWKWARD = [*"ab1e\u0301.,-'\"`\\/*()[]&;$‘’“”…–—\u00a0\u2028\u00ad ", "lrb-", "-RRB-", "n't", "&apos;", "U.S."]
@@ -109,7 +112,8 @@ def test_text_from_the_web_and_from_other_models_gives_the_tokens_of_its_clean_t
 
 @pytest.mark.parametrize("tokenized", [False, True])
 def test_a_no_break_space_parts_words_unless_they_are_known_as_one(tokenized):
-    tokeniser = Tokeniser(frequencies=lambda words: [word == "Port\u00a0Ellen" for word in words])
+    known = Strings.of(["Port\u00a0Ellen"])
+    tokeniser = Tokeniser(vocabulary=Vocabulary.learn(known, np.array([2]), 1, 1, known, lowercase=False))
     line = "to\u00a0Port\u202fEllen\u00a0, not Port Ellen or Port\u00a0Ann"
     assert "|".join(tokeniser.tokens(line, tokenized)) == "to|Port\u00a0Ellen|,|not|Port|Ellen|or|Port|Ann"
     assert tokeniser.tokens("(Port\u00a0Ellen's)") == ["-LRB-", "Port\u00a0Ellen", "'s", "-RRB-"]

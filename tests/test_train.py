@@ -159,7 +159,7 @@ def test_development_trees_set_the_weights_if_there_are_enough(train, saved):
 def test_temporal_nouns_are_learned_from_a_pipe(train, saved):
     trees = "(S (NP (PRP We)) (VP (VBD left) (NP-TMP (NN yestreen))))\n" * 2
     learned, _ = train("--temporal-nouns", "learn", stdin=trees.encode())
-    assert learned.contents.pipeline.lists.temporal_nouns == ("yestreen",)
+    assert learned.contents.pipeline.language.words.temporal_nouns == ("yestreen",)
     listed, _ = train(saved("trees.mrg", trees), "--temporal-nouns", saved("nouns.txt", "yestreen\n"))
     assert arrays(listed) == arrays(learned)
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain, islice
 
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.corpus.treebank import Chunk, parse_chunk, parse_chunks, read_chunks
 from treelet_lm.corpus.writing import bracketed_lines, format_trees
 from treelet_lm.errors import InputError
-from treelet_lm.language.language import shipped
+from treelet_lm.language.language import Language, shipped
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import ordered_map
 from treelet_lm.support.reporting import progress
+from treelet_lm.transforms.languages import SAMPLE_WORDS, are_english, learn_language
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.transforms.word_lists import LEARN, with_temporal_nouns
 from treelet_lm.trees import Trees
@@ -21,13 +23,17 @@ def transform_treebank(
     names: Iterable[str],
     *,
     steps: bool = False,
+    language: Language | str | None = None,
     temporal_nouns: PathLike | None = None,
     encoding: str = "utf-8",
     exclude: Iterable[str] | None = (),
     strict: bool = False,
     jobs: int | None = None,
 ) -> Iterator[bytes]:
-    """Blocks of UTF-8 with a tree a line, or with `steps` a paragraph of `name<TAB>tree` lines for each."""
+    """Blocks of UTF-8 with a tree a line, or with `steps` a paragraph of `name<TAB>tree` lines for each.
+
+    `language` is "learn", or None to go by the first trees. A language is learned from the first of them.
+    """
     sources = find_sources(inputs, exclude, encoding)
     can_reread = all(source.member or (source.path and source.path.is_file()) for source in sources)
     held = list(read_chunks(sources)) if temporal_nouns == LEARN and not can_reread else None
@@ -38,10 +44,21 @@ def transform_treebank(
     def treebank() -> Iterator[Trees]:  # skips in silence, since the pass below reports
         return ordered_map(lambda chunk: parse_chunk(chunk, strict).trees, chunks(), jobs)
 
-    pipeline = Pipeline(tuple(names), with_temporal_nouns(shipped(), temporal_nouns, treebank))
-    batches = (parsed.trees for parsed in parse_chunks(chunks(), strict=strict, jobs=jobs))
+    batches, names = (parsed.trees for parsed in parse_chunks(chunks(), strict=strict, jobs=jobs)), tuple(names)
+    first: list[Trees] = []
+    if not isinstance(language, Language):
+        first += islice(filter(len, batches), 1)
+        is_english = not first or (language != LEARN and are_english(first[0]))
+        while (
+            not is_english
+            and sum(trees.leaves()[1][-1] for trees in first) < SAMPLE_WORDS
+            and (more := next(filter(len, batches), None))
+        ):
+            first.append(more)
+        language = shipped() if is_english else learn_language(first, names)
+    pipeline = Pipeline.of(names, with_temporal_nouns(language, temporal_nouns, treebank))
     with progress("Transforming", "trees") as advance:
-        for count, text in ordered_map(partial(_listed, pipeline, steps), batches, jobs):
+        for count, text in ordered_map(partial(_listed, pipeline, steps), chain(first, batches), jobs):
             advance(count)
             yield text
 

@@ -4,7 +4,7 @@ import hashlib
 import importlib.util
 import json
 import pkgutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,6 +25,11 @@ class Pipeline:
     def __post_init__(self) -> None:
         for name in self.names:
             _transform(name)
+
+    @staticmethod
+    def of(names: Iterable[str], language: Language) -> "Pipeline":
+        """Of those of a config's transforms that suit the language."""
+        return Pipeline(tuple(name for name in names if name not in language.skipped_transforms), language)
 
     def apply(self, trees: Trees) -> Trees:
         for _, trees_so_far in self.steps(trees):

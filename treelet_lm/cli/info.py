@@ -14,14 +14,19 @@ def run(
     as_json: Json = False,
     verify: Annotated[bool, typer.Option("--verify", help="Check every byte now, even in a file over 512 MB.")] = False,
     vocab: Annotated[bool, typer.Option("--vocab", help="Print only the words, from frequent to rare.")] = False,
+    language: Annotated[bool, typer.Option("--language", help="Print only the language, as a TOML file.")] = False,
 ) -> None:
     """Describe a model: its inputs, settings, sizes and discounts."""
     from treelet_lm.model.description import describe
+    from treelet_lm.model.languages import as_toml
     from treelet_lm.model.model import Model
 
     opened = Model(model)
     described = describe(opened, verify)
-    if vocab and as_json:
+    if language:
+        settings = opened.vocabulary.language.to_json()
+        print(json.dumps(settings, indent=2) if as_json else as_toml(settings))
+    elif vocab and as_json:
         print(json.dumps(opened.vocabulary.words().tolist()))
     elif vocab:
         sys.stdout.buffer.write(opened.vocabulary.words().data.tobytes())
@@ -42,6 +47,7 @@ def _summary(described: dict[str, Any]) -> list[tuple[str, str]]:
         *[("verified", "every checksum holds")] * described["verified"],
         *(("" if index else "inputs", name) for index, name in enumerate(inputs)),
         *((name.replace("_", " "), _shown(value)) for name, value in training.items()),
+        ("language", described["language"]),
         ("config", described["config"]),
         ("transforms", f"{', '.join(described['transforms']) or 'none'} ({described['transforms_hash']})"),
         *[("parts", ", ".join(described["parts"]))] * bool(described["parts"]),

@@ -49,6 +49,14 @@ ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that tr
 ConfigName = Annotated[
     str, typer.Option("--config", help="default, accurate, paper, treelet-rule, treelet-trans, pcfg, or a TOML file.")
 ]
+LanguageName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="english|learn|FILE",
+        help="Use the rules of English, learn them from the trees, or take them from a TOML file or a model.",
+        show_default="english for English Penn-style trees, else learn",
+    ),
+]
 TemporalNouns = Annotated[
     str | None,
     typer.Option(

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import ConfigName, Inputs, Jobs, Quiet, Reading, TemporalNouns, Tokenized
+from treelet_lm.cli.options import ConfigName, Inputs, Jobs, LanguageName, Quiet, Reading, TemporalNouns, Tokenized
 
 _TEXT, _SCALE = "Training from text", "Large corpora"
 
@@ -23,6 +23,7 @@ def run(
             metavar="TREES", help="Fit the mixing weights to these trees.", show_default="a slice of the input"
         ),
     ] = None,
+    language: LanguageName = None,
     temporal_nouns: TemporalNouns = None,
     *,
     reading: Reading,
@@ -82,6 +83,7 @@ def run(
         vocab=vocab,
         lowercase=lowercase,
         dev=dev,
+        language=language,
         temporal_nouns=temporal_nouns,
         parser=parser,
         tokenized=tokenized,

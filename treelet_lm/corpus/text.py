@@ -1,6 +1,6 @@
 """Reading text: sentences to score, one a line, and running text to parse or train on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, repeat
 
 from treelet_lm.corpus.not_text import refuse_other_content
@@ -10,6 +10,8 @@ from treelet_lm.corpus.treebank import parse_chunks, read_chunks
 from treelet_lm.errors import SettingError
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.support.reporting import log
+
+Splitter = Callable[[str], list[str]]  # from a paragraph to its sentences
 
 _LINES_JUDGED = 1000
 _LEAST_IN_WHOLE_LINES = 0.75  # of the characters, in a file that has one sentence a line
@@ -24,7 +26,11 @@ def read_sentences(
 
 
 def read_running_text(
-    sources: Iterable[Source], *, tokenized: bool = False, input_format: str | None = None
+    sources: Iterable[Source],
+    *,
+    tokenized: bool = False,
+    input_format: str | None = None,
+    sentences_in: Splitter = split_sentences,
 ) -> Iterator[str]:
     """The sentences of paragraphs, never blank. If `tokenized`, each line of plain text is one sentence."""
     for source in sources:
@@ -34,14 +40,16 @@ def read_running_text(
         bursts, is_gigaword = _opened(source, input_format)
         lines = chain.from_iterable(bursts)
         if is_gigaword:
-            yield from _split(gigaword_paragraphs(lines, source.name))
+            yield from _split(gigaword_paragraphs(lines, source.name), sentences_in)
         elif tokenized:
             yield from filter(str.strip, lines)
         else:
-            yield from _split(plain_paragraphs(lines))
+            yield from _split(plain_paragraphs(lines), sentences_in)
 
 
-def sentences_to_parse(source: Source, split: str = "auto", input_format: str | None = None) -> Iterator[str]:
+def sentences_to_parse(
+    source: Source, split: str = "auto", input_format: str | None = None, sentences_in: Splitter = split_sentences
+) -> Iterator[str]:
     """With `split` "lines" each line, blank ones too; with "sentences", those of running text.
 
     "auto" splits each line and keeps the blank ones, unless the first lines show running text.
@@ -51,17 +59,17 @@ def sentences_to_parse(source: Source, split: str = "auto", input_format: str | 
     bursts, is_gigaword = _opened(source, input_format)
     lines = chain.from_iterable(bursts)
     if is_gigaword:
-        return _split(gigaword_paragraphs(lines, source.name))
+        return _split(gigaword_paragraphs(lines, source.name), sentences_in)
     if split == "auto":
         head = list(islice(lines, _LINES_JUDGED))
-        lines, sentences = chain(head, lines), set(_split(plain_paragraphs(head)))
+        lines, sentences = chain(head, lines), set(_split(plain_paragraphs(head), sentences_in))
         whole = sum(len(line) for line in head if not line.strip() or line.strip() in sentences)
         if whole < _LEAST_IN_WHOLE_LINES * sum(map(len, head)):
             log.info("%s: splitting running text into sentences; --split lines keeps each line whole.", source.name)
             split = "sentences"
         else:
-            return (sentence for line in lines for sentence in split_sentences(line) or [""])
-    return _split(plain_paragraphs(lines)) if split == "sentences" else lines
+            return (sentence for line in lines for sentence in sentences_in(line) or [""])
+    return _split(plain_paragraphs(lines), sentences_in) if split == "sentences" else lines
 
 
 def treebank_sentences(source: Source) -> Iterator[list[str]]:
@@ -97,5 +105,5 @@ def _opened(source: Source, input_format: str | None) -> tuple[Iterator[Iterable
     return chain([repeat("", blanks), burst], bursts), GIGAWORD_START.match(first) is not None
 
 
-def _split(paragraphs: Iterable[str]) -> Iterator[str]:
-    return chain.from_iterable(map(split_sentences, paragraphs))
+def _split(paragraphs: Iterable[str], sentences_in: Splitter = split_sentences) -> Iterator[str]:
+    return chain.from_iterable(map(sentences_in, paragraphs))

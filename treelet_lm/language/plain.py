@@ -28,6 +28,8 @@ def plain(line: str) -> str:
     if not line.isascii():
         line = without_ligatures(unicodedata.normalize("NFC", line)).replace("’", "'").replace("ʼ", "'")
         line = line.replace("\u2010", "-").replace("\u2011", "-")
+    if "@" in line:  # as Moses's tokeniser marks what it cut
+        line = line.replace(" @-@ ", "-").replace(" @/@ ", "/")
     return without_markers(line)
 
 

@@ -15,7 +15,7 @@ from treelet_lm.language.language import Text, shipped
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.plain import plain, with_plain_spaces
 
-Style = Literal["classic", "revised"]
+Style = Literal["classic", "revised", "learned"]
 _Pieces = tuple[tuple[str, ...], tuple[int, ...]]
 
 _TOKEN = re.compile(r"[^ \t\n\r\f\v]+")
@@ -104,8 +104,6 @@ def has_capitals(text: str) -> bool:
 def _plain(line: str, is_known: Callable[[str], bool], rules: Text) -> str:
     """Undo what Moses's tokeniser and hasty typing do to a line."""
     line = with_plain_spaces(plain(_MOSES_APOSTROPHE.sub("'", line) if "&apos;" in line else line), is_known)
-    if "@" in line:
-        line = line.replace(" @-@ ", "-").replace(" @/@ ", "/")
     if " '" in line:
         line = _patterns(rules).loose_apostrophe.sub("'", line)
     if cuts := [match.end() for match in run_ons(line)]:

@@ -1,26 +1,39 @@
 """How one model or parser cuts text into sentences and tokens."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
 
+from treelet_lm.language.cutting import Cutter
 from treelet_lm.language.language import Language, shipped
 from treelet_lm.language.normalise import normalise
-from treelet_lm.language.plain import with_plain_spaces, without_markers
+from treelet_lm.language.plain import NO_BREAK_SPACE, plain, with_plain_spaces, without_markers
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.language.tokenise import Style, direct_double_quotes, split_tokens, tokenise
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.strings import Strings
 
-Frequencies = Callable[[list[str]], list[int]]  # how often a model has seen each of some words; 0 if it is unknown
-
-
-def _no_words(words: list[str]) -> list[int]:
-    return [0] * len(words)
+_LOG_OF_A_LETTER = -6.0  # of an unknown word, for a model that does not spell them
 
 
-@dataclass(frozen=True)
+class Vocabulary(Protocol):
+    """What is asked of a model's vocabulary."""
+
+    @property
+    def language(self) -> Language: ...
+
+    def frequencies(self, words: list[str]) -> list[int]: ...
+
+    def encode(self, words: Strings) -> tuple[Array, Array]: ...
+
+    def log_unigram(self, ids: Array) -> Array: ...
+
+
 class Tokeniser:
-    style: Style = "classic"
-    frequencies: Frequencies = _no_words
-    language: Language = field(default_factory=shipped)
+    """Without a vocabulary it is for English, and knows no word."""
+
+    def __init__(self, style: Style = "classic", vocabulary: Vocabulary | None = None) -> None:
+        self.style, self._vocabulary = style, vocabulary
+        self.language = shipped() if vocabulary is None else vocabulary.language
 
     def sentences(self, paragraph: str) -> list[str]:
         """The sentences of raw or tokenised text, each spelled as it came."""
@@ -30,13 +43,34 @@ class Tokeniser:
         """Never empty, and without ASCII white space. Text that is `tokenized` is cut at white space only."""
         if tokenized:
             return self.respelled(split_tokens(with_plain_spaces(without_markers(line), self._is_known)))
-        return tokenise(line, self.style, self._is_known, self.language.text)
+        if self.language.text.penn_tokens:
+            return tokenise(line, self.style, self._is_known, self.language.text)
+        line = NO_BREAK_SPACE.join(plain(line).split()) if self.language.cuts.spaced_words else plain(line)
+        return self.respelled(self._cutter.tokens(with_plain_spaces(line, self._is_known)))
 
     def respelled(self, tokens: list[str]) -> list[str]:
         """The same tokens, spelled as the leaves of trees are."""
         if '"' in tokens:
             direct_double_quotes(tokens := list(tokens))
-        return normalise("\n".join(tokens)).split("\n") if tokens else []
+        spelled = normalise("\n".join(tokens)).split("\n") if tokens else []
+        if self.language.text.penn_tokens or self.language.cuts.opening_quotes:
+            return spelled
+        return ["''" if token == "``" and not self._is_known(token) else token for token in spelled]
+
+    @cached_property
+    def _cutter(self) -> Cutter:
+        return Cutter(self.language.cuts, self._log_unigrams)
 
     def _is_known(self, word: str) -> bool:
-        return self.frequencies([word])[0] > 0
+        return self._vocabulary is not None and self._vocabulary.frequencies([word])[0] > 0
+
+    def _log_unigrams(self, words: list[str]) -> list[float]:
+        """With the spelling of unknown words."""
+        assert self._vocabulary is not None
+        ids, spelling = self._vocabulary.encode(Strings.of(words))
+        if not spelling.any():
+            counts = self._vocabulary.frequencies(words)
+            spelling += [
+                0 if count else _LOG_OF_A_LETTER * len(word) for word, count in zip(words, counts, strict=True)
+            ]
+        return (self._vocabulary.log_unigram(ids) + spelling).tolist()

@@ -26,6 +26,7 @@ def describe(model: Model, verify: bool = False) -> dict[str, Any]:
         "written_by": file.metadata["written_by"],
         "verified": verify or not file.unchecked,
         "signature": model.signature(),
+        "language": vocabulary.language.name,
         "config": config.name,
         "settings": config.settings,
         "transforms": list(contents.pipeline.names),

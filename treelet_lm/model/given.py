@@ -73,7 +73,7 @@ def in_model_symbols(model: "Model", trees: Trees, chunk: Chunk, tokenized: bool
                 "parse the text again with this model, or give untransformed trees"
             )
         return trees, None
-    style = None if tokenized else tokenisation_of(trees)
+    style = None if tokenized or model.tokenisation == "learned" else tokenisation_of(trees)
     if (style, model.tokenisation) == ("revised", "classic"):
         trees = to_classic(trees)
     return model.contents.pipeline.apply(trees) if len(trees) else trees, style

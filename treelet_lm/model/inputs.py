@@ -71,7 +71,7 @@ class Reader:
     def _words_of_trees(self, sources: list[Source], style: Style | None) -> Iterator[list[str]]:
         for parsed in parse_chunks(read_chunks(sources), strict=self.strict, words_only=True, jobs=1):
             self.lost += len(parsed.lost)
-            if style is None or tokenisation_of(parsed.trees) in (None, style):
+            if style in (None, "learned") or tokenisation_of(parsed.trees) in (None, style):
                 yield from parsed.trees.sentences()
                 continue
             if not self._retokenised:
@@ -158,7 +158,7 @@ def tokenize_files(
         sentences = (tokens for line in burst for tokens in model.cut(line, settings) or [[]])
         for lists in batched(sentences, _SENTENCES_AT_ONCE):
             if vocabulary.lowercase:
-                lists = [[token.lower() for token in tokens] for tokens in lists]
+                lists = [list(map(vocabulary.language.lowered, tokens)) for tokens in lists]
             if unknown is not None:
                 known = iter(vocabulary.ids(Strings.of(chain.from_iterable(lists))) >= vocabulary.first_word)
                 lists = [[token if next(known) else unknown for token in tokens] for tokens in lists]

@@ -69,7 +69,8 @@ def parse_files(
         size, jobs, split = 1, 1, "lines"  # someone is typing
     split = "lines" if tokenized and split == "auto" else split
     bursts = reader.bursts(
-        None if tokenized else parser.tokenisation, lambda one: [sentences_to_parse(one, split, input_format)]
+        None if tokenized else parser.tokenisation,
+        lambda one: [sentences_to_parse(one, split, input_format, parser.tokeniser.sentences)],
     )
     batches = batched((parser.tokens(sentence, tokenized) for sentence in chain.from_iterable(bursts)), size)
     header = f"{TRANSFORMS_HEADER}{parser.transforms}\n".encode() if parser.transforms else b""

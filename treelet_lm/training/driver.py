@@ -11,6 +11,7 @@ from typing import Any
 
 from treelet_lm.errors import InputError
 from treelet_lm.events.config import Config, load_config
+from treelet_lm.model.languages import language_of_parser, named_language
 from treelet_lm.model.model import Model
 from treelet_lm.support.cluster import Cluster, Workers, workers
 from treelet_lm.support.files import PathLike, replacing
@@ -32,6 +33,7 @@ def train(
     vocab: PathLike | Iterable[str] | None = None,
     lowercase: bool = False,
     dev: PathLike | Iterable[Any] | None = None,
+    language: PathLike | None = None,
     temporal_nouns: PathLike | None = None,
     exclude: Iterable[str] | None = (),
     encoding: str = "utf-8",
@@ -55,8 +57,11 @@ def train(
         raise InputError("min_count and jobs must be at least 1, and prune at least 0")
     given = find_inputs(inputs, exclude, encoding, parser is not None, input_format)
     held_out = None if dev is None else find_inputs(dev, (), encoding)
-    fixed = None if vocab is None else read_vocabulary(vocab, encoding, lowercase)
-    recipe = Recipe(load_config(config), min_count, fixed, lowercase, temporal_nouns, dedup, prune, strict, tokenized)
+    fixed = None if vocab is None else read_vocabulary(vocab, encoding, lowercase=False)  # the language folds case
+    chosen = language_of_parser(parser) if language is None and given.texts else named_language(language)
+    recipe = Recipe(
+        load_config(config), min_count, fixed, lowercase, temporal_nouns, dedup, prune, strict, tokenized, chosen
+    )
     if held_out and not recipe.config.fitting:
         log.warning("--dev is not used, since the config %s has no weights to fit.", recipe.config.name)
         held_out = None
@@ -73,7 +78,9 @@ def train(
         else:
             target = Path(output).expanduser()
             sources = given.sources + (held_out.sources if held_out else [])
-            check_output(target, sources, [config, vocab, dev, temporal_nouns, getattr(parser, "path", parser)])
+            check_output(
+                target, sources, [config, vocab, dev, language, temporal_nouns, getattr(parser, "path", parser)]
+            )
         with workers(jobs, cluster) as pool, workspace(target, folder) as work:
             _check_shared(pool, work.root)
             job = Job(recipe, Budget.of(total_memory, pool), work)

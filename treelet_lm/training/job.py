@@ -4,6 +4,7 @@ import zlib
 from dataclasses import dataclass
 
 from treelet_lm.events.config import Config
+from treelet_lm.language.language import Language
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.strings import Strings
 from treelet_lm.training.budget import Budget
@@ -23,6 +24,7 @@ class Recipe:
     prune: int
     strict: bool
     tokenized: bool
+    language: Language | str | None = None  # "learn", or None to go by the trees
 
     @property
     def vocab_checksum(self) -> str | None:

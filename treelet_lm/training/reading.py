@@ -1,6 +1,7 @@
 """From the bytes of treebanks to shards of transformed trees.
 
-A tree is transformed as it is read. Its raw form is kept only if `settling` may want to transform it anew.
+A tree is transformed as it is read. Its raw form is kept only if `settling` may want to transform it anew, or
+if its language has yet to be learned.
 """
 
 from collections import Counter
@@ -21,10 +22,12 @@ from treelet_lm.support.reporting import progress
 from treelet_lm.training.job import Job
 from treelet_lm.training.shards import RAW, READY, Shard, add_trees
 from treelet_lm.training.workspace import finished, key_of, working_file
+from treelet_lm.transforms.languages import are_english
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.trees import PHRASE, Trees
 
 _LARGE_FILE = 1 << 20  # bytes on disk; smaller files share chunks
+_ENOUGH_TO_JUDGE = 2000  # words; fewer may look English by chance
 _LEAST_DISK_A_WORD = 8  # bytes of counts or of model, for each chain of words
 
 
@@ -32,6 +35,9 @@ class ReadChunk(NamedTuple):
     shard: Shard
     source: str  # the file in which it starts
     transforms: str | None  # the hash of the transforms that its trees came with
+    is_english: bool  # as far as its tags and words show; True if nobody asked
+    has_raw: bool
+    ready_by: str | None  # the hash of the transforms that its ready trees went through, if it has any
     may_be_revised: bool  # and so is converted if the corpus holds classic trees too
     styles: dict[str, str]  # for each tokenisation in it, a file that follows it
     # As in ParsedChunk, so that a SkipReport can take this instead.
@@ -64,9 +70,10 @@ class LargeFile(NamedTuple):
 @dataclass(frozen=True)
 class _Reader:
     folder: Path
-    pipeline: Pipeline | None  # None until the temporal nouns are learned
+    pipeline: Pipeline | None  # None until the language or its temporal nouns are learned
     strict: bool
     lowercase: bool
+    checks_language: bool  # and leaves raw what is not English
 
     def __call__(self, piece: Chunk | LargeFile) -> tuple[list[ReadChunk], tuple[str, str] | None]:
         """The chunks, and a large file's name and checksum."""
@@ -75,7 +82,9 @@ class _Reader:
         return self._file(piece.source)
 
     def _path(self, *inputs: Any) -> Path:
-        return self.folder / key_of(self.pipeline and self.pipeline.digest, self.strict, self.lowercase, *inputs)
+        return self.folder / key_of(
+            self.pipeline and self.pipeline.digest, self.strict, self.lowercase, self.checks_language, *inputs
+        )
 
     def _file(self, source: Source) -> tuple[list[ReadChunk], tuple[str, str]]:
         status = Path(str(source.path)).stat()
@@ -99,13 +108,20 @@ class _Reader:
             return known
         parsed = parse_chunk(chunk, self.strict)
         trees, is_raw = parsed.trees, chunk.transforms is None
+        is_english = not (self.checks_language and is_raw) or are_english(trees)
+        pipeline = self.pipeline if is_english else None
         styles = _styles_in(parsed, chunk.source)
         may_be_revised = is_raw and ("revised" in styles or (not styles and "NML" in trees.labels))
+        words = int(np.count_nonzero(trees.word != PHRASE))
+        has_raw = may_be_revised or (is_raw and (not pipeline or words < _ENOUGH_TO_JUDGE))
         metadata: dict[str, Any] = {
-            "size": (len(trees), int(np.count_nonzero(trees.word != PHRASE))),
+            "size": (len(trees), words),
             "facts": {
                 "source": chunk.source,
                 "transforms": chunk.transforms,
+                "is_english": is_english,
+                "has_raw": has_raw,
+                "ready_by": chunk.transforms or (pipeline and pipeline.digest),
                 "may_be_revised": may_be_revised,
                 "styles": styles,
                 "skipped": parsed.skipped,
@@ -114,17 +130,17 @@ class _Reader:
             },
         }
         with working_file(path) as writer:
-            if may_be_revised or (is_raw and not self.pipeline):
+            if has_raw:
                 metadata |= add_trees(writer, RAW, trees)
-            if self.pipeline or not is_raw:
-                ready = self.pipeline.apply(trees) if self.pipeline and is_raw and len(trees) else trees
-                metadata |= add_trees(writer, READY, cased(ready, self.lowercase))
+            if pipeline or not is_raw:
+                ready = pipeline.apply(trees) if pipeline and is_raw and len(trees) else trees
+                metadata |= add_trees(writer, READY, cased(ready, self.lowercase, pipeline))
             writer.finish(metadata)
         return ReadChunk.of(path, metadata)
 
 
-def cased(trees: Trees, lowercase: bool) -> Trees:
-    return trees.respelled(str.lower) if lowercase else trees
+def cased(trees: Trees, lowercase: bool, pipeline: Pipeline | None) -> Trees:
+    return trees.respelled(pipeline.language.lowered if pipeline else str.lower) if lowercase else trees
 
 
 def read_treebanks(job: Job, pipeline: Pipeline | None, sources: list[Source], reading: Reading) -> None:
@@ -140,7 +156,7 @@ def read_pieces(
 ) -> None:
     """Add to `reading`, and report what is skipped."""
     recipe, report = job.recipe, SkipReport()
-    reader = _Reader(job.work.folder("shards"), pipeline, recipe.strict, recipe.lowercase)
+    reader = _Reader(job.work.folder("shards"), pipeline, recipe.strict, recipe.lowercase, recipe.language is None)
     checksums: dict[str, str | None] = {}
     words = 0
     with progress("Reading", "words") as advance:
@@ -166,7 +182,7 @@ def check_transforms(name: str, theirs: str | None, pipeline: Pipeline) -> None:
     if theirs not in (None, pipeline.digest):
         raise InputError(
             f"{name}: its trees are under other transforms ({theirs}, not {pipeline.digest}); "
-            "give the --config and --temporal-nouns that their parser was trained with"
+            "give the --config, --language and --temporal-nouns that their parser was trained with"
         )
 
 

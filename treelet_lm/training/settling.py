@@ -1,10 +1,10 @@
-"""What can be decided only once all is read: the temporal nouns and the tokenisation."""
+"""What can be decided only once all is read: the language, its temporal nouns and the tokenisation."""
 
 from functools import partial
 
 from treelet_lm.corpus.hyphens import to_classic
 from treelet_lm.errors import InputError
-from treelet_lm.language.language import shipped
+from treelet_lm.language.language import Language, shipped
 from treelet_lm.language.tokenise import Style
 from treelet_lm.support.reporting import log, progress
 from treelet_lm.support.storage import ArrayFile
@@ -12,22 +12,46 @@ from treelet_lm.training.job import Job, Recipe
 from treelet_lm.training.reading import ReadChunk, cased, check_transforms
 from treelet_lm.training.shards import RAW, READY, Corpus, Shard, add_trees
 from treelet_lm.training.workspace import finished, key_of, working_file
+from treelet_lm.transforms.languages import SAMPLE_WORDS, learn_language
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.transforms.word_lists import LEARN, with_temporal_nouns
 from treelet_lm.trees import PHRASE
 
 
 def early_pipeline(recipe: Recipe) -> Pipeline | None:
-    """None if it has yet to be learned. Either way a bad name or file is refused now."""
+    """For trees that prove to be in the expected language. None if something has yet to be learned.
+
+    Either way a bad name or file is refused now.
+    """
+    language = recipe.language if isinstance(recipe.language, Language) else shipped()
     learns = recipe.temporal_nouns == LEARN
-    language = with_temporal_nouns(shipped(), None if learns else recipe.temporal_nouns, lambda: iter(()))
-    pipeline = Pipeline(recipe.config.transforms, language)
-    return None if learns else pipeline
+    language = with_temporal_nouns(language, None if learns else recipe.temporal_nouns, lambda: iter(()))
+    pipeline = Pipeline.of(recipe.config.transforms, language)
+    return None if learns or recipe.language == LEARN else pipeline
 
 
-def learned_pipeline(recipe: Recipe, chunks: list[ReadChunk]) -> Pipeline:
-    raw = (chunk.shard.load(form=RAW)[0] for chunk in chunks if chunk.transforms is None)
-    return Pipeline(recipe.config.transforms, with_temporal_nouns(shipped(), LEARN, lambda: raw))
+def final_pipeline(recipe: Recipe, chunks: list[ReadChunk]) -> Pipeline:
+    raw = Corpus([chunk.shard for chunk in chunks if chunk.has_raw])
+    language = recipe.language if isinstance(recipe.language, Language) else shipped()
+    if recipe.language == LEARN or not _are_english(chunks):
+        if not raw.shards:
+            raise InputError("cannot learn a language from trees that parse wrote; give its model as --language")
+        sample = raw.nonempty_sample(SAMPLE_WORDS / raw.stored_words, RAW)
+        language = learn_language((trees for trees, _ in sample), recipe.config.transforms)
+    trees = (shard.load(form=RAW)[0] for shard in raw.shards)
+    return Pipeline.of(recipe.config.transforms, with_temporal_nouns(language, recipe.temporal_nouns, lambda: trees))
+
+
+def _are_english(chunks: list[ReadChunk]) -> bool:
+    """As most of the words are. A large part that is not is reported."""
+    others = [chunk for chunk in chunks if not chunk.is_english]
+    share = sum(chunk.shard.words for chunk in others) / max(sum(chunk.shard.words for chunk in chunks), 1)
+    if 0.05 < share <= 0.5:
+        log.warning(
+            "%s does not look like English Penn-style trees, but most of the input does, so it is taken as English.",
+            others[0].source,
+        )
+    return share <= 0.5
 
 
 def styles_of(chunks: list[ReadChunk]) -> dict[str, str]:
@@ -35,7 +59,9 @@ def styles_of(chunks: list[ReadChunk]) -> dict[str, str]:
     return {style: source for chunk in reversed(chunks) for style, source in chunk.styles.items()}
 
 
-def common_style(styles: dict[str, str]) -> Style:
+def common_style(styles: dict[str, str], pipeline: Pipeline | None) -> Style:
+    if pipeline and not pipeline.language.text.penn_tokens:
+        return "learned"
     return "revised" if list(styles) == ["revised"] else "classic"
 
 
@@ -51,16 +77,20 @@ def settled(job: Job, chunks: list[ReadChunk], pipeline: Pipeline, classic: str 
     revised = styles_of(chunks).get("revised")
     for chunk in chunks:
         check_transforms(chunk.source, chunk.transforms, pipeline)
+        if chunk.ready_by != pipeline.digest and not chunk.has_raw:
+            raise InputError(
+                f"{chunk.source}: holds English Penn-style trees, and most of the input does not; "
+                "leave it out, or give --language learn to learn one language from all"
+            )
         if classic and chunk.transforms and "revised" in chunk.styles:
             raise refuse_revised(chunk.styles["revised"], classic)
     converts = bool(revised and classic)
     if converts:
         log.info("Joining the words that %s splits at hyphens, since %s keeps them whole.", revised, classic)
-    learned = job.recipe.temporal_nouns == LEARN
     tasks = {
         place: (chunk.shard, converts and chunk.may_be_revised)
         for place, chunk in enumerate(chunks)
-        if (converts and chunk.may_be_revised) or (learned and chunk.transforms is None)
+        if (converts and chunk.may_be_revised) or chunk.ready_by != pipeline.digest
     }
     shards = [chunk.shard for chunk in chunks]
     results = job.budget.spread()[0].map(partial(_transformed, pipeline, job.recipe.lowercase), tasks.values())
@@ -76,7 +106,7 @@ def _transformed(pipeline: Pipeline, lowercase: bool, task: tuple[Shard, bool]) 
     path = shard.path.with_name(key_of(shard.path.name, pipeline.digest, converts))
     if not finished(path):
         trees = shard.load(form=RAW)[0]
-        trees = cased(pipeline.apply(to_classic(trees) if converts else trees), lowercase)
+        trees = cased(pipeline.apply(to_classic(trees) if converts else trees), lowercase, pipeline)
         with working_file(path) as writer:
             size = len(trees), int((trees.word != PHRASE).sum())
             writer.finish(add_trees(writer, READY, trees) | {"size": size})

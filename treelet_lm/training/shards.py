@@ -45,15 +45,15 @@ class Corpus:
         """Repeats included."""
         return sum(shard.words for shard in self.shards)
 
-    def sample(self, share: float) -> Iterator[tuple[Trees, Array]]:
+    def sample(self, share: float, form: str = READY) -> Iterator[tuple[Trees, Array]]:
         """About this share of the trees, in batches, with their sentences' hashes."""
-        return (loaded for shard in self.shards if len((loaded := shard.load(share))[0]))
+        return (loaded for shard in self.shards if len((loaded := shard.load(share, form))[0]))
 
-    def nonempty_sample(self, share: float) -> Iterator[tuple[Trees, Array]]:
+    def nonempty_sample(self, share: float, form: str = READY) -> Iterator[tuple[Trees, Array]]:
         """A sample can miss a corpus of a few sentences, much repeated. It then grows."""
-        while share < 1 and not any(self.sample(share)):
+        while share < 1 and not any(self.sample(share, form)):
             share *= 2
-        return self.sample(share)
+        return self.sample(share, form)
 
     def groups(self, workers: int, most_words: int) -> list[list[Shard]]:
         """Consecutive shards, in groups of like size that keep the workers equally busy."""

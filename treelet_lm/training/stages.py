@@ -25,7 +25,7 @@ from treelet_lm.training.repeats import without_repeats
 from treelet_lm.training.settling import (
     common_style,
     early_pipeline,
-    learned_pipeline,
+    final_pipeline,
     refuse_revised,
     settled,
     styles_of,
@@ -51,15 +51,19 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
     """Read, parse and transform. Development trees come first, so that a fault in them shows at once."""
     pipeline = early_pipeline(job.recipe)
     dev_reading, reading = _read(job, pipeline, dev), _read(job, pipeline, given)
-    pipeline = pipeline or learned_pipeline(job.recipe, reading.chunks)
+    if reading.chunks:
+        pipeline = final_pipeline(job.recipe, reading.chunks)
     styles, identity = styles_of(reading.chunks), None
     if given.texts:
+        has_treebanks = bool(reading.chunks)
         identity, style = _read_text(job, pipeline, given, parser, input_format, reading)
+        if reading.chunks and not has_treebanks:
+            pipeline = final_pipeline(job.recipe, reading.chunks)
         styles.setdefault(style, given.texts[0].name)
-    if not reading.chunks:
+    if not (reading.chunks and pipeline):
         raise InputError("the input holds no trees" if not given.texts else "the input holds no sentences")
-    tokenisation = common_style(styles)
-    corpus = settled(job, reading.chunks, pipeline, styles.get("classic"))
+    tokenisation = common_style(styles, pipeline)
+    corpus = settled(job, reading.chunks, pipeline, styles.get("classic") if tokenisation == "classic" else None)
     if job.recipe.dedup:
         corpus = without_repeats(corpus, job.budget)
     record = {
@@ -139,12 +143,13 @@ def _read(job: Job, pipeline: Pipeline | None, given: Given | None) -> Reading:
 
 
 def _read_text(
-    job: Job, pipeline: Pipeline, given: Given, source: Any, input_format: str | None, reading: Reading
+    job: Job, pipeline: Pipeline | None, given: Given, source: Any, input_format: str | None, reading: Reading
 ) -> tuple[str, Style]:
     """Returns the parser's identity and tokenisation. A parser that does not fit is refused at once."""
     styles = styles_of(reading.chunks)
-    parser = open_parser(source, common_style(styles) if styles else None)
-    check_transforms(parser.name, parser.transforms, pipeline)
+    parser = open_parser(source, common_style(styles, None) if styles else None)
+    if pipeline:
+        check_transforms(parser.name, parser.transforms, pipeline)
     if parser.transforms and parser.tokenisation == "revised" and "classic" in styles:
         raise refuse_revised(parser.name, styles["classic"])
     identity, style, first = parser.identity, parser.tokenisation, len(reading.chunks)

@@ -24,7 +24,12 @@ def parsed_chunks(job: Job, parser: SentenceParser, sources: list[Source], input
         (source.name, 1 + number * size, sentences)
         for source in sources
         for number, sentences in enumerate(
-            batched(read_running_text([source], tokenized=tokenized, input_format=input_format), size)
+            batched(
+                read_running_text(
+                    [source], tokenized=tokenized, input_format=input_format, sentences_in=parser.tokeniser.sentences
+                ),
+                size,
+            )
         )
     )
     work, files = partial(_parse, job.work.folder(PARSES), parser, tokenized), []

@@ -1,0 +1,157 @@
+"""Learning from a treebank's words how its raw text is cut into sentences and tokens."""
+
+import re
+import unicodedata
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, chain, pairwise
+
+from treelet_lm.language.cutting import USUAL, atoms_of, boundaries, is_word, what_follows
+from treelet_lm.language.language import Cuts, Names, Text
+from treelet_lm.language.plain import NO_BREAK_SPACE
+from treelet_lm.language.word_classes import script_of
+
+# For treebanks that do not say where their text had spaces.
+_USUALLY_UNSPACED = {"CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"}
+_USUAL_STOPS = "。．！？｡؟۔।॥։።፧။"
+_FOLLOWS_CLOSELY = re.compile(r"[.,;:!?%]+|''|-R[RSC]B-|['-][^\W\d_]+|[^\W\d_]'[^\W\d_]")
+_LEADS_CLOSELY = re.compile(r"``?|[¿¡]|-L[RSC]B-|[^\W\d_]+'")
+_SPACED_NUMBER, _SPACED_WORD = re.compile(rf"\d{NO_BREAK_SPACE}\d\d\d"), re.compile(rf"[^\W\d]{NO_BREAK_SPACE}[^\W\d]")
+_EPOCHS, _STEP, _MARGIN = 5, USUAL // 5, USUAL // 2
+_MOST_ENDINGS, _MOST_STARTERS = 50, 60
+
+Sentences = list[list[str]]
+Chunk = tuple[tuple[str, ...], str]  # tokens with no space between them, and `what_follows`
+
+
+def learn_cuts(sentences: Sentences, glued: list[bool] | None) -> Cuts:
+    """`glued` says of each token whether the next follows it with no space. Without it, that is guessed."""
+    counts = Counter(chain.from_iterable(sentences))
+    is_known, glued = glued is not None, glued or _guessed_glue(sentences, counts)
+    chunks = Counter(_chunks(sentences, glued))
+    joints = Counter[tuple[str, str]]()
+    for (tokens, _), count in chunks.items():
+        for pair in pairwise(tokens):
+            joints[pair] += count * (pair[0][-1].isalpha() and pair[1][0].isalpha())
+    unspaced = _unspaced_scripts(counts, joints) if is_known else _scripts_in(counts).keys() & _USUALLY_UNSPACED
+    cuts = Cuts(
+        unspaced=Names(unspaced),
+        endings=_endings(joints, unspaced),
+        spaced_numbers=any(NO_BREAK_SPACE in word and _SPACED_NUMBER.search(word) for word in counts),
+        spaced_words=100 * sum(counts[word] for word in counts if _SPACED_WORD.search(word)) > counts.total(),
+        opening_quotes=3 * counts["``"] >= counts["''"],
+    )
+    return cuts._replace(weights=_weights(list(_examples(chunks, cuts))))
+
+
+def learn_sentence_ends(sentences: Sentences) -> Text:
+    """A sign is a stop, and a word an abbreviation, by whether it mostly ends a sentence or mostly does not."""
+    final, inner, firsts = Counter[str](), Counter[str](), Counter[str]()
+    shortened, before_capital, stopped = Counter[str](), Counter[str](), Counter[str]()
+    for tokens in sentences:
+        last = next((at for at in range(len(tokens) - 1, 0, -1) if not _closes(tokens[at])), 0)
+        first = next((at for at, token in enumerate(tokens) if is_word(token)), 0)
+        final[tokens[last]] += 1
+        firsts[tokens[first]] += 1
+        inner.update(tokens[first + 1 : last])
+        for at in (at for at in range(last + 1) if tokens[at][-1] == "."):
+            stem = (tokens[at][:-1] or (tokens[at - 1] if at else "")).lower()
+            stem = "0" if stem.isdigit() and len(stem) < 3 else stem
+            if at == last and tokens[at] == ".":
+                stopped[stem] += 1
+            elif at < last and is_word(stem) and not stem.endswith(".") and not (stem == "0" and at < 2):
+                shortened[stem] += 1 if tokens[at] == "." else 2
+                before_capital[stem] += tokens[at + 1][0].isupper() * (1 if tokens[at] == "." else 2)
+    abbreviations = {
+        stem for stem, count in shortened.items() if count > 1 + stopped[stem] * (0.5 if stem == "0" else 2)
+    }
+    titles = {stem for stem in abbreviations if before_capital[stem] > 0.8 * shortened[stem] and not stopped[stem]}
+    signs = (sign for sign in final if len(sign) == 1 and not sign.isascii() and unicodedata.category(sign) == "Po")
+    starters = (word for word, count in firsts.most_common() if word.istitle() and count > 2 + 4 * inner[word])
+    return Text(
+        stops=Names([*_USUAL_STOPS, *(sign for sign in signs if final[sign] > 2 + inner[sign])]),
+        abbreviations=Names(abbreviations - titles),
+        titles=Names(titles),
+        starters=Names([word for word in starters if len(word) > 1 and word[-1] != "."][:_MOST_STARTERS]),
+        lower_case_starts=20 * sum(firsts[word] for word in firsts if word[0].islower()) > len(sentences),
+    )
+
+
+def _closes(token: str) -> bool:
+    return token in ("''", "``", "'", "-RRB-", "-RSB-") or (len(token) == 1 and unicodedata.category(token) == "Pe")
+
+
+def _guessed_glue(sentences: Sentences, counts: Counter[str]) -> list[bool]:
+    """As most languages are typed. A lone hyphen joins words if the treebank has few words that hold one."""
+    hyphenated = sum(count for word, count in counts.items() if "-" in word[1:-1])
+    joins = {word for word in counts if not is_word(word) and unicodedata.east_asian_width(word[0]) in "WF"}
+    joins |= {"-"} if counts["-"] > 3 * hyphenated else set()
+    follows = joins | {word for word in counts if _FOLLOWS_CLOSELY.fullmatch(word)}
+    leads = joins | {word for word in counts if _LEADS_CLOSELY.fullmatch(word)}
+    return [word in leads or after in follows for tokens in sentences for word, after in pairwise([*tokens, ""])]
+
+
+def _chunks(sentences: Sentences, glued: Iterable[bool]) -> Iterator[Chunk]:
+    glue = iter(glued)
+    for tokens in sentences:
+        begin = 0
+        for end, (following, is_glued) in enumerate(zip([*tokens[1:], ""], glue, strict=False), start=1):
+            if not (is_glued and following):
+                yield tuple(tokens[begin:end]), what_follows(tokens[end - 1], following)
+                begin = end
+
+
+def _scripts_in(counts: Counter[str]) -> Counter[str]:
+    scripts = Counter[str]()
+    for word, count in counts.items():
+        scripts[script_of(word[0])] += count * word[0].isalpha()
+    return +scripts
+
+
+def _unspaced_scripts(counts: Counter[str], joints: Counter[tuple[str, str]]) -> set[str]:
+    """Those with a third or more of their words glued to the word before. Latin words in Chinese stay whole."""
+    glued = Counter[str]()
+    for (left, right), count in joints.items():
+        is_alike = left[-1].isascii() == right[0].isascii()
+        glued[script_of(right[0])] += count * is_alike
+    found = {script for script, count in _scripts_in(counts).items() if 3 * glued[script] >= count}
+    return found | (_USUALLY_UNSPACED if found & _USUALLY_UNSPACED else set())
+
+
+def _endings(joints: Counter[tuple[str, str]], unspaced: set[str]) -> Names:
+    endings = Counter[str]()
+    for (_, right), count in joints.items():
+        if count and script_of(right[0]) not in unspaced:
+            endings[atoms_of(right, Cuts())[0].lower()] += count
+    least = max(2, joints.total() // 100)
+    return Names(ending for ending, count in endings.most_common(_MOST_ENDINGS) if count >= least and count >= 5)
+
+
+def _examples(chunks: Counter[Chunk], cuts: Cuts) -> Iterator[tuple[int, list[str], int]]:
+    """For each boundary of each distinct text, as it is most often cut: its usual score, features, and 1 for a cut."""
+    seen = set()
+    for (tokens, following), _ in chunks.most_common():
+        text = "".join(tokens)
+        if (text, following) in seen or (text.isalpha() and not cuts.endings):
+            continue
+        seen.add((text, following))
+        atoms, ends = atoms_of(text, cuts), set(accumulate(map(len, tokens)))
+        offsets = [0, *accumulate(map(len, atoms))]
+        for at, usual, features in boundaries(atoms, following, cuts.unspaced):
+            yield usual, features, 1 if offsets[at] in ends else -1
+
+
+def _weights(examples: list[tuple[int, list[str], int]]) -> dict[str, int]:
+    """An averaged perceptron with a margin (Collins 2002). Only what the usual scores get wrong leaves weights."""
+    weights: dict[str, int] = {}
+    lateness = Counter[str]()  # each update times the step at which it was made, for the average
+    examples = sorted(examples, key=lambda example: zlib.crc32(example[1][-1].encode()))
+    steps = _EPOCHS * len(examples)
+    for step, (usual, features, sign) in enumerate(examples * _EPOCHS):
+        if sign * (usual + sum(filter(None, map(weights.get, features)))) < _MARGIN:
+            for feature in features:
+                weights[feature] = weights.get(feature, 0) + sign * _STEP
+                lateness[feature] += sign * _STEP * step
+    averages = {feature: round(weights[feature] - lateness[feature] / steps) for feature in sorted(weights)}
+    return {feature: weight for feature, weight in averages.items() if weight}

@@ -1,0 +1,79 @@
+"""Learning from a treebank's words and tags which classes are closed, and what shows an unknown word's tag."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from treelet_lm.labels import category
+from treelet_lm.language.cutting import is_word
+from treelet_lm.language.language import Heads, Language, Names, Words
+from treelet_lm.language.word_classes import script_of
+from treelet_lm.trees import PHRASE, Trees
+
+_NEW_WORDS = 0.03  # a tag is closed if less than this share of its tokens are words seen once
+_MOST_CLOSED_WORDS, _LEAST_CLOSED_COUNT = 150, 20
+_MOST_SCRIPTS, _MOST_SUFFIXES, _LONGEST_SUFFIX = 3, 30, 4
+_LEAST_GAIN = 15  # of a suffix, in nats over all the rare words
+_RARE = 2
+
+TagCounts = dict[str, Counter[str]]  # by bare tag, how often each word has it
+
+
+def tag_counts(trees: Trees) -> TagCounts:
+    leaves, words = np.flatnonzero(trees.word != PHRASE), trees.words.tolist()
+    tags, of_label = np.unique([category(label) for label in trees.labels], return_inverse=True)
+    pairs, counts = np.unique(of_label[trees.label[leaves]] * len(words) + trees.word[leaves], return_counts=True)
+    found: TagCounts = defaultdict(Counter)
+    names = tags.tolist()
+    for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True):
+        found[names[pair // len(words)]][words[pair % len(words)]] = count
+    return dict(found)
+
+
+def learn_words(tagged: TagCounts) -> Language:
+    """A language with its word classes, and those parts of its heads that are about words."""
+    letters = Counter("".join(word for words in tagged.values() for word in words))
+    # Unicode leaves the dotted and the dotless i to the language.
+    lower_case = {"I": "ı", "İ": "i"} if 20 * letters["ı"] > letters["i"] else {"İ": "i"}
+    language = Language(words=Words(lower_case=lower_case))
+    lowered: TagCounts = {tag: Counter() for tag in tagged}
+    for tag, words in tagged.items():
+        for word, count in zip(language.lowered("\n".join(words)).split("\n"), words.values(), strict=True):
+            lowered[tag][word] += count
+    punctuation = {tag for tag, words in tagged.items() if 2 * _tokens(words, filter(is_word, words)) < words.total()}
+    closed = {tag for tag, words in lowered.items() if list(words.values()).count(1) < _NEW_WORDS * words.total()}
+    frequent = sum((lowered[tag] for tag in sorted(closed | punctuation)), Counter()).most_common(_MOST_CLOSED_WORDS)
+    rare = [(word, tag) for tag, words in lowered.items() for word in words if words[word] <= _RARE and word.isalpha()]
+    classes = language.words._replace(
+        closed_class=tuple(sorted(word for word, count in frequent if count >= _LEAST_CLOSED_COUNT)),
+        suffixes=_suffixes(rare),
+        scripts=_scripts([word for word, _ in rare]),
+    )
+    return language._replace(words=classes, heads=Heads(punctuation=Names(punctuation), closed_tags=Names(closed)))
+
+
+def _tokens(counts: Counter[str], words: Iterable[str]) -> int:
+    return sum(counts[word] for word in words)
+
+
+def _scripts(words: list[str]) -> tuple[str, ...]:
+    """The scripts without case in which many rare words start."""
+    scripts = Counter(script_of(word[0]) for word in words if word[0].upper() == word[0].lower())
+    return tuple(script for script, count in scripts.most_common(_MOST_SCRIPTS) if 50 * count > len(words))
+
+
+def _suffixes(rare: list[tuple[str, str]]) -> tuple[str, ...]:
+    """The endings that say most about a rare word's tag beyond what their own shorter ending says. Longest first."""
+    pairs = Counter(
+        (word[len(word) - size :], tag) for word, tag in rare for size in range(min(_LONGEST_SUFFIX + 1, len(word)))
+    )
+    totals, gains = Counter[str](), defaultdict[str, float](float)
+    for (suffix, _), count in pairs.items():
+        totals[suffix] += count
+    for (suffix, tag), count in pairs.items():
+        if suffix and totals[suffix] >= _LEAST_GAIN:
+            gains[suffix] += count * math.log(count / totals[suffix] * totals[suffix[1:]] / pairs[suffix[1:], tag])
+    best = sorted((suffix for suffix in gains if gains[suffix] >= _LEAST_GAIN), key=lambda one: (-gains[one], one))
+    return tuple(sorted(best[:_MOST_SUFFIXES], key=lambda suffix: (-len(suffix), suffix)))
