@@ -32,3 +32,10 @@ from treelet_lm.training.ngram import train_ngram as train_ngram
 from treelet_lm.trees import Trees as Trees
 
 __version__: str
+from treelet_lm.model.inputs import surprisal_files as surprisal_files
+from treelet_lm.model.scored_tables import ScoredTable as ScoredTable
+from treelet_lm.model.scored_tables import score_table as score_table
+from treelet_lm.model.scored_tables import surprisal_table as surprisal_table
+from treelet_lm.model.states import FullScoreReturn as FullScoreReturn
+from treelet_lm.model.states import State as State
+from treelet_lm.model.surprisal import Surprisal as Surprisal

@@ -18,6 +18,7 @@ class MethodName(StrEnum):
     kbest = "kbest"
     sample = "sample"
     given = "given"
+    incremental = "incremental"
 
 
 class SplitName(StrEnum):
@@ -92,7 +93,7 @@ InputFormat = Annotated[
 Method = Annotated[
     MethodName | None,
     typer.Option(
-        help="Sum over a packed forest, the k best parses, k sampled trees, or the input's own trees.",
+        help="Sum over a packed forest, the k best parses, k samples or the input's trees; or read word by word.",
         show_default="forest; kbest with -k or --parser",
     ),
 ]
@@ -100,7 +101,7 @@ K = Annotated[
     int | None, typer.Option("-k", min=1, metavar="N", help="Trees, for kbest and sample.", show_default="1000")
 ]
 Beam = Annotated[
-    float | None, typer.Option(help="For forest: drop rules less probable than this. Lower is slower, and covers more.")
+    float | None, typer.Option(help="Drop analyses less probable than this. Lower is slower, and covers more.")
 ]
 ParserSource = Annotated[
     str | None,
@@ -117,6 +118,10 @@ Mix = Annotated[
 Kenlm = Annotated[
     Path | None,
     typer.Option("--kenlm", metavar="FILE", help="Also score the same tokens with this ARPA or binary KenLM model."),
+]
+Interpolate = Annotated[
+    float | None,
+    typer.Option(metavar="W", help="Mix each word's probability with that of --kenlm, which gets this weight."),
 ]
 
 
@@ -135,13 +140,19 @@ def _scoring(
         raise typer.BadParameter("--beam is a probability, and must lie between 0 and 1")
     if parser and method not in (None, "kbest"):
         raise typer.BadParameter(f"--parser gives k-best lists, so it cannot go with --method {method}")
-    if k and method in ("forest", "given"):
+    if k and method in ("forest", "given", "incremental"):
         log.warning("-k plays no part in --method %s.", method)
-    if beam and (method or ("kbest" if k or parser else "forest")) != "forest":
-        log.warning("--beam plays a part only in --method forest.")
+    if beam and (method or ("kbest" if k or parser else "forest")) not in ("forest", "incremental"):
+        log.warning("--beam plays a part only in --method forest and --method incremental.")
     flags = {"method": method and str(method), "k": k, "beam": beam, "parser": parser, "mix": mix, "seed": seed}
     flags |= {"tokenized": tokenized or None, "split": split and str(split)}
     return {name: value for name, value in flags.items() if value is not None}
+
+
+def _word_by_word(
+    beam: Beam = None, mix: Mix = None, tokenized: Tokenized = False, split: Split = None
+) -> dict[str, Any]:
+    return _scoring(MethodName.incremental, beam=beam, mix=mix, tokenized=tokenized, split=split)
 
 
 def _reading(
@@ -151,6 +162,7 @@ def _reading(
 
 
 Scoring = Annotated[dict[str, Any], FlagGroup(_scoring)]
+WordByWord = Annotated[dict[str, Any], FlagGroup(_word_by_word)]
 Reading = Annotated[dict[str, Any], FlagGroup(_reading)]
 
 

@@ -2,13 +2,14 @@ import json
 import math
 from typing import Any
 
-from treelet_lm.cli.options import Inputs, Jobs, Json, Kenlm, ModelPath, Quiet, Reading, Scoring, aligned
+from treelet_lm.cli.options import Inputs, Interpolate, Jobs, Json, Kenlm, ModelPath, Quiet, Reading, Scoring, aligned
 
 
 def run(
     model: ModelPath,
     inputs: Inputs = None,
     kenlm: Kenlm = None,
+    interpolate: Interpolate = None,
     as_json: Json = False,
     *,
     settings: Scoring,
@@ -20,7 +21,7 @@ def run(
     from treelet_lm.evaluation.perplexity import perplexity
     from treelet_lm.model.model import Model
 
-    result = perplexity(Model(model, **settings), inputs, kenlm=kenlm, **reading, jobs=jobs)
+    result = perplexity(Model(model), inputs, kenlm=kenlm, interpolate=interpolate, **settings, **reading, jobs=jobs)
     print(json.dumps(result, indent=2) if as_json else aligned(_rows(result)))
 
 
@@ -37,4 +38,6 @@ def _rows(result: dict[str, Any]) -> list[tuple[str, str]]:
         if not math.isclose(peer["perplexity"], peer["perplexity_spelled"]):
             rows.append(("kenlm, spelled", f"{peer['perplexity_spelled']:.2f} (paying for unknown words as we do)"))
         rows.append(("ratio", f"{peer['ratio']:.4f}" + ("" if peer["comparable"] else " (not comparable)")))
+    if result["interpolate"] is not None:
+        rows.insert(1, ("interpolated", f"with KenLM's model, at a weight of {result['interpolate']:g}"))
     return [*rows, ("signature", result["signature"])]

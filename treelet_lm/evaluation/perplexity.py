@@ -33,6 +33,8 @@ def perplexity(
     **settings: Any,
 ) -> dict[str, Any]:
     """What `perplexity --json` prints. A sentence without a score is counted, and left out for both."""
+    if settings.get("interpolate") is not None:
+        settings["kenlm"] = kenlm
     chosen = model.settings.updated(**settings)
     reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude, strict=strict)
     peer = None if kenlm is None else KenlmModel(kenlm, model)
@@ -60,6 +62,7 @@ def perplexity(
         "skipped": ours.skipped.total(),
         "skipped_by_status": dict(ours.skipped),
         "in_training": _in_training(model, reader.sources),
+        "interpolate": chosen.interpolate,
         "signature": model.signature(**settings),
     }
     if ours.skipped:

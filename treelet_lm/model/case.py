@@ -1,14 +1,16 @@
 """Noticing that a model and its text differ in case, which makes many words unknown or unlikely."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from treelet_lm.events.vocabulary import Vocabulary
 from treelet_lm.language.tokenise import has_capitals
-from treelet_lm.model.columns import Columns
 from treelet_lm.support.reporting import log
+
+Item = TypeVar("Item")
 
 _ESCAPES = ("-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-")
 _FREQUENT_WORDS = 1000
@@ -35,17 +37,17 @@ class CaseCheck:
         frequent = np.arange(vocabulary.first_word, len(vocabulary))[:_FREQUENT_WORDS]
         return is_cased(" ".join(vocabulary.lexicon.strings.take(frequent).tolist()))
 
-    def watch(self, blocks: Iterator[Columns]) -> Iterator[Columns]:
-        """Passes records on, and judges by the first of them."""
+    def watch(self, items: Iterator[Item], texts_of: Callable[[Item, int], list[str]]) -> Iterator[Item]:
+        """Passes results on, and judges by the first. `texts_of` gives up to so many of a result's lines."""
         texts: list[str] = []
-        for columns in blocks:
-            yield columns
-            texts += columns.texts.take(np.flatnonzero(columns.counts[0])[: _ENOUGH_SENTENCES - len(texts)]).tolist()
+        for item in items:
+            yield item
+            texts += texts_of(item, _ENOUGH_SENTENCES - len(texts))
             if self._is_done or len(texts) == _ENOUGH_SENTENCES:
                 break
         if texts and not self._is_done:
             self._judge(" ".join(texts), len(texts))
-        yield from blocks
+        yield from items
 
     def _judge(self, text: str, sentences: int) -> None:
         if is_cased(text) == self.model_is_cased or text.upper() == text.lower():

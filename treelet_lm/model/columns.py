@@ -56,6 +56,10 @@ class Columns(NamedTuple):
             Strings.of(np.insert(np.array(self.texts.tolist(), object), before, "")),
         )
 
+    def first_texts(self, most: int) -> list[str]:
+        """Of the lines that have words."""
+        return self.texts.take(np.flatnonzero(self.counts[0])[:most]).tolist()
+
     def records(self) -> Iterator[Record]:
         lines, status = range(self.line, self.line + len(self.status)), map(STATUSES.__getitem__, self.status.tolist())
         *scores, error, fluency = np.where(np.isnan(self.scores), None, self.scores).tolist()  # type: ignore[call-overload]

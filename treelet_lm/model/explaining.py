@@ -52,7 +52,7 @@ def analysis_of(model: "Model", line: Sentence, settings: dict[str, Any], place:
         lists = model.outside_parser(chosen.parser).ranked(model.cut(line, chosen), chosen.k)
         trees = [_best_given(model, [bracketed for _, bracketed in ranked], chosen) for ranked in lists]
     else:
-        trees = [model.parses([tokens], 1, chosen.mix, chosen.beam)[0] for tokens in model.cut(line, chosen)]
+        trees = [model.parses([tokens], 1, chosen.mix, chosen.chosen_beam)[0] for tokens in model.cut(line, chosen)]
     steps = [steps_of(model.scorer(chosen.mix), tree) for tree in trees]
     return Analysis(
         record.sentence, record.log10_prob, record.slor, steps[0] if len(steps) == 1 else _under_one_top(steps)

@@ -20,7 +20,9 @@ from treelet_lm.model.model import Model
 from treelet_lm.model.records import Record
 from treelet_lm.model.sentences import Sentence
 from treelet_lm.model.settings import Settings
+from treelet_lm.model.surprisal import Surprisal, Surprisals
 from treelet_lm.model.wrapping import Bursts, with_wrapping_reported, with_wrapping_undone
+from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import batched, up_to_failure
 from treelet_lm.support.reporting import log
 from treelet_lm.support.strings import Strings
@@ -125,7 +127,7 @@ def read_columns(
         )
     else:
         blocks = _parsed_columns(model, reader, settings, jobs, on_pause, joins)
-    return model.case_check.watch(blocks)
+    return model.case_check.watch(blocks, Columns.first_texts)
 
 
 def _parsed_columns(
@@ -137,6 +139,35 @@ def _parsed_columns(
             done += len(columns.status)
             yield columns
         on_pause()
+
+
+def surprisal_files(
+    model: Model,
+    inputs: Inputs,
+    *,
+    unit: str = "word",
+    kenlm: PathLike | None = None,
+    input_format: str | None = None,
+    encoding: str = "utf-8",
+    exclude: Iterable[str] | None = (),
+    strict: bool = False,
+    jobs: int | None = None,
+    on_pause: Callable[[], Any] = lambda: None,
+    **settings: Any,
+) -> Iterator[Surprisal]:
+    """The rows of every line. `on_pause` is called whenever the next row may have to wait for input."""
+    reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude, strict=strict)
+    surprisals = Surprisals(model, unit, kenlm, settings)
+
+    def rows() -> Iterator[Surprisal]:
+        done = 0
+        for burst in reader.lines(model, surprisals.settings):
+            for line in surprisals.of(burst, jobs, done + 1):
+                done += 1
+                yield from line
+            on_pause()
+
+    return rows()
 
 
 def tokenize_files(

@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from itertools import chain
@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treelet_lm.corpus.writing import to_nltk
-from treelet_lm.errors import InputError
+from treelet_lm.errors import InputError, SettingError
 from treelet_lm.events.config import DEFAULT_MIX
 from treelet_lm.language.tokenise import Style
 from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.model.batches import columns_of
 from treelet_lm.model.case import CaseCheck
-from treelet_lm.model.columns import records_in
+from treelet_lm.model.columns import Columns, records_in
 from treelet_lm.model.contents import open_contents
 from treelet_lm.model.explaining import Explanation, analysis_of
 from treelet_lm.model.given import check_transforms
@@ -27,12 +27,15 @@ from treelet_lm.model.parses import TEXT, own_parses, parses_of_line
 from treelet_lm.model.records import EMPTY, Record, Totals, checked
 from treelet_lm.model.sentences import Sentence, Tokens, is_tree, many, sentences_of, single
 from treelet_lm.model.settings import PARSING_BEAM, Settings
+from treelet_lm.model.signature import signature_of
+from treelet_lm.model.states import NO_MIDDLE, FullScoreReturn, State, StateReader, full_scores, reader_of, unfinished
+from treelet_lm.model.surprisal import Surprisal, Surprisals
 from treelet_lm.scoring.generation import TreeSampler
+from treelet_lm.scoring.incremental import PrefixParser
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.support.files import PathLike, replacing
 from treelet_lm.support.strings import Strings
 from treelet_lm.trees import Trees
-from treelet_lm.version import VERSION
 
 if TYPE_CHECKING:
     import nltk
@@ -55,6 +58,8 @@ class Model:
         self.has_own_mix = settings.get("mix") is not None  # else each job takes the mix that suits it
         self.case_check = CaseCheck(self.vocabulary)
         self._scorers: dict[str, Scorer] = {}
+        self._charts: dict[tuple[str, float], PrefixParser] = {}
+        self._readers: dict[Settings, StateReader] = {}
         self._ngrams: dict[tuple[str, int], Ngrams] = {}
         self._parsers: dict[str, SentenceParser] = {}
 
@@ -90,9 +95,11 @@ class Model:
         with replacing(path) as file, self.contents.file.reading():
             file.write(self.contents.file.mapping)
 
-    def score(self, sentence: Sentence, **settings: Any) -> float:
-        """The log10 probability."""
-        return self.record(sentence, settings).log10_prob
+    def score(self, sentence: Sentence, bos: bool = True, eos: bool = True, **settings: Any) -> float:
+        """The log10 probability. Without `eos`, it is that of a prefix, which may go on in any way."""
+        if bos and eos:
+            return self.record(sentence, settings).log10_prob
+        return sum((score.log_prob for score in self.full_scores(sentence, bos, eos, **settings)), 0.0)
 
     def slor(self, sentence: Sentence, **settings: Any) -> float:
         """The log10 probability, less that under the unigram model, for each word and the sentence's end."""
@@ -105,7 +112,7 @@ class Model:
     def score_tree(self, tree: "nltk.Tree | str", **settings: Any) -> float:
         """The log10 probability of a tree and its words together. It may be one that `parse` returned."""
         trees = tree if is_tree(tree) and tree.label() == TEXT else [tree]  # type: ignore[union-attr]
-        return sum(self.score(one, **settings | {"method": "given"}) for one in trees)
+        return sum(self.record(one, settings | {"method": "given"}).log10_prob for one in trees)
 
     def perplexity(self, sentences: Iterable[Sentence], *, jobs: int | None = None, **settings: Any) -> float:
         """Per word and sentence end. Blank lines are passed over; any other sentence must have a score."""
@@ -118,9 +125,64 @@ class Model:
         self, sentences: Iterable[Sentence], *, jobs: int | None = None, **settings: Any
     ) -> Iterator[Record]:
         """One record for each line, in order, computed on all cores as they are asked for."""
-        return records_in(
-            self.case_check.watch(columns_of(self, many(sentences), self.settings.updated(**settings), jobs))
-        )
+        blocks = columns_of(self, many(sentences), self.settings.updated(**settings), jobs)
+        return records_in(self.case_check.watch(blocks, Columns.first_texts))
+
+    def surprisal(self, sentence: Sentence, **options: Any) -> list[Surprisal]:
+        """In bits: a row for each word, and one for the end. The options are those of `surprisal_batch`."""
+        options["jobs"] = 1
+        return next(self.surprisal_batch([single(sentence, self)], **options))
+
+    def surprisal_batch(
+        self,
+        sentences: Iterable[Sentence],
+        *,
+        unit: str = "word",
+        kenlm: PathLike | None = None,
+        jobs: int | None = None,
+        **settings: Any,
+    ) -> Iterator[list[Surprisal]]:
+        """The rows of each line, in order. `unit` may be "token". With `kenlm`, rows also have that model's bits."""
+        return Surprisals(self, unit, kenlm, settings).of(many(sentences), jobs)
+
+    def predict(self, prefix: Sentence = "", n: int = 10, **settings: Any) -> list[tuple[str, float]]:
+        """The n likeliest next tokens with their log10 probabilities, likeliest first. `</s>` is the end."""
+        if n < 1:
+            raise SettingError("n is how many words to give, and must be at least 1")
+        chosen = self.settings.word_by_word(**settings)
+        *_, tokens = [], *unfinished(self, single(prefix, self), chosen)
+        return self.state_reader(chosen).likeliest(tokens, n)
+
+    def full_scores(
+        self, sentence: Sentence, bos: bool = True, eos: bool = True, **settings: Any
+    ) -> Iterator[FullScoreReturn]:
+        """As KenLM's: (log10 probability, words of context + 1, oov) for each token, and for the end if `eos`."""
+        if not bos:
+            raise SettingError(f"bos=False: {NO_MIDDLE}")
+        return full_scores(self, single(sentence, self), self.settings.word_by_word(**settings), eos)
+
+    def BeginSentenceWrite(self, state: State, **settings: Any) -> None:
+        """As KenLM's: make this the state before a sentence's first word. States after it keep these settings."""
+        state.become(self.state_reader(self.settings.word_by_word(**settings)).start())
+
+    def NullContextWrite(self, state: State) -> None:
+        raise SettingError(f"{NO_MIDDLE}; use BeginSentenceWrite")
+
+    def BaseScore(self, in_state: State, word: str, out_state: State) -> float:
+        """As KenLM's: the log10 probability of a token, or of `</s>`. `out_state` becomes the state after it."""
+        return self.BaseFullScore(in_state, word, out_state).log_prob
+
+    def BaseFullScore(self, in_state: State, word: str, out_state: State) -> FullScoreReturn:
+        [(score, after)] = reader_of(self, [in_state]).read([in_state], [word])
+        out_state.become(after)
+        return score
+
+    def advance(self, states: Sequence[State], words: Sequence[str]) -> list[tuple[float, State]]:
+        """`BaseScore` for many states at once, which is faster: each word's log10 probability, and the new state."""
+        if len(states) != len(words):
+            raise InputError(f"give one word for each state, not {len(words):,} for {len(states):,}")
+        read = reader_of(self, states).read(states, words) if states else []
+        return [(score.log_prob, after) for score, after in read]
 
     def parse(
         self,
@@ -166,34 +228,17 @@ class Model:
 
     def signature(self, **settings: Any) -> str:
         """All that two figures must share, or differ in knowingly, to be compared."""
-        chosen = self.settings.updated(**settings)
-        parser = self.outside_parser(chosen.parser).identity if chosen.parser else "built-in"
-        of_method: dict[str, dict[str, Any]] = {
-            "forest": {"beam": chosen.beam},
-            "kbest": {"k": chosen.k},
-            "sample": {"k": chosen.k, "seed": chosen.seed},
-            "given": {},
-        }
-        parts = {
-            "model": self.digest,
-            "vocab": self._vocabulary_digest,
-            "unknown": "spelled" if self.vocabulary.spelling else "unk",
-            "parser": "none" if chosen.method == "given" else parser,
-            "method": chosen.method,
-            **of_method[chosen.method],
-            "mix": chosen.mix,
-            "tok": "none" if chosen.tokenized else self.tokenisation,
-            "split": "sentences" if chosen.splits and chosen.method != "given" else "lines",
-            "case": "lower" if self.vocabulary.lowercase else "mixed",
-            "version": VERSION,
-        }
-        return "|".join(f"{name}:{value}" for name, value in parts.items())
+        return signature_of(self, self.settings.updated(**settings))
 
     def prepare(self, settings: Settings) -> None:
         """Open what these settings need, so that a wrong one fails before any input is read."""
         self.scorer(settings.mix)
         if settings.parser:
             self.outside_parser(settings.parser)
+        if settings.method == "incremental":
+            self.chart(settings)
+        if settings.kenlm:
+            self.ngrams(settings.kenlm)
 
     def scorer(self, mix: str) -> Scorer:
         if mix not in self._scorers:
@@ -201,6 +246,16 @@ class Model:
                 raise InputError(f"{self.path}: has no mix {mix!r}; it has {', '.join(mixes)}")
             self._scorers[mix] = self.contents.scorer(mix)
         return self._scorers[mix]
+
+    def chart(self, settings: Settings) -> PrefixParser:
+        if (key := (settings.mix, settings.chosen_beam)) not in self._charts:
+            self._charts[key] = PrefixParser(self.scorer(settings.mix), self.contents.parser, settings.chosen_beam)
+        return self._charts[key]
+
+    def state_reader(self, settings: Settings) -> StateReader:
+        if settings not in self._readers:
+            self._readers.setdefault(settings, StateReader(self, settings))
+        return self._readers[settings]
 
     def ngrams(self, kenlm: PathLike) -> Ngrams:
         """A KenLM model beside this one, opened once for each state of its file."""
@@ -219,7 +274,7 @@ class Model:
         return self._parsers[source]
 
     @cached_property
-    def _vocabulary_digest(self) -> str:
+    def vocabulary_digest(self) -> str:
         """The same for the same words, whatever their counts."""
         return f"{zlib.crc32(np.sort(self.vocabulary.words().hashes()).data):08x}"
 

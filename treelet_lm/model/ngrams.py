@@ -4,7 +4,9 @@ KenLM's `<unk>` stands for all the words that it does not know, while a model of
 So each such word also costs its share of them under our unigram, which includes its spelling.
 """
 
+import heapq
 import os
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +51,23 @@ class Ngrams:
             + np.append(shares, 0.0)
             for words, shares in zip(lines.of_parsable(seen.words), lines.of_parsable(seen.shares), strict=True)
         ]
+
+    def start(self) -> Any:
+        """KenLM's state at the start of a sentence."""
+        import kenlm
+
+        self.kenlm.BeginSentenceWrite(state := kenlm.State())
+        return state
+
+    def read(self, state: Any, word: str) -> tuple[float, Any]:
+        """The natural log probability of a word as `seen` gives it, and the state after it."""
+        after = type(state)()
+        return self.kenlm.BaseScore(state, word, after) / LOG10_OF_E, after
+
+    def likeliest(self, state: Any, n: int) -> list[str]:
+        """Of the words that both models know, and the sentence's end."""
+        words, after = ["</s>", *compress(self._vocabulary.words().tolist(), self.is_shared)], type(state)()
+        return heapq.nlargest(n, words, key=lambda word: self.kenlm.BaseScore(state, word, after))
 
     def log_unigram(self, word: str) -> float:
         return self.kenlm.score(word, bos=False, eos=False) / LOG10_OF_E

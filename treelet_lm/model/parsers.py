@@ -56,7 +56,11 @@ class ModelParser(SentenceParser):
     batch_size = 32
 
     def __init__(self, model: "Model", beam: float | None = None) -> None:
-        self.model, self.name, self.beam = model, model.path, Settings(beam=PARSING_BEAM if beam is None else beam).beam
+        self.model, self.name, self.beam = (
+            model,
+            model.path,
+            Settings(beam=PARSING_BEAM if beam is None else beam).chosen_beam,
+        )
         self.identity = model.digest + (f"@{beam}" if self.beam != PARSING_BEAM else "")
         self.tokenisation, self.tokeniser, self.transforms = model.tokenisation, model.tokeniser, model.transforms
 

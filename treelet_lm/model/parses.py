@@ -50,7 +50,7 @@ def parses_of_line(
     """The k likeliest ways to choose a tree for each sentence."""
     import nltk
 
-    trees, scores = own_parses(model, sentences or [[]], k, settings.mix, settings.beam)
+    trees, scores = own_parses(model, sentences or [[]], k, settings.mix, settings.chosen_beam)
     found = iter(to_nltk(trees))
     best: list[tuple[list[nltk.Tree], float]] = [([], 0.0)]
     for logs in scores:

@@ -1,14 +1,22 @@
 """Scoring one column of users' tables."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.corpus.tables import Column, Table, read_table
 from treelet_lm.errors import InputError, SettingError
+from treelet_lm.model import surprisal
 from treelet_lm.model.listing import column_names
 from treelet_lm.model.model import Model
 from treelet_lm.model.tables import table_lines
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.reporting import progress
+
+_FIRST_ADDED = surprisal.Surprisal._fields.index("surprisal")
 
 
 class ScoredTable(NamedTuple):
@@ -39,6 +47,56 @@ def score_table(
     names = [name for name in column_names(method == "sample") if name not in ("line", "sentence")]
     records = model.score_batch(table.cells(column), jobs=jobs, **settings)
     return ScoredTable(table, names, ([getattr(record, name) for name in names] for record in records))
+
+
+def surprisal_table(
+    model: Model,
+    inputs: Inputs,
+    column: Column,
+    group: Column | None = None,
+    *,
+    kenlm: PathLike | None = None,
+    encoding: str = "utf-8",
+    exclude: Iterable[str] | None = (),
+    jobs: int | None = None,
+    **settings: Any,
+) -> ScoredTable:
+    """Each row is a word, and a file's rows that share `group` are one text. A cell of several words sums them."""
+    tables = _tables(inputs, [column] if group is None else [column, group], encoding, exclude)
+    table, texts = _joined(tables), defaultdict(list)
+    keys = (
+        (at, key)
+        for at, one in enumerate(tables)
+        for key in ([""] * len(one.rows) if group is None else one.cells(group))
+    )
+    for row, key in enumerate(keys):
+        texts[key].append(row)
+    cells, names = table.cells(column), surprisal.column_names(kenlm is not None)[_FIRST_ADDED:]
+    lines = (" ".join(cells[row] for row in rows) for rows in texts.values())
+    added: list[list[Any]] = [[None] * len(names) for _ in cells]
+    with progress("Reading", "rows", len(cells)) as advance:
+        for rows, read in zip(
+            texts.values(), model.surprisal_batch(lines, kenlm=kenlm, jobs=jobs, **settings), strict=True
+        ):
+            for row, words in zip(rows, _by_cell([cells[row] for row in rows], read[:-1]), strict=True):
+                added[row] = [_sum([getattr(word, name) for word in words]) for name in names]
+            advance(len(rows))
+    return ScoredTable(table, list(names), added)
+
+
+def _by_cell(cells: list[str], words: list[surprisal.Surprisal]) -> list[list[surprisal.Surprisal]]:
+    """The words of each of these cells, which were read with spaces between them."""
+    ends = list(accumulate(len(cell) + 1 for cell in cells))
+    by_cell: list[list[surprisal.Surprisal]] = [[] for _ in cells]
+    for word in words:
+        by_cell[bisect_right(ends, word.start)].append(word)
+    return by_cell
+
+
+def _sum(values: list[Any]) -> Any:
+    if not values or None in values:
+        return None
+    return any(values) if isinstance(values[0], bool) else sum(values)
 
 
 def _tables(inputs: Inputs, columns: list[Column], encoding: str, exclude: Iterable[str] | None) -> list[Table]:

@@ -16,10 +16,14 @@ def table_lines(
     header = _distinct([*(table.header or [""] * len(table.rows[0])), *names])
     rows = ([*row, *values] for row, values in zip(table.rows, added, strict=True))
     if output_format == "jsonl":
-        yield from (json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in rows)
+        yield from (json_line(header, row) for row in rows)
     else:
         yield tsv_line([*(table.header or header[: -len(names)]), *header[-len(names) :]])
         yield from map(tsv_line, rows)
+
+
+def json_line(names: Sequence[str], values: Iterable[Any]) -> str:
+    return json.dumps(dict(zip(names, values, strict=True))) + "\n"
 
 
 def tsv_line(values: Iterable[Any]) -> str:

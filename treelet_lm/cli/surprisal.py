@@ -1,0 +1,65 @@
+import sys
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from treelet_lm.cli.options import Inputs, Interpolate, Jobs, Kenlm, ModelPath, Quiet, Reading, WordByWord
+from treelet_lm.cli.score import Format, FormatName, write_table
+from treelet_lm.support.reporting import progress
+
+
+class UnitName(StrEnum):
+    word = "word"
+    token = "token"
+
+
+def run(
+    model: ModelPath,
+    inputs: Inputs = None,
+    output_format: Format = FormatName.tsv,
+    unit: Annotated[
+        UnitName, typer.Option(help="A row is a word as it was typed, or one of the model's tokens.")
+    ] = UnitName.word,
+    column: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Read a table whose rows have a word in this column: a header or a number."),
+    ] = None,
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Rows that share this column are one text.", show_default="the whole table"),
+    ] = None,
+    kenlm: Kenlm = None,
+    interpolate: Interpolate = None,
+    *,
+    settings: WordByWord,
+    reading: Reading,
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Give each word its surprisal in bits, with a syntactic and a lexical part."""
+    from treelet_lm.model.inputs import surprisal_files
+    from treelet_lm.model.model import Model
+    from treelet_lm.model.scored_tables import surprisal_table
+    from treelet_lm.model.surprisal import column_names
+    from treelet_lm.model.tables import json_line, tsv_line
+
+    if group is not None and column is None:
+        raise typer.BadParameter("--group parts the rows of a table, so it needs --column")
+    if column is not None and unit == "token":
+        raise typer.BadParameter("--column gives the table back row for row, so it cannot go with --unit token")
+    opened = Model(model, **settings)
+    keywords: dict[str, Any] = {"kenlm": kenlm, "interpolate": interpolate, "jobs": jobs}
+    if column is not None:
+        files = {name: reading[name] for name in ("encoding", "exclude")}
+        write_table(surprisal_table(opened, inputs, column, group, **files, **keywords), output_format)
+        return
+    rows = surprisal_files(opened, inputs, unit=unit, on_pause=sys.stdout.flush, **reading, **keywords)
+    names = column_names(kenlm is not None)
+    if output_format == "tsv":
+        print(*names, sep="\t", flush=True)
+    with progress("Reading", "words") as advance:
+        for row in rows:
+            values = row[: len(names)]
+            sys.stdout.write(tsv_line(values) if output_format == "tsv" else json_line(names, values))
+            advance(1)

@@ -1,0 +1,139 @@
+"""The surprisal of each word of a line, in bits."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from treelet_lm.errors import SettingError
+from treelet_lm.model.batches import LINES_A_TASK, in_batches
+from treelet_lm.model.lines import Lines
+from treelet_lm.model.sentences import Sentence, Tokens
+from treelet_lm.model.sums import word_logs
+from treelet_lm.model.typed_words import SUPPLIED, origins
+from treelet_lm.parsing.parser import MAX_WORDS
+from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.files import PathLike
+from treelet_lm.support.reporting import log
+
+if TYPE_CHECKING:
+    from treelet_lm.model.model import Model
+
+END = "</s>"
+UNITS = ("word", "token")
+
+_WORD, _TOKEN = re.compile(r"\S+"), re.compile("[^ ]+")  # a token may hold a no-break space
+_SYNTACTIC, _LEXICAL, _KENLM, _UNIGRAM, _OOV = _COSTS = range(5)
+_MOST_REPORTED = 5
+
+
+class Surprisal(NamedTuple):
+    """One row of `treelet-lm surprisal`. The bits are None in a sentence that is too long."""
+
+    sentence_id: int  # the line's number
+    token_id: int  # the row's place in the line, from 1
+    token: str
+    surprisal: float | None  # the sum of the next two
+    syntactic: float | None
+    lexical: float | None
+    oov: bool  # some token of it is outside the vocabulary
+    kenlm_surprisal: float | None
+    unigram: float | None  # its surprisal under the training tokens' relative frequencies
+    start: int  # where the typed word lies in the line
+    end: int
+
+
+def column_names(with_kenlm: bool) -> tuple[str, ...]:
+    return Surprisal._fields[: Surprisal._fields.index("kenlm_surprisal") + with_kenlm]
+
+
+class Surprisals:
+    """Gives the rows of lines, and reports the sentences that are too long."""
+
+    def __init__(self, model: "Model", unit: str, kenlm: PathLike | None, settings: dict[str, Any]) -> None:
+        if unit not in UNITS:
+            raise SettingError(f"--unit is word or token, not {unit!r}")
+        is_mixed = settings.get("interpolate") is not None
+        self.settings = model.settings.word_by_word(**settings, kenlm=kenlm if is_mixed else None)
+        model.prepare(self.settings)
+        self._ngrams = None if kenlm is None else model.ngrams(kenlm)
+        self._model, self._unit, self._too_long = model, unit, 0
+
+    def of(self, lines: Iterable[Sentence], jobs: int | None, first: int = 1) -> Iterator[list[Surprisal]]:
+        """For each line, its rows. A blank line has none."""
+        batches = in_batches(self._model, self._of_batch, lines, self.settings, LINES_A_TASK, jobs, first)
+        for rows in self._model.case_check.watch(chain.from_iterable(batches), _text_of):
+            if any(row.surprisal is None for row in rows):
+                self._report(rows[0].sentence_id)
+            yield rows
+
+    def _report(self, line: int) -> None:
+        self._too_long += 1
+        if self._too_long <= _MOST_REPORTED:
+            remedy = "split it" if self.settings.splits else "if the text holds several, give --split sentences"
+            more = " No more of these are reported." if self._too_long == _MOST_REPORTED else ""
+            log.warning(
+                "Text %d has a sentence of over %d words, whose rows have no values; %s.%s",
+                line,
+                MAX_WORDS,
+                remedy,
+                more,
+            )
+
+    def _of_batch(self, lines: Lines) -> list[list[Surprisal]]:
+        by_sentence = iter(self._costs(lines))
+        return [
+            _rows(number, text, sentences, [next(by_sentence) for _ in sentences], self._unit)
+            for number, (text, sentences) in enumerate(zip(lines.texts, lines.tokens, strict=True), lines.first)
+        ]
+
+    def _costs(self, lines: Lines) -> list[Array]:
+        """For each sentence, (tokens + 1, _COSTS): the bits of each token and of the end, or NaN."""
+        ends = lines.starts[1:]
+        logs = np.full((lines.words.size + len(ends), len(_COSTS)), np.nan)
+        logs[:, _UNIGRAM] = np.insert(lines.unigram, ends, lines.end_unigram)
+        is_scored = np.repeat(~lines.is_too_long, np.diff(lines.starts) + 1)
+        if len(lines.parsable):
+            logs[is_scored, _SYNTACTIC : _LEXICAL + 1] = np.concatenate(word_logs(self._model, self.settings, lines))
+            if self._ngrams:
+                logs[is_scored, _KENLM] = np.concatenate(self._ngrams.logs(lines, self._ngrams.seen(lines)))
+        costs = 0.0 - logs / math.log(2)
+        costs[:, _OOV] = np.insert(lines.is_unknown, ends, False)
+        return np.split(costs, starts_of(np.diff(lines.starts) + 1)[1:-1])
+
+
+def _text_of(rows: list[Surprisal], most: int) -> list[str]:
+    return [" ".join(row.token for row in rows[:-1])] if rows else []
+
+
+def _rows(line: int, text: str, sentences: list[Tokens], costs: list[Array], unit: str) -> list[Surprisal]:
+    if not sentences:
+        return []
+    tokens = list(chain.from_iterable(sentences))
+    words = list((_TOKEN if text == " ".join(tokens) else _WORD).finditer(text))
+    origin = np.array(origins([word[0] for word in words], tokens))
+    if unit == "word":
+        labels, spans, row = [word[0] for word in words], [word.span() for word in words], origin
+    else:
+        typed = np.maximum.accumulate(np.maximum(origin, 0))
+        labels, spans, row = tokens, [words[at].span() for at in typed.tolist()], np.arange(len(tokens))
+    # What was not typed, a sentence's end or a supplied stop, is paid by the next row that was.
+    row, cost = np.insert(row, np.cumsum(list(map(len, sentences))), SUPPLIED), np.concatenate(costs)
+    is_deferred = row == SUPPLIED
+    row = np.minimum.accumulate(np.where(is_deferred, len(labels), row)[::-1])[::-1]
+    is_passed_over = is_deferred & np.isnan(cost[:, _SYNTACTIC]) & (row < len(labels))  # it ends a too long sentence
+    sums = np.zeros((len(labels) + 1, len(_COSTS)))
+    np.add.at(sums, row[~is_passed_over], cost[~is_passed_over])
+    if np.isnan(cost[:, _KENLM]).all():
+        sums[:, _KENLM] = np.nan
+    sums = np.column_stack([sums[:, _SYNTACTIC] + sums[:, _LEXICAL], sums])
+    cells = np.where(np.isnan(sums), None, sums).tolist()  # type: ignore[call-overload]
+    return [
+        Surprisal(line, place, label, total, syntactic, lexical, oovs > 0, kenlm, unigram, *span)
+        for place, (label, span, (total, syntactic, lexical, kenlm, unigram, oovs)) in enumerate(
+            zip([*labels, END], [*spans, (len(text), len(text))], cells, strict=True), 1
+        )
+    ]
