@@ -62,7 +62,8 @@ def test_an_abbreviation_at_the_end_of_a_prefix_is_a_word(sample_model):
     assert sample_model.score("They left the U.S.", eos=False) == sample_model.score(
         ["They", "left", "the", "U.S."], eos=False
     )
-    assert sample_model.predict("They met Mr.", 3) == sample_model.predict(["They", "met", "Mr."], 3)
+    for title in ("Mr.", "Gov."):  # whether the model knows it or not
+        assert sample_model.predict(f"They met {title}", 3) == sample_model.predict(["They", "met", title], 3)
     assert sample_model.predict("The owls hoot.", 1)[0][0] == "</s>"
 
 

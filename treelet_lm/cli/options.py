@@ -71,7 +71,9 @@ Exclude = Annotated[
     list[str] | None, typer.Option(metavar="GLOB", help="Leave out matching files or folders. May be repeated.")
 ]
 Strict = Annotated[bool, typer.Option("--strict", help="Stop at the first broken tree instead of skipping it.")]
-Tokenized = Annotated[bool, typer.Option("--tokenized", help="Split text on spaces and change nothing.")]
+Tokenized = Annotated[
+    bool, typer.Option("--tokenized", help="Cut text only at white space, and take a line for a sentence.")
+]
 Split = Annotated[
     SplitName | None,
     typer.Option(

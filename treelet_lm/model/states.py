@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from treelet_lm.errors import InputError
 from treelet_lm.events.vocabulary import SENTENCE_END
+from treelet_lm.language.tokenise import has_capitals
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.records import LOG10_OF_E
 from treelet_lm.model.sentences import Sentence, Tokens, text_of, tokens_of
 from treelet_lm.model.settings import Settings
 from treelet_lm.model.sums import interpolated, word_logs
 from treelet_lm.model.surprisal import END
-from treelet_lm.model.typed_words import SUPPLIED, origins
+from treelet_lm.model.typed_words import origins
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.scoring.incremental import Prefix
 
@@ -173,16 +174,13 @@ def full_scores(model: "Model", line: Sentence, settings: Settings, eos: bool) -
 
 def unfinished(model: "Model", line: Sentence, settings: Settings) -> list[Tokens]:
     """The sentences of a line that will go on, so that a last `U.S.` or `Mr.` is a word and no full stop."""
-    sentences = model.cut(line, settings)
-    if sentences and isinstance(line, str) and not settings.tokenized and sentences[-1][-1] == ".":
-        words, last = text_of(line, sentences).split(), sentences[-1]
-        *_, before, stop = SUPPLIED, *origins(words, list(chain.from_iterable(sentences)))
-        if stop == SUPPLIED:
-            last.pop()
-        elif stop == before and len(last) > 1:
-            bare, dotted = model.vocabulary.frequencies([last[-2], last[-2] + "."])
-            if dotted > bare:
-                last[-2:] = [last[-2] + "."]
+    if isinstance(line, str) and not settings.tokenized and line.rstrip().endswith("."):
+        words = [*text_of(line, []).split(), "Xx" if has_capitals(line) else "xx"]  # as if a name came next
+        sentences = model.cut(f"{line} {words[-1]}", settings)
+        added = origins(words, list(chain.from_iterable(sentences))).count(len(words) - 1)
+        sentences = list(filter(None, [*sentences[:-1], sentences[-1][: len(sentences[-1]) - added]]))
+    else:
+        sentences = model.cut(line, settings)
     _check_lengths(sentences)
     return sentences
 
