@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+from toys import small_preset
 
 import treelet_lm
 from treelet_lm import cli
@@ -39,7 +40,9 @@ def command(capfd, monkeypatch):
 def trained(tmp_path_factory):
     """`trained(preset)` is that preset's model of the sample treebank."""
     folder = tmp_path_factory.mktemp("models")
-    return functools.cache(lambda preset: treelet_lm.train(SAMPLE, preset, output=folder / f"{preset}.tlm"))
+    return functools.cache(
+        lambda preset: treelet_lm.train(SAMPLE, small_preset(preset), output=folder / f"{preset}.tlm")
+    )
 
 
 @pytest.fixture(scope="session")

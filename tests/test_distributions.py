@@ -33,10 +33,10 @@ def seen_and_unseen(events, rng):
     return np.concatenate([events[:, :12], rng.permuted(events, axis=1)[:, :12]], axis=1)
 
 
-def totals(mixture, contexts, first):
+def totals(mixture, contexts, first, readings):
     events = np.repeat(contexts, mixture.outcomes, axis=1)
     events[-1] = np.tile(np.arange(first, first + mixture.outcomes), contexts.shape[1])
-    return np.exp(mixture.log_probabilities(events)).reshape(-1, mixture.outcomes).sum(axis=1)
+    return np.exp(mixture.log_probabilities(events, readings)).reshape(-1, mixture.outcomes).sum(axis=1)
 
 
 def check_sums(model):
@@ -48,11 +48,11 @@ def check_sums(model):
         scorer = contents.scorer(mix)
         assert scorer.words.outcomes == len(contexts.vocabulary) - UNKNOWN
         assert scorer.children.outcomes == len(contexts.alphabet) - STOP
-        expansion = scorer.score(forest, shared=False).expansion
-        words = totals(scorer.words, seen_and_unseen(expansion.words.written, rng), UNKNOWN)
+        expansion, readings = scorer.score(forest, shared=False).expansion, scorer.read(forest.words)
+        words = totals(scorer.words, seen_and_unseen(expansion.words.written, rng), UNKNOWN, readings)
         if scorer.rules:
             expansion = contexts.expand_rules(rules_in(forest)[0])
-        children = totals(scorer.children, seen_and_unseen(expansion.phrases.written, rng), STOP)
+        children = totals(scorer.children, seen_and_unseen(expansion.phrases.written, rng), STOP, readings)
         assert [*words, *children] == pytest.approx([1] * 48, abs=1e-4)
 
 
@@ -60,7 +60,8 @@ def check_sums(model):
 def test_words_and_children_sum_to_one(trained, preset):
     model = trained(preset)
     config = model.contents.contexts.config
-    assert all(bool(model.contents.gates(mix)) == bool(config.fitting) for mix in config.mixes)
+    # A network keeps most of the sample to itself, which leaves too little to fit weights on.
+    assert all(bool(model.contents.gates(mix)) == bool(config.fitting and not config.network) for mix in config.mixes)
     check_sums(model)
 
 

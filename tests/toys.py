@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pytest
 
 import treelet_lm
 from treelet_lm.corpus.treebank import parse_trees
@@ -38,12 +39,23 @@ def as_trees(trees):
     return parse_trees("\n".join(map(bracketed, trees)), transformed=True)
 
 
+def small_preset(name, **network):
+    """The preset; but if it has a network, one small enough to train in a few seconds."""
+    config = load_config(name)
+    if not config.network or config is name:
+        return config
+    pytest.importorskip("torch")
+    smaller = config.settings["network"] | {"embedding": 16, "hidden": 24, "passes": 2} | network
+    return parse_config(config.settings | {"network": smaller}, config.name)
+
+
 def toy_model(folder, trees, config, transforms=None, **options):
     """`trees` are toy trees or bracketed strings. `transforms` replace the config's."""
     source = folder / "toy.mrg"
     source.write_text("\n".join(tree if isinstance(tree, str) else bracketed(tree) for tree in trees))
+    config = small_preset(config)
     if transforms is not None:
-        config = parse_config(load_config(config).settings | {"transforms": transforms}, "toy")
+        config = parse_config(config.settings | {"transforms": transforms}, "toy")
     return treelet_lm.train(source, config, output=folder / "toy.tlm", **options)
 
 

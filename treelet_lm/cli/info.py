@@ -51,6 +51,7 @@ def _summary(described: dict[str, Any]) -> list[tuple[str, str]]:
         ("config", described["config"]),
         ("transforms", f"{', '.join(described['transforms']) or 'none'} ({described['transforms_hash']})"),
         *[("parts", ", ".join(described["parts"]))] * bool(described["parts"]),
+        *[("network", _shown(described["network"]))] * bool(described["network"]),
         ("mixes", ", ".join(f"{mix} ({weights} weights)" for mix, weights in described["mixes"].items())),
         ("vocabulary", f"{described['vocabulary']:,} words; others are {described['unknown_words']}"),
         ("lowercase", _shown(described["lowercase"])),

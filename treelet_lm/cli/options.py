@@ -48,7 +48,10 @@ Inputs = Annotated[
 ]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that train wrote.")]
 ConfigName = Annotated[
-    str, typer.Option("--config", help="default, accurate, paper, treelet-rule, treelet-trans, pcfg, or a TOML file.")
+    str,
+    typer.Option(
+        "--config", help="default, accurate, neural, paper, treelet-rule, treelet-trans, pcfg, or a TOML file."
+    ),
 ]
 LanguageName = Annotated[
     str | None,

@@ -67,6 +67,9 @@ def run(
         str | None,
         typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.", rich_help_panel=_SCALE),
     ] = None,
+    device: Annotated[
+        str, typer.Option(metavar="NAME", help="Where PyTorch trains the network of --config neural, such as cuda.")
+    ] = "cpu",
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
@@ -93,5 +96,6 @@ def run(
         temp_dir=temp_dir,
         cluster=cluster,
         jobs=jobs,
+        device=device,
         **reading,
     )

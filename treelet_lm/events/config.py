@@ -15,6 +15,9 @@ from treelet_lm.support.files import PathLike
 
 WORDS, CHILDREN, YIELDS = "words", "children", "yields"
 DEFAULT_MIX = "perplexity"
+NETWORK = "network"  # the name of its table, and of its weight in a mix
+# What the network has read when it proposes a word or a child: the words so far, and those before the phrase.
+READINGS = {WORDS: ("reading",), CHILDREN: ("reading", "reading[P]")}
 _LONGEST_CHAIN = 12
 
 Chain = tuple[str, ...]
@@ -28,6 +31,24 @@ class Fitting(NamedTuple):
     epochs: int = 3
 
 
+class NetworkSettings(NamedTuple):
+    words: Chain = ()  # the fields that it sees, besides its readings and the tag
+    children: Chain = ()  # besides its readings and the phrase's category
+    embedding: int = 128
+    hidden: int = 256
+    dropout: float = 0.25
+    passes: int = 10  # at most
+    sample: int = 2_000_000  # the most words that it learns from
+    seed: int = 0
+
+    def fields(self, distribution: str) -> Chain:
+        """The first decides which outcomes it chooses among."""
+        return ("P", *self.words) if distribution == WORDS else ("cat(P)", *self.children)
+
+    def chain(self, distribution: str) -> Chain:
+        return READINGS[distribution] + self.fields(distribution)
+
+
 @dataclass(frozen=True)
 class Config:
     name: str
@@ -38,6 +59,7 @@ class Config:
     gates: dict[str, Chain]  # by distribution: the fields that fitted weights depend on
     mixes: dict[str, dict[str, dict[str, float]]]  # by name, distribution and chain
     fitting: Fitting | None
+    network: NetworkSettings | None
 
     @property
     def whole_yields(self) -> bool:
@@ -45,7 +67,7 @@ class Config:
 
     def fields(self, distribution: str, mix: str | None = None) -> Chain:
         """Every field that a distribution reads, once: under one mix, or under any."""
-        chains = self.chains[distribution]
+        chains = self.chains[distribution] | ({NETWORK: self.network.chain(distribution)} if self.network else {})
         used = self.mixes[mix].get(distribution, chains) if mix else chains
         lists = [*(chains[name] for name in used), self.gates.get(distribution, ())]
         return tuple(dict.fromkeys(field for fields in lists for field in fields))
@@ -88,7 +110,7 @@ def parse_config(settings: Mapping[str, Any], name: str, where: str | None = Non
 
 
 def _parsed(settings: dict[str, Any], name: str) -> Config:
-    _table(settings, "the file", ["transforms", "order", WORDS, CHILDREN, YIELDS, "gate", "mix", "fitting"])
+    _table(settings, "the file", ["transforms", "order", WORDS, CHILDREN, YIELDS, "gate", "mix", "fitting", NETWORK])
     order = settings.get("order", "siblings-first")
     if order not in ("siblings-first", "depth-first"):
         raise InputError('order must be "siblings-first" or "depth-first"')
@@ -102,6 +124,7 @@ def _parsed(settings: dict[str, Any], name: str) -> Config:
     }
     gates = _table(settings.get("gate", {}), "[gate]", [WORDS, CHILDREN])
     mixes: dict[str, Any] = {DEFAULT_MIX: {}} | _table(settings.get("mix", {}), "[mix]")
+    components = {kind: [*names, *[NETWORK] * (NETWORK in settings)] for kind, names in chains.items()}
     config = Config(
         name,
         settings,
@@ -109,8 +132,9 @@ def _parsed(settings: dict[str, Any], name: str) -> Config:
         order == "depth-first",
         chains,
         {kind: _names(fields, f"gate.{kind}") for kind, fields in gates.items()},
-        {mix: _weights(weights, chains, f"mix.{mix}") for mix, weights in mixes.items()},
+        {mix: _weights(weights, components, f"mix.{mix}") for mix, weights in mixes.items()},
         _fitting(settings["fitting"]) if "fitting" in settings else None,
+        _network(settings[NETWORK]) if NETWORK in settings else None,
     )
     _check_chains(config)
     return config
@@ -130,13 +154,15 @@ def _names(value: Any, where: str) -> Chain:
     return tuple(value)
 
 
-def _weights(mix: Any, chains: dict[str, dict[str, Chain]], where: str) -> dict[str, dict[str, float]]:
+def _weights(mix: Any, chains: dict[str, list[str]], where: str) -> dict[str, dict[str, float]]:
     """Weights that sum to one. A distribution that the mix leaves out weighs its chains equally."""
     _table(mix, f"[{where}]", [WORDS, CHILDREN])
     weights = {}
     for kind in (WORDS, CHILDREN):
         given = _table(mix.get(kind, dict.fromkeys(chains[kind], 1)), f"{where}.{kind}", list(chains[kind]))
-        if not given:
+        if not given or (
+            list(given) == [NETWORK] and len(chains[kind]) > 1
+        ):  # a network alone would give nothing to what it has not seen
             raise InputError(f"{where if kind in mix else 'the file'} needs a chain for [{kind}]")
         if not all(isinstance(weight, int | float) and 0 < weight < math.inf for weight in given.values()):
             raise InputError(f"the weights in {where}.{kind} must be numbers above zero")
@@ -151,6 +177,18 @@ def _fitting(table: Any) -> Fitting:
     return fitting
 
 
+def _network(table: Any) -> NetworkSettings:
+    given = _table(table, "[network]", list(NetworkSettings._fields))
+    fields: dict[str, Any] = {kind: _names(given.get(kind, []), f"network.{kind}") for kind in READINGS}
+    network = NetworkSettings(**given | fields)
+    sizes = network.embedding, network.hidden, network.passes, network.sample
+    if not all(isinstance(number, int) and number > 0 for number in sizes) or not isinstance(network.seed, int):
+        raise InputError("in [network], embedding, hidden, passes and sample are whole numbers above zero")
+    if not isinstance(network.dropout, int | float) or not 0 <= network.dropout < 1 or network.seed < 0:
+        raise InputError("in [network], dropout lies between 0 and 1, and seed is not negative")
+    return network
+
+
 def _check_chains(config: Config) -> None:
     """A context may hold only what was generated before its event, or the model would cheat."""
     if config.whole_yields:
@@ -158,7 +196,13 @@ def _check_chains(config: Config) -> None:
             raise InputError('[yields] chooses all children at once, so it needs order = "siblings-first"')
         if [chain[:1] for chain in config.chains[YIELDS].values()] != [("P",)]:
             raise InputError("[yields] must hold one chain, which starts with P")
+    if config.network and (config.whole_yields or not config.fitting):
+        raise InputError("[network] needs [fitting], and cannot go with [yields]")
     for kind, chains in config.chains.items():
+        if config.network and NETWORK in chains:
+            raise InputError(f"[{kind}] cannot have a chain named {NETWORK} beside [network]")
+        if any(field_named(name).kind == "reading" for chain in chains.values() for name in chain):
+            raise InputError(f"a chain of [{kind}] cannot use a reading, which only a network makes")
         if any(len(chain) > _LONGEST_CHAIN for chain in chains.values()):
             raise InputError(f"a chain of [{kind}] has more than {_LONGEST_CHAIN} fields")
         for name in config.fields(kind):
@@ -170,7 +214,8 @@ def _check_chains(config: Config) -> None:
             within_rule = field.slot in ("symbol", "step", "stage", "child_1", "child_2", "child_3")
             if kind == CHILDREN and config.whole_yields and not within_rule:
                 raise InputError(f"under [yields], [children] is counted once per rule and cannot use {name}")
-    for name in (name for names in config.gates.values() for name in names):
+    embedded = {"gate": config.gates.values(), NETWORK: config.network[:2] if config.network else ()}
+    for table, name in ((table, name) for table, lists in embedded.items() for names in lists for name in names):
         field = field_named(name)
-        if field.kind == "rule" or (field.kind == "word" and field.view in ("", "lower")):
-            raise InputError(f"[gate] cannot use {name}, which has too many values")
+        if field.kind in ("rule", "reading") or (field.kind == "word" and field.view in ("", "lower")):
+            raise InputError(f"[{table}] cannot use {name}, which has too many values")

@@ -11,7 +11,7 @@ from treelet_lm.events.alphabet import Alphabet
 from treelet_lm.events.clauses import by_category, functions_of, negating
 from treelet_lm.events.config import CHILDREN, WORDS, YIELDS, Chain, Config
 from treelet_lm.events.expansion import BARE_RULES, DEPTH_FIRST, SIBLINGS_FIRST, WHOLE_YIELDS, Expansion, expand
-from treelet_lm.events.fields import NOUNS, OPENERS, VERBS, WORD_TRACK, field_named
+from treelet_lm.events.fields import NOUNS, OPENERS, PLACES, VERBS, WORD_TRACK, field_named
 from treelet_lm.events.forest import Forest, forest_of_trees
 from treelet_lm.events.rules import forest_of_rules
 from treelet_lm.events.state import INHERITED, OF_CHILDREN, OF_CLAUSE, RULE_HASHES, SLOTS, STEPS, slots_behind
@@ -122,9 +122,9 @@ class Contexts:
         return dict(zip(names, starts_of(lengths).tolist(), strict=False))
 
     def _described(self, distribution: str) -> Array:
-        starts = self._view_starts
+        starts, by_position = self._view_starts, ("word", "reading")
         rows = [
-            (SLOTS.index(slot), shift, track if kind == "word" else NOT_A_WORD, starts[view] if view else NO_VIEW)
+            (SLOTS.index(slot), shift, track if kind in by_position else NOT_A_WORD, starts[view] if view else NO_VIEW)
             for kind, slot, shift, track, view in map(field_named, self.fields(distribution))
         ]
         return np.array(rows, np.int64).reshape(-1, 4)
@@ -136,12 +136,12 @@ class Contexts:
         needed = slots_behind(of_phrases | {"step"}, of_words)
         functions = negates = _NO_CLAUSES
         if needed.intersection(OF_CLAUSE):
-            functions = functions_of(
-                self.alphabet, self.vocabulary.language.roles, with_subjects="subject" in of_phrases | of_words
-            )
+            with_subjects = "subject" in of_phrases | of_words
+            functions = functions_of(self.alphabet, self.vocabulary.language.roles, with_subjects)
             negates = negating(self.alphabet, self.vocabulary, self.view_array("tag"))
         return Story(
-            *map(self._described, kinds),
+            self._described(kinds[0]),
+            self._described(WORDS),
             np.flatnonzero([slot in needed and slot in INHERITED for slot in SLOTS]),
             np.flatnonzero([slot in needed and slot in OF_CHILDREN + OF_CLAUSE for slot in SLOTS]),
             self.views,
@@ -158,8 +158,8 @@ class Contexts:
 
 @kernel
 def _tracks(words: Array, track_of_word: Array) -> Array:
-    """int32 (4, positions): see WORD_TRACK."""
-    tracks, unclosed = np.empty((4, len(words)), np.int32), np.empty(len(words) + 1, np.int32)
+    """int32 (5, positions): see WORD_TRACK."""
+    tracks, unclosed = np.empty((5, len(words)), np.int32), np.empty(len(words) + 1, np.int32)
     noun = verb = unclosed[0] = SENTENCE_START
     depth = 0
     for position, word in enumerate(words):
@@ -170,5 +170,5 @@ def _tracks(words: Array, track_of_word: Array) -> Array:
         unclosed[depth + 1] = word
         depth = max(depth + (track == OPENERS) - (track == _CLOSES), 0)
         tracks[WORD_TRACK, position], tracks[NOUNS, position], tracks[VERBS, position] = word, noun, verb
-        tracks[OPENERS, position] = unclosed[depth]
+        tracks[OPENERS, position], tracks[PLACES, position] = unclosed[depth], position
     return tracks

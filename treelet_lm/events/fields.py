@@ -9,8 +9,8 @@ from typing import NamedTuple
 from treelet_lm.errors import InputError
 
 # A track holds a word for each position: the word there; or up to there the latest noun, the latest verb, or the
-# quote or bracket that is still open.
-WORD_TRACK, NOUNS, VERBS, OPENERS = range(4)
+# quote or bracket that is still open. The last holds the position itself, which is where a network's reading is found.
+WORD_TRACK, NOUNS, VERBS, OPENERS, PLACES = range(5)
 HISTORY = 4  # how far back a field may look
 
 
@@ -52,6 +52,8 @@ FIELDS = {
     "first[c-1]": Field("word", "child_start"),
     "before[P]": Field("word", "start", -1),
     "before[P']": Field("word", "parent_start", -1),
+    "reading": Field("reading", "now", -1, PLACES),
+    "reading[P]": Field("reading", "start", -1, PLACES),
 }
 VIEWS = {"cat": "symbol", "mark": "symbol", "lower": "word", "tag": "word", "class": "word", "group": "word"}
 

@@ -6,7 +6,8 @@ passes over an optional part that it does not know, and refuses a file that requ
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, BinaryIO, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -15,11 +16,12 @@ from treelet_lm.estimation.gate import Gate
 from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.estimation.trie import PADDING, Trie
 from treelet_lm.events.alphabet import Alphabet
-from treelet_lm.events.config import Config, parse_config
+from treelet_lm.events.config import NETWORK, Config, parse_config
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.events.vocabulary import Vocabulary
 from treelet_lm.language.language import FIRST_ENGLISH, Language, shipped
 from treelet_lm.model.file import ModelFile
+from treelet_lm.neural.extra import require_torch
 from treelet_lm.parsing.grammar import Grammar
 from treelet_lm.parsing.parser import Parser
 from treelet_lm.parsing.tagging import Tagger
@@ -31,7 +33,10 @@ from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.version import VERSION
 
-KNOWN_PARTS: tuple[str, ...] = ()  # a part whose meaning changes takes a new name
+if TYPE_CHECKING:
+    from treelet_lm.neural.network import Network
+
+KNOWN_PARTS: tuple[str, ...] = (NETWORK,)  # a part whose meaning changes takes a new name
 
 
 class Part(NamedTuple):
@@ -59,8 +64,18 @@ class Contents:
         fitted = {kind: under(f"gate/{mix}/{kind}/", self.file.arrays) for kind in self.tables}
         return {kind: Gate(**arrays) for kind, arrays in fitted.items() if arrays}
 
+    @cached_property
+    def network(self) -> "Network | None":
+        """Loaded when it is first needed, so that `info` and `tokenize` work without PyTorch."""
+        if not (settings := self.contexts.config.network):
+            return None
+        require_torch(f"{self.file.path}: the model")
+        from treelet_lm.neural.network import Network
+
+        return Network(self.contexts, settings, self.parts[NETWORK].arrays)
+
     def scorer(self, mix: str) -> Scorer:
-        return Scorer(self.contexts, self.tables, self.rules, mix, self.gates(mix))
+        return Scorer(self.contexts, self.tables, self.rules, mix, self.gates(mix), self.network)
 
 
 def open_contents(path: PathLike) -> Contents:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from treelet_lm.estimation.kneser_ney import Table, discounts_of
+from treelet_lm.events.config import NETWORK
 from treelet_lm.model.model import Model
 
 
@@ -23,6 +24,7 @@ def describe(model: Model, verify: bool = False) -> dict[str, Any]:
         "bytes": len(file.mapping),
         "format": file.version,
         "parts": list(contents.parts),
+        "network": contents.parts[NETWORK].settings if config.network else None,
         "written_by": file.metadata["written_by"],
         "verified": verify or not file.unchecked,
         "signature": model.signature(),

@@ -52,23 +52,26 @@ def nodes_of(drafts: Sequence[Draft]) -> tuple[Array, Array, Array]:
     return symbol, word, _ends(depth)
 
 
-def word_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> Array:
-    """For drafts that each hold one WANTED_WORD: an event for each."""
-    events = contexts.expand(*_forest(drafts)).words.written
-    return events[:, events[-1] == WANTED_WORD]
+def word_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> tuple[Array, Array]:
+    """For drafts that each hold one WANTED_WORD: an event for each, and the words of their forest."""
+    forest, yields = _forest(drafts)
+    events = contexts.expand(forest, yields).words.written
+    return events[:, events[-1] == WANTED_WORD], forest.words
 
 
-def phrase_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> Array:
+def phrase_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> tuple[Array, Array]:
     """For drafts that each hold one WANTED_SYMBOL, which under whole yields is an only child."""
-    events = contexts.expand(*_forest(drafts)).phrases.written
-    return events[:, events[-1] == WANTED_SYMBOL]
+    forest, yields = _forest(drafts)
+    events = contexts.expand(forest, yields).phrases.written
+    return events[:, events[-1] == WANTED_SYMBOL], forest.words
 
 
-def rule_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> Array:
+def rule_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> tuple[Array, Array]:
     """For drafts of one rule that ends in WANTED_SYMBOL: events of the products that yields back off to."""
-    rules, of_edge = rules_in(_forest(drafts)[0])
+    forest = _forest(drafts)[0]
+    rules, of_edge = rules_in(forest)
     events = contexts.expand_rules(rules).phrases.written
-    return events[:, events[-1] == WANTED_SYMBOL][:, of_edge]
+    return events[:, events[-1] == WANTED_SYMBOL][:, of_edge], forest.words
 
 
 def _forest(drafts: Sequence[Draft]) -> tuple[Forest, Array]:

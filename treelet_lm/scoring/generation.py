@@ -43,7 +43,7 @@ _PATIENCE = 400_000  # draws since the last accepted sample
 class _Source(NamedTuple):
     """One kind of choice."""
 
-    contexts_of: Callable[[Contexts, Sequence[Draft]], Array]
+    contexts_of: Callable[[Contexts, Sequence[Draft]], tuple[Array, Array]]
     urn: Urn
 
 
@@ -109,8 +109,9 @@ class TreeSampler:
             for index, (source, _) in questions.items():
                 by_source[source].append(index)
             for source, asking in by_source.items():
-                events = source.contexts_of(self._contexts, [questions[index][1] for index in asking])
-                for index, outcome in zip(asking, source.urn.draw(events, self._rng), strict=True):
+                events, words = source.contexts_of(self._contexts, [questions[index][1] for index in asking])
+                outcomes = source.urn.draw(events, self._scorer.read(words), self._rng)
+                for index, outcome in zip(asking, outcomes, strict=True):
                     try:
                         questions[index] = stories[index].send(outcome)
                     except StopIteration:

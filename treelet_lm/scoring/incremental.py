@@ -9,7 +9,7 @@ word given its tag, averaged over the analyses that read it. The rest is the syn
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,7 @@ from treelet_lm.scoring.column import (
     grow,
     seed,
 )
+from treelet_lm.scoring.mixture import NO_READINGS
 from treelet_lm.scoring.partial_trees import partial_tree
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.scoring.survivors import after_word
@@ -63,6 +64,7 @@ class Prefix:
     items: Array  # ITEM
     # The last column's array and the `columns` before it. Items hold addresses in these, so they must live as long.
     columns: tuple[Any, ...]
+    memories: tuple[Array, ...]  # in a neural model: the network's, before the first word and after each
     syntactic: float = 0.0  # the two parts of the last word's log probability
     lexical: float = 0.0
 
@@ -79,7 +81,9 @@ class PrefixParser:
             )
         self._scorer, self._contexts, self._beam = scorer, contexts, beam
         self.guide = guide_for(*parser, contexts.alphabet.is_tag)
-        self._start = Prefix(padded(np.empty(0, np.int32)), first_items(contexts.story, TOP), ())
+        blank = np.zeros((2, scorer.network.width if scorer.network else 0), np.float32)
+        [memory] = self._memories_after([(blank,)], np.array([SENTENCE_START]))
+        self._start = Prefix(padded(np.empty(0, np.int32)), first_items(contexts.story, TOP), (), memory[1:])
 
     def start(self) -> Prefix:
         return self._start
@@ -121,6 +125,7 @@ class PrefixParser:
         """
         column = self._fitting_column(prefix, _ANY_WORD, max(self._beam, _BEAM_FOR_ANY_WORD))
         arcs, events, tagger = column.arcs[: column.sizes[ARCS]], column.words.written, self.guide.tagger
+        readings = self._readings([prefix])
         arcs, vocabulary = arcs[arcs["target"] == NONE], self._contexts.vocabulary
         masses = np.bincount(arcs["detail"], arcs["passed"] * arcs["weight"])
         word_of = np.repeat(np.arange(len(vocabulary)), np.diff(tagger.first_tag))
@@ -131,7 +136,7 @@ class PrefixParser:
             for event in likeliest:
                 asked = np.vstack((np.repeat(events[:-1, event, None], len(words), axis=1), words)).astype(np.uint32)
                 share = masses[event] * masses[ours].sum() / masses[likeliest].sum()
-                rough[words] += share * np.exp(self._scorer.words.log_probabilities(asked))
+                rough[words] += share * np.exp(self._scorer.words.log_probabilities(asked, readings))
         listed = np.append(
             vocabulary.first_word + np.argsort(-rough[vocabulary.first_word :])[: 2 * n + 20], SENTENCE_END
         )
@@ -158,24 +163,25 @@ class PrefixParser:
     ) -> Column | None:
         """First end the phrases that may end, and then begin those that may lead to the word. None if room ran out."""
         column = self._empty_column(prefixes, np.array(words, np.int32), room)
+        readings = self._readings(prefixes)
         seed(column)
         column.readers["floor"] = beam * _SLACK
-        if not self._grown(column, closing=True):
+        if not self._grown(column, readings, closing=True):
             return None
         column.sizes[[OLD_ITEMS, OLD_ARCS]] = column.sizes[[ITEMS, ARCS]]
         column.flows["served"][: column.sizes[ITEMS]] = 0
         expected_mass(column)
         column.readers["floor"] *= beam
-        return column if self._grown(column, closing=False) else None
+        return column if self._grown(column, readings, closing=False) else None
 
-    def _grown(self, column: Column, closing: bool) -> bool:
+    def _grown(self, column: Column, readings: Array, closing: bool) -> bool:
         for round_ in range(_MOST_ROUNDS + 1):
             known = column.phrases.size[0]
             status = grow(column, closing, SENTENCE_END, round_ < _MOST_ROUNDS)
             if status in (FULL, DONE):
                 return status == DONE
             if (new := column.phrases.written[:, known:]).size:
-                column.logs[known : column.phrases.size[0]] = self._scorer.children.log_probabilities(new)
+                column.logs[known : column.phrases.size[0]] = self._scorer.children.log_probabilities(new, readings)
         return True
 
     def _empty_column(self, prefixes: Sequence[Prefix], words: Array, room: int) -> Column:
@@ -208,18 +214,35 @@ class PrefixParser:
             np.empty(room),
         )
 
+    def _readings(self, prefixes: Sequence[Prefix]) -> Array:
+        """The network's, by position in a column's tracks."""
+        if not (network := self._scorer.network):
+            return NO_READINGS
+        readings = np.empty((len(prefixes), max(len(one.words) for one in prefixes) + 1, network.width), np.float32)
+        for row, prefix in zip(readings, prefixes, strict=True):
+            row[HISTORY - 1 : len(prefix.words)] = np.array(prefix.memories)[:, 0]
+        return readings.reshape(-1, network.width)
+
+    def _memories_after(self, memories: list[tuple[Array, ...]], words: Array) -> list[tuple[Array, ...]]:
+        if not (network := self._scorer.network):
+            return memories
+        latest = network.read_on(np.array([one[-1] for one in memories]), words)
+        return [(*earlier, one.copy()) for earlier, one in zip(memories, latest, strict=True)]
+
     def _after(self, column: Column, prefixes: Sequence[Prefix]) -> list[Prefix]:
-        word_logs, words = self._scorer.words.log_probabilities(column.words.written), column.readers["word"]
+        words = column.readers["word"]
+        word_logs = self._scorer.words.log_probabilities(column.words.written, self._readings(prefixes))
+        memories = self._memories_after([prefix.memories for prefix in prefixes], words)
         unigrams, read = self._contexts.vocabulary.log_unigram(words).tolist(), []
         for number, (prefix, word, unigram) in enumerate(zip(prefixes, words.tolist(), unigrams, strict=True)):
             kept, waiters, mass, lexical = after_word(column, number, word_logs, self._beam * _SLACK)
             reserved = RESERVE * math.exp(unigram)
             total = (1 - RESERVE) * mass + reserved
             if word == SENTENCE_END:
-                read.append(Prefix(self._start.words, self._start.items, (), math.log(total)))
+                read.append(replace(self._start, syntactic=math.log(total)))
                 continue
             lexical += (unigram - lexical) * reserved / total
             items, held = (kept[waiters:], (kept, prefix.columns)) if len(kept) else (prefix.items, prefix.columns)
             said = column.tracks[number, WORD_TRACK, : len(prefix.words) + 1].copy()
-            read.append(Prefix(said, items, held, math.log(total) - lexical, lexical))
+            read.append(Prefix(said, items, held, memories[number], math.log(total) - lexical, lexical))
         return read

@@ -1,23 +1,34 @@
-"""A distribution over words or children: a mixture of Kneser-Ney chains."""
+"""A distribution over words or children: a mixture of Kneser-Ney chains and, in a neural model, a network."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from treelet_lm.estimation.gate import CUES_PER_LEVEL, Components, Gate, mixed, write_cues
 from treelet_lm.estimation.held_out import OwnCounts, leave_out
 from treelet_lm.estimation.kneser_ney import Table, split_by_level
-from treelet_lm.events.config import WORDS, Chain
+from treelet_lm.events.config import NETWORK, WORDS, Chain
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.support.arrays import Array, starts_of
 
+if TYPE_CHECKING:
+    from treelet_lm.neural.network import Network
+
 _EVENTS_AT_ONCE = 4000
+NO_READINGS = np.empty((0, 0), np.float32)
 
 
 class WeightedChain(NamedTuple):
     table: Table
+    columns: Array
+    weight: float
+
+
+class WeightedNetwork(NamedTuple):
+    network: "Network"
+    distribution: str
     columns: Array
     weight: float
 
@@ -29,6 +40,7 @@ class Mixture:
     gate_columns: Array
     gate_rows: Array  # uint32: where each gate field's values start in the first layer, and where they end
     gate: Gate | None  # None: the chains' weights are used as they are
+    network: WeightedNetwork | None = None
 
     @staticmethod
     def of(
@@ -37,10 +49,16 @@ class Mixture:
         weights: Mapping[str, float],
         tables: Mapping[str, Table],
         gate: Gate | None = None,
+        network: "Network | None" = None,
     ) -> "Mixture":
-        config = contexts.config
-        listed = [(tables[name], config.chains[distribution][name], weight) for name, weight in weights.items()]
-        return Mixture.of_tables(contexts, distribution, listed, config.gates.get(distribution, ()), gate)
+        config, chains = contexts.config, contexts.config.chains[distribution]
+        listed = [(tables[name], chains[name], weight) for name, weight in weights.items() if name in chains]
+        mixture = Mixture.of_tables(contexts, distribution, listed, config.gates.get(distribution, ()), gate)
+        if not (network and config.network and NETWORK in weights):
+            return mixture
+        columns = contexts.columns(distribution, config.network.chain(distribution))
+        weighted = WeightedNetwork(network, distribution, columns, weights[NETWORK])
+        return replace(mixture, network=weighted, gate_rows=mixture.gate_rows + CUES_PER_LEVEL)
 
     @staticmethod
     def of_tables(
@@ -63,10 +81,19 @@ class Mixture:
             gate,
         )
 
-    def components(self, events: Array, own: OwnCounts | None = None, with_cues: bool = True) -> Components:
-        """Each chain's uniform distribution and then its levels, chain after chain."""
+    def proposals(self, events: Array, readings: Array) -> Array:
+        """What the network says of each event, as `Network.propose` gives it; no rows without a network."""
+        if not self.network:
+            return np.empty((0, events.shape[1]), np.float32)
+        return self.network.network.propose(self.network.distribution, events[self.network.columns], readings)
+
+    def components(
+        self, events: Array, proposals: Array, own: OwnCounts | None = None, with_cues: bool = True
+    ) -> Components:
+        """Each chain's uniform distribution and then its levels, chain after chain; and lastly the network."""
         events, count = np.ascontiguousarray(events), events.shape[1]
-        shares, masses = np.empty((2, sum(len(chain.columns) + 1 for chain in self.chains), count), np.float32)
+        rows = sum(len(chain.columns) + 1 for chain in self.chains) + bool(self.network)
+        shares, masses = np.empty((2, rows, count), np.float32)
         cues = np.empty((self.gate_rows[0] if with_cues else 0, count), np.float32)
         row = cue = 0
         for table, columns, weight in self.chains:
@@ -77,18 +104,25 @@ class Mixture:
             if with_cues:
                 write_cues(found, cues[cue:])
             row, cue = row + len(columns) + 1, cue + CUES_PER_LEVEL * (len(columns) - 1)
+        if self.network:
+            shares[-1], masses[-1] = self.network.weight * proposals[:2]
+            if with_cues:  # how sure the network is
+                cues[-2], cues[-1] = proposals[2], np.log(proposals[2]) * -0.25
         return Components(shares, masses, cues, events[self.gate_columns] + self.gate_rows[:-1, None])
 
-    def log_probabilities(self, events: Array) -> Array:
-        return np.log(in_blocks(self._probabilities, events), dtype=np.float64)
+    def log_probabilities(self, events: Array, readings: Array = NO_READINGS) -> Array:
+        """`readings` are the network's, of the words that the events come from."""
+        return np.log(in_blocks(self._probabilities, events, self.proposals(events, readings)), dtype=np.float64)
 
-    def _probabilities(self, events: Array) -> Array:
-        parts = self.components(events, with_cues=self.gate is not None)
-        return mixed(self.gate, parts)[0] if self.gate else parts.shares.sum(axis=0)
+    def _probabilities(self, events: Array, proposals: Array) -> Array:
+        parts = self.components(events, proposals, with_cues=self.gate is not None)
+        if self.gate:
+            return mixed(self.gate, parts)[0]
+        return parts.shares.sum(axis=0) / (parts.masses.sum(axis=0) if self.network else 1)
 
 
-def in_blocks(look_up: Callable[..., Any], events: Array, *arguments: Any) -> Array:
-    """Apply `look_up` to a few events at a time, so that what it finds stays in the processor's cache."""
-    blocks = range(0, max(events.shape[1], 1), _EVENTS_AT_ONCE)
-    found = [look_up(np.ascontiguousarray(events[:, at : at + _EVENTS_AT_ONCE]), *arguments) for at in blocks]
+def in_blocks(look_up: Callable[..., Any], *arrays: Array) -> Array:
+    """Apply `look_up` to a few columns of events at a time, so that what it finds stays in the processor's cache."""
+    blocks = (slice(at, at + _EVENTS_AT_ONCE) for at in range(0, max(arrays[0].shape[1], 1), _EVENTS_AT_ONCE))
+    found = [look_up(*(np.ascontiguousarray(array[:, block]) for array in arrays)) for block in blocks]
     return np.concatenate(found, axis=-1)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,10 +16,13 @@ from treelet_lm.events.forest import Forest
 from treelet_lm.events.rules import FIRST_RULE, rules_in
 from treelet_lm.events.steps import PHRASE_EVENT
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, inside
-from treelet_lm.scoring.mixture import Mixture, in_blocks
+from treelet_lm.scoring.mixture import NO_READINGS, Mixture, in_blocks
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import kernel
 from treelet_lm.support.strings import Lexicon, Strings
+
+if TYPE_CHECKING:
+    from treelet_lm.neural.network import Network
 
 Tables = Mapping[str, Mapping[str, Table]]  # by distribution, then by chain
 NO_EDGE = -1
@@ -43,29 +47,41 @@ class Scorer:
     """A model's distributions under one of its named mixes."""
 
     def __init__(
-        self, contexts: Contexts, tables: Tables, rules: Lexicon | None, mix: str, gates: Mapping[str, Gate]
+        self,
+        contexts: Contexts,
+        tables: Tables,
+        rules: Lexicon | None,
+        mix: str,
+        gates: Mapping[str, Gate],
+        network: "Network | None" = None,
     ) -> None:
         contexts = replace(contexts, mix=mix)  # each inherited field splits the forest, so unused ones are left out
-        self.contexts, self.rules = contexts, rules
+        self.contexts, self.rules, self.network = contexts, rules, network
         weights = contexts.config.mixes[mix]
         self.words, self.children = (
-            Mixture.of(contexts, kind, weights[kind], tables[kind], gates.get(kind)) for kind in (WORDS, CHILDREN)
+            Mixture.of(contexts, kind, weights[kind], tables[kind], gates.get(kind), network)
+            for kind in (WORDS, CHILDREN)
         )
         if rules:
             [(name, fields)] = contexts.config.chains[YIELDS].items()
             self.yields, self.yield_columns = tables[YIELDS][name], contexts.columns(YIELDS, fields)
             self._known_products = np.zeros(rules.strings.size + 1)  # 0 until needed; the last stays so
 
+    def read(self, words: Array) -> Array:
+        """The network's readings of a forest's words, if there is a network."""
+        return self.network.read(words) if self.network else NO_READINGS
+
     def score(self, forest: Forest, shared: bool) -> Scored:
         """With `shared`, an event that several edges have in common is looked up once."""
+        readings = self.read(forest.words)
         if self.rules:
             rules, of_edge = rules_in(forest)
             expansion = self.contexts.expand(forest, of_edge, shared)
             phrase_logs = self._yield_logs(expansion.phrases.written, rules, self.rules, shared)
         else:
             expansion = self.contexts.expand(forest, shared=shared)
-            phrase_logs = self.children.log_probabilities(expansion.phrases.written)
-        word_logs = self.words.log_probabilities(expansion.words.written)
+            phrase_logs = self.children.log_probabilities(expansion.phrases.written, readings)
+        word_logs = self.words.log_probabilities(expansion.words.written, readings)
         graph, edge, items = _binarised(expansion.uses, phrase_logs, word_logs)
         return Scored(expansion, phrase_logs, word_logs, graph, edge, items[expansion.uses.roots])
 
@@ -74,14 +90,11 @@ class Scorer:
         expansion = self.contexts.expand_rules(rules, shared)
         events, outcomes = np.ascontiguousarray(expansion.phrases.written), self.children.outcomes
         used = expansion.uses.terms >> 2
-        products = [
-            np.log(weight)
-            + np.add.reduceat(
-                np.log(in_blocks(table.probabilities, events, columns, outcomes), dtype=np.float64).take(used),
-                expansion.uses.first_term[:-1],
-            )
-            for table, columns, weight in self.children.chains
-        ]
+        products = []
+        for table, columns, weight in self.children.chains:
+            found = in_blocks(partial(table.probabilities, columns=columns, alphabet=outcomes), events)
+            logs = np.log(found, dtype=np.float64).take(used)
+            products.append(np.log(weight) + np.add.reduceat(logs, expansion.uses.first_term[:-1]))
         return np.logaddexp.reduce(products)
 
     def _yield_logs(self, events: Array, rules: Strings, known: Lexicon, shared: bool) -> Array:
@@ -92,7 +105,8 @@ class Scorer:
             products[missing] = self.child_products(rules.take(missing), shared)
             self._known_products[ids[ids >= 0]] = products[ids >= 0]
         backoff, events[-1] = products.take(events[-1]), (ids + FIRST_RULE).take(events[-1])
-        seen, left = in_blocks(self.yields.interpolated, events, self.yield_columns, 1).astype(np.float64)
+        interpolated = partial(self.yields.interpolated, columns=self.yield_columns, shortest=1)
+        seen, left = in_blocks(interpolated, events).astype(np.float64)
         backoff += np.log(left)
         # The product over a very long yield underflows, but then its logarithm stands alone.
         return np.log(seen + np.exp(backoff), out=backoff, where=seen > 0)

@@ -33,14 +33,18 @@ class Urn:
         ]
         self._seen = functools.lru_cache(_CONTEXTS_REMEMBERED)(self._seen_in)
 
-    def draw(self, events: Array, rng: np.random.Generator) -> list[int]:
+    def draw(self, events: Array, readings: Array, rng: np.random.Generator) -> list[int]:
         """An outcome for the context of each event."""
-        running = np.cumsum(self._masses(events), axis=0, dtype=np.float64)
+        running = np.cumsum(self._masses(events, readings), axis=0, dtype=np.float64)
         for_level, for_outcome = rng.random((2, events.shape[1]))
         components = (running <= for_level * running[-1]).sum(axis=0).tolist()
         contexts = [events[chain.columns].T.tolist() for chain in self._mixture.chains]
         drawn = []
         for event, (component, luck) in enumerate(zip(components, for_outcome.tolist(), strict=True)):
+            if component == len(self._levels) and (weighted := self._mixture.network):
+                network, distribution, columns, _ = weighted
+                drawn.append(network.draw(distribution, events[columns, event], readings, luck))
+                continue
             chain, level = self._levels[component]
             if self._first == BACKED_OFF and level < 1:
                 drawn.append(BACKED_OFF)
@@ -51,9 +55,9 @@ class Urn:
                 drawn.append(int(outcomes[counts.searchsorted(luck * counts[-1])]))
         return drawn
 
-    def _masses(self, events: Array) -> Array:
+    def _masses(self, events: Array, readings: Array) -> Array:
         gate = self._mixture.gate
-        parts = self._mixture.components(events, with_cues=gate is not None)
+        parts = self._mixture.components(events, self._mixture.proposals(events, readings), with_cues=gate is not None)
         if gate is not None:
             by_event = zip(*(part.T.copy()[:, :, None] for part in parts), strict=True)
             return parts.masses * np.array([mixed(gate, Components(*one))[1] for one in by_event]).T

@@ -13,6 +13,7 @@ from treelet_lm.errors import InputError
 from treelet_lm.events.config import Config, load_config
 from treelet_lm.model.languages import language_of_parser, named_language
 from treelet_lm.model.model import Model
+from treelet_lm.neural.extra import require_torch
 from treelet_lm.support.cluster import Cluster, Workers, workers
 from treelet_lm.support.files import PathLike, replacing
 from treelet_lm.support.reporting import log
@@ -47,6 +48,7 @@ def train(
     temp_dir: PathLike | None = None,
     cluster: str | None = None,
     jobs: int | None = None,
+    device: str = "cpu",
 ) -> Model:
     """Train on paths, `nltk.Tree`s or bracketed strings. The keywords are the flags of `treelet-lm train`.
 
@@ -62,6 +64,10 @@ def train(
     recipe = Recipe(
         load_config(config), min_count, fixed, lowercase, temporal_nouns, dedup, prune, strict, tokenized, chosen
     )
+    if recipe.config.network:
+        require_torch(f"the config {recipe.config.name}")
+    elif device != "cpu":
+        log.warning("--device is not used, since the config %s has no network.", recipe.config.name)
     if held_out and not recipe.config.fitting:
         log.warning("--dev is not used, since the config %s has no weights to fit.", recipe.config.name)
         held_out = None
@@ -83,7 +89,7 @@ def train(
             )
         with workers(jobs, cluster) as pool, workspace(target, folder) as work:
             _check_shared(pool, work.root)
-            job = Job(recipe, Budget.of(total_memory, pool), work)
+            job = Job(recipe, Budget.of(total_memory, pool), work, device)
             prepared = prepare(job, given, held_out, parser, input_format)
             with replacing(target) as file:
                 training = write_model(job, prepared, file)

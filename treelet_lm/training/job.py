@@ -33,8 +33,9 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Job:
-    """Only the recipe bears on the bytes of the model."""
+    """Only the recipe bears on the bytes of the model, but for rounding in a network's training."""
 
     recipe: Recipe
     budget: Budget
     work: Workspace
+    device: str = "cpu"  # where a network is trained

@@ -33,7 +33,7 @@ from treelet_lm.training.settling import (
 from treelet_lm.training.shards import Corpus
 from treelet_lm.training.text import parsed_chunks
 from treelet_lm.training.views import word_views
-from treelet_lm.training.weights import check_fitting_memory, held_out_sample, write_gates
+from treelet_lm.training.weights import check_fitting_memory, held_out_sample, held_out_slice, write_gates
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.transforms.word_lists import LEARN
 
@@ -88,16 +88,20 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
     check_fitting_memory(job, corpus, prepared.dev)
     contexts, rules, pairs, sentences = _numbered(job, corpus, prepared.pipeline.language)
     words, tables = int(pairs.count.sum()), budget.tables
+    writer, chosen, network = ModelWriter(file), held_out_slice(corpus, words, prepared.dev, recipe.config), None
+    if recipe.config.network:
+        from treelet_lm.training.network import write_network
+
+        network = write_network(job, recipe.config.network, contexts, corpus, chosen, writer)
     beside = budget.threads(_ROOM_FOR_SIDE_WORK).count > 1
     parser = started(partial(learn_parser, corpus, contexts, pairs), beside)
-    sample = started(partial(held_out_sample, corpus, words, prepared.dev, contexts, rules), beside)
+    sample = started(partial(held_out_sample, chosen, contexts, rules, network), beside)
 
-    writer = ModelWriter(file)
     write_chains(job, counted_chains(contexts, rules), count_chains(job, corpus, contexts, rules), writer)
     budget.tables = tables  # the runs are gone
     held_out = sample()
     if held_out:
-        write_gates(job, contexts, held_out, writer)
+        write_gates(job, contexts, held_out, writer, network)
 
     training = prepared.record | {
         "sentences": sentences,

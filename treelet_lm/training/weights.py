@@ -1,7 +1,8 @@
 """Fits every mix's weights, by looking held-out events up in the tries that were just written."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,10 +20,26 @@ from treelet_lm.training.budget import MEGABYTE
 from treelet_lm.training.fitting import LEAST_WORDS, HeldOut, fitted_gate, held_out_events, joined
 from treelet_lm.training.job import Job
 from treelet_lm.training.shards import Corpus
+from treelet_lm.trees import Trees
 
+if TYPE_CHECKING:
+    from treelet_lm.neural.network import Network
+
+_MOST_KEPT_FROM_NETWORK = 0.1  # of the corpus
 _MOST_DEV = 3  # times the words of the config's slice
 _BYTES_A_LEVEL = 36  # for each event: its share, mass and cues, and what was looked up for it
 _TRIE_MAPPED_AT_ONCE = 8 * MEGABYTE
+
+
+class Slice(NamedTuple):
+    """The trees that weights are fitted on: a share of the development trees, or of the corpus."""
+
+    source: Corpus
+    share: float
+    were_counted: bool
+
+    def batches(self) -> Iterator[tuple[Trees, Array]]:
+        return self.source.sample(self.share)
 
 
 class Sample(NamedTuple):
@@ -40,20 +57,17 @@ def check_fitting_memory(job: Job, corpus: Corpus, dev: Corpus | None) -> None:
 def _fitting_memory(config: Config, words: int) -> int:
     """For the largest set of weights. A word comes with about two choices of a child."""
     levels = (
-        (2 if kind == CHILDREN else 1) * sum(len(config.chains[kind][name]) + 2 for name in names)
+        (2 if kind == CHILDREN else 1) * sum(len(config.chains[kind].get(name, ())) + 2 for name in names)
         for mix in config.mixes.values()
         for kind, names in mix.items()
     )
     return words * max(levels) * _BYTES_A_LEVEL
 
 
-def held_out_sample(
-    corpus: Corpus, words: int, dev: Corpus | None, contexts: Contexts, rules: Lexicon | None
-) -> Sample | None:
-    """Development trees if there are enough, else a slice of the corpus; None if that is too small too."""
-    fitting = contexts.config.fitting
-    if not fitting:
-        return None
+def held_out_slice(corpus: Corpus, words: int, dev: Corpus | None, config: Config) -> Slice:
+    """Development trees if there are enough, else a slice of the corpus."""
+    if not (fitting := config.fitting):
+        return Slice(Corpus([]), 0, were_counted=True)
     if dev and dev.stored_words < LEAST_WORDS:
         log.warning(
             "--dev has %s words, and fitting weights takes %s; it is not used.",
@@ -64,13 +78,22 @@ def held_out_sample(
     share = max(_MOST_DEV * fitting.words, 2 * LEAST_WORDS) / dev.stored_words if dev else fitting.words / words
     if dev and share < 1:
         log.info("Fitting weights to %.0f%% of --dev, which is plenty.", 100 * share)
-    parts = [held_out_events(contexts, rules, *batch) for batch in (dev or corpus).sample(share)]
+    if config.network and not dev:  # counts can be taken out again, but a network cannot forget
+        share = min(share, _MOST_KEPT_FROM_NETWORK)
+    return Slice(dev or corpus, share, were_counted=not dev)
+
+
+def held_out_sample(
+    chosen: Slice, contexts: Contexts, rules: Lexicon | None, network: "Network | None"
+) -> Sample | None:
+    """None if the slice is too small."""
+    parts = [held_out_events(contexts, rules, *batch, network) for batch in chosen.batches()]
     if sum(part[WORDS].sizes.sum() for part in parts) < LEAST_WORDS:
         return None
-    return Sample({kind: joined(part[kind] for part in parts) for kind in parts[0]}, were_counted=not dev)
+    return Sample({kind: joined(part[kind] for part in parts) for kind in parts[0]}, chosen.were_counted)
 
 
-def write_gates(job: Job, contexts: Contexts, sample: Sample, writer: ModelWriter) -> None:
+def write_gates(job: Job, contexts: Contexts, sample: Sample, writer: ModelWriter, network: "Network | None") -> None:
     config, written = contexts.config, writer.written()
     tables = tables_in(config, written)
     each = _fitting_memory(config, sample.events[WORDS].events.shape[1])
@@ -82,7 +105,7 @@ def write_gates(job: Job, contexts: Contexts, sample: Sample, writer: ModelWrite
     def fit(task: tuple[str, str]) -> Gate:
         mix, kind = task
         held_out = sample.events[kind]
-        mixture = Mixture.of(contexts, kind, config.mixes[mix][kind], tables[kind])
+        mixture = Mixture.of(contexts, kind, config.mixes[mix][kind], tables[kind], network=network)
         if not fits:
             job.budget.tidy()
             chains = [

@@ -23,7 +23,7 @@ from treelet_lm.support.storage import ArrayFile, ArrayWriter
 from treelet_lm.training.budget import format_size
 from treelet_lm.version import VERSION
 
-PARSES = "parses"
+PARSES, PASSES = "parses", "passes"  # the stages that are slow to do again
 
 _LOCK = "lock"
 _WORTH_KEEPING = 1 << 30  # bytes of finished work that survive an error in the input
@@ -91,19 +91,21 @@ def _claimed(work: Workspace) -> Iterator[None]:
 
 
 def _tidy_after(error: BaseException, root: Path) -> None:
-    """Parses are slow to make, so they stay. So does much work, unless the user or the disk said stop."""
+    """Parses and a network's passes stay. So does much work, unless the user or the disk said stop."""
     with suppress(OSError):
         size = sum(file.stat().st_size for file in root.glob("*/*"))
         if size > _WORTH_KEEPING and not isinstance(error, KeyboardInterrupt | OSError):
             log.warning("The finished work is kept for the next run, in %s.", root)
             return
-    if not any(root.glob(f"{PARSES}/*.mrg")):
+    if not any(root.glob(f"{PARSES}/*.mrg")) and not any(root.glob(f"{PASSES}/[!.]*")):
         _remove(root)
         return
     for folder in list(root.iterdir()):
-        if folder.is_dir() and folder.name != PARSES:
+        if folder.is_dir() and folder.name not in (PARSES, PASSES):
             _remove(folder)
-    log.warning("The finished parses are kept for the next run, in %s.", root)
+    log.warning(
+        "The finished %s are kept for the next run, in %s.", PASSES if (root / PASSES).exists() else PARSES, root
+    )
 
 
 def _remove(folder: Path) -> None:
