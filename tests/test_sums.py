@@ -10,6 +10,8 @@ from toys import ORDERS, allowed_fields, config_with, ids_of, one_by_one, random
 
 from treelet_lm.corpus.treebank import parse_trees, read_trees
 from treelet_lm.events.config import CHILDREN, WORDS, load_config, preset_names
+from treelet_lm.events.fields import FIELDS
+from treelet_lm.events.state import INHERITED
 from treelet_lm.model.parsers import ModelParser
 from treelet_lm.parsing.packing import packed_forest
 from treelet_lm.parsing.parser import Pruning
@@ -43,7 +45,7 @@ def forests(tmp_path_factory):
 def lone_fields(order):
     """A field alone, since another could keep apart the instances that it needs apart."""
     words, phrases = allowed_fields(order)
-    inherited = ["P'", "P''", "L", "L'", "R", "r'", "role", "governor", "first[P']", "first[L]", "before[P']"]
+    inherited = [name for name, field in FIELDS.items() if field.slot in INHERITED]
     yield words, phrases[:10]
     yield from (([name], ["P"]) for name in inherited if name in words)
     yield from ((["P"], [name]) for name in inherited if name in phrases)
