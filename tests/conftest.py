@@ -48,3 +48,12 @@ def trained(tmp_path_factory):
 @pytest.fixture(scope="session")
 def sample_model(trained):
     return trained("default")
+
+
+@pytest.fixture(scope="session")
+def arpa(sample_model, tmp_path_factory):
+    """A trigram model with the vocabulary of `sample_model`."""
+    pytest.importorskip("kenlm")
+    path = tmp_path_factory.mktemp("kenlm") / "3.arpa"
+    treelet_lm.write_arpa(treelet_lm.train_ngram(SAMPLE, 3, vocab=sample_model.vocabulary.words().tolist()), path)
+    return path

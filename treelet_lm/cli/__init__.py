@@ -21,7 +21,7 @@ from treelet_lm.version import VERSION
 COMMANDS = {
     "Build a model": ["demo", "train", "transform", "info", "tokenize"],
     "Score and parse": ["score", "perplexity", "surprisal", "parse", "explain", "generate"],
-    "Judge sentences": ["mt", "rerank", "pairs", "ratings", "classify", "negatives"],
+    "Judge sentences": ["mt", "rerank", "pairs", "suites", "ratings", "classify", "negatives"],
     "Without a treebank": ["ngram", "phrases", "induce"],
 }
 

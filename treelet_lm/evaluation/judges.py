@@ -80,7 +80,7 @@ class Panel:
         if chosen.method == "given":
             raise SettingError("--method given needs trees, and this command compares text; choose another")
         self.model.scorer(chosen.mix)  # refuses an unknown mix before any work
-        self.settings = chosen
+        self.keywords, self.settings = settings, chosen
         self.judges = {
             OURS: Judge(self.model.signature(**settings), partial(self.model.score_batch, jobs=jobs, **settings))
         }

@@ -1,6 +1,6 @@
 """The reports of the judging commands as tables, for the terminal and the page alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Report, by_judge
@@ -95,6 +95,23 @@ def group_table(report: Report, key: str, title: str) -> Table:
     ]
     titles = ["accuracy"] if len(judges) == 1 else [TITLES[judge] for judge in judges]
     return Table([title, "pairs", *(cell for name in titles for cell in (name, "ties"))], rows)
+
+
+def suite_table(report: Report) -> Table:
+    """The last row is the mean over the suites."""
+    judges = by_judge(report)
+
+    def row(name: str, items: int, shares: Iterable[tuple[float, float]]) -> list[str]:
+        return [name, f"{items:,}", *(percent(share) for pair in shares for share in pair)]
+
+    rows = []
+    for name, suite in report["suites"].items():
+        twins = [result["suites"][name] for result in judges.values()]
+        rows.append(row(name, suite["items"], ((one["accuracy"], one["predictions"][0]) for one in twins)))
+    items = sum(suite["items"] for suite in report["suites"].values())
+    rows.append(row("mean", items, ((one["accuracy"], one["first_accuracy"]) for one in judges.values())))
+    titles = ["accuracy"] if len(judges) == 1 else [TITLES[judge] for judge in judges]
+    return Table(["suite", "items", *(cell for name in titles for cell in (name, "first"))], rows)
 
 
 def classification_table(report: Report) -> Table:
