@@ -1,10 +1,13 @@
+import math
 import re
 from html.parser import HTMLParser
 
 import pytest
 
 from treelet_lm.errors import InputError
-from treelet_lm.explaining.analysis import Step, notable_differences
+from treelet_lm.events.vocabulary import SENTENCE_END
+from treelet_lm.explaining.analysis import Step, notable_differences, token_costs
+from treelet_lm.explaining.plot import Point, columns_of
 from treelet_lm.explaining.text import branches
 
 GOOD, BAD = "The owls hunt mice.", "The owls hunts mice."
@@ -57,6 +60,54 @@ def test_differences_use_each_step_once_and_add_up(sample_model, other):
     gap = first.tree_log10_prob - second.tree_log10_prob
     assert sum(one.extra for one in listed) + rest == pytest.approx(gap)
     assert ("equally probable" in str(explanation)) == (other == GOOD) == (not listed)
+
+
+def test_a_words_extra_cost_is_its_surprisal_beyond_its_unigram(sample_model):
+    sentence = "The owls don't the hunt mice."
+    [analysis] = sample_model.explain(sentence, beam=1e-2).analyses
+    assert [one.word for one in analysis.words] == sentence.split()
+    rows = sample_model.surprisal(sentence)[:-1]
+    extras = [(row.surprisal - row.unigram) * math.log10(2) for row in rows]
+    assert [one.extra for one in analysis.words] == pytest.approx(extras)
+    assert max(analysis.words, key=lambda one: one.extra).word == "the"
+    assert sample_model.explain("The owls in the").analyses[0].words[-1].word == "</s>"
+
+
+@pytest.mark.parametrize("sentence", ["The owls don't the hunt mice.", "The blorfs left the U.S.", f"{GOOD} {BAD}"])
+def test_without_word_by_word_the_trees_cost_is_shared_among_the_words(trained, sentence):
+    model = trained("paper")
+    [analysis], [record] = model.explain(sentence).analyses, model.score_batch([sentence])
+    assert [one.word for one in analysis.words] == sentence.split()
+    ends = record.sentences * model.vocabulary.log_unigram(SENTENCE_END) / math.log(10)
+    total = record.log10_unigram - ends - analysis.tree_log10_prob
+    assert sum(one.extra for one in analysis.words) == pytest.approx(total)
+
+
+def test_a_productions_cost_goes_to_its_childrens_first_words():
+    nodes = [(0, 2, 8), (1, 2, 2), (2, 0, 0.1), (2, 0, 0.2), (1, 0, 0.3)]
+    steps = [Step("X", ("X",) * children, "", depth, cost, 0, False) for depth, children, cost in nodes]
+    assert token_costs(steps) == pytest.approx([4 + 1 + 0.1, 1 + 0.2, 4 + 0.3])
+
+
+def test_the_plot_lines_up_shared_words():
+    sentences = ["the owls hunt mice.", "The owls that sleep, hunt", "owls sleep hunts mice"]
+    columns = columns_of([[Point(word, 0, 0, 0, None) for word in one.split()] for one in sentences])
+    rows = [" ".join(column[at].word if at in column else "_" for column in columns) for at in range(3)]
+    assert rows == ["the owls _ _ hunt mice.", "The owls that sleep, hunt _", "_ owls _ sleep hunts mice"]
+
+
+@pytest.mark.parametrize("unit", ["word", "token"])
+def test_the_surprisal_page_draws_the_trees_around_the_costliest_word(command, sample_model, arpa, tmp_path, unit):
+    text = f"{GOOD}\n\nThe cat sleeps. The owls don't the hunt.\n<i>&amp; 猫\n{'owl ' * 501}\n".encode()
+    arguments = "surprisal", sample_model.path, "--unit", unit, "--kenlm", arpa
+    assert command(*arguments, "--html", tmp_path / "page", stdin=text).out == command(*arguments, stdin=text).out
+    html = (tmp_path / "page").read_text("utf-8")
+    assert not {"i", "script", "img", "link"} & Page(html).tags
+    assert html.count("<polyline") == 3 * 2 * 2  # for each line, judge and panel
+    before, after = (Page(part).texts for part in re.findall("<section>.*?</svg></div>", html, re.DOTALL)[2:4])
+    typed = {"The", "cat", "owls", "do", "n't", "the", "hunt"}
+    assert [word for word in before if word in typed] == ["the", "The", "owls", "do", "n't"]  # the caption's first
+    assert [word for word in after if word in typed] == ["the", "The", "owls", "do", "n't", "the"]
 
 
 def test_an_outside_parsers_best_tree_is_shown(trained):

@@ -16,8 +16,6 @@ from treelet_lm import Model
 from treelet_lm.evaluation.judges import Panel, segment_panel
 from treelet_lm.evaluation.kenlm import KenlmModel
 from treelet_lm.evaluation.pairs import compare_pairs
-from treelet_lm.training.arpa import write_arpa
-from treelet_lm.training.ngram import train_ngram
 
 GOOD = ["The owls hunt mice.", "The cat chases a mouse.", "The children will climb the tall tree."]
 BAD = ["Hunt the mice owls the.", "A the chases mouse cat.", "Tree the will tall the children climb."]
@@ -34,14 +32,6 @@ def saved(tmp_path, monkeypatch):
         return name
 
     return save
-
-
-@pytest.fixture(scope="module")
-def arpa(sample_model, tmp_path_factory):
-    pytest.importorskip("kenlm")
-    path = tmp_path_factory.mktemp("kenlm") / "3.arpa"
-    write_arpa(train_ngram(SAMPLE, 3, vocab=sample_model.vocabulary.words().tolist()), path)
-    return path
 
 
 @pytest.fixture
@@ -177,7 +167,8 @@ def test_mt_keeps_words_text_in_the_page_and_the_table(ran, saved):
     tags, texts, parser = [], [], HTMLParser()
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), texts.append
     parser.feed(Path("page").read_text("utf-8"))
-    assert {hostile, GOOD[0], "<b>"} <= set(texts)
+    assert {*hostile.split(), *GOOD[0].split(), "<b>"} <= set(texts)
+    assert "span" in tags
     assert "circle" in tags
     assert not {"script", "b", "link", "img"} & set(tags)
     assert rows_of("tsv")[1]["segment"] == "'" + hostile.replace("\t", " ")

@@ -62,6 +62,8 @@ def user_files(tmp_path_factory, sample_model):
         "test.txt dev.txt reference.txt dev.reference.txt corpus.txt.gz new.txt": good,
         "test.false.txt dev.false.txt phrase.txt syntax.txt": bad,
         "dev.nbest test.nbest": nbest,
+        "ratings.csv": ["sentence,mean", "The owls hoot.,4", "The owls hoots.,2"],
+        "suites/agreement.json": [(ROOT / "docs/suites.md").read_text("utf-8").split("```")[3].removeprefix("json")],
         "blimp/data/order.jsonl": [json.dumps({"sentence_good": one, "sentence_bad": other}) for one, other in pairs],
     }
     for names, lines in files.items():

@@ -32,6 +32,9 @@ from treelet_lm.training.ngram import train_ngram as train_ngram
 from treelet_lm.trees import Trees as Trees
 
 __version__: str
+from treelet_lm.evaluation.ratings import compare_ratings as compare_ratings
+from treelet_lm.evaluation.ratings import evaluate_ratings as evaluate_ratings
+from treelet_lm.evaluation.suites import evaluate_suites as evaluate_suites
 from treelet_lm.model.inputs import surprisal_files as surprisal_files
 from treelet_lm.model.scored_tables import ScoredTable as ScoredTable
 from treelet_lm.model.scored_tables import score_table as score_table
@@ -39,3 +42,4 @@ from treelet_lm.model.scored_tables import surprisal_table as surprisal_table
 from treelet_lm.model.states import FullScoreReturn as FullScoreReturn
 from treelet_lm.model.states import State as State
 from treelet_lm.model.surprisal import Surprisal as Surprisal
+from treelet_lm.model.surprisal_page import surprisal_page as surprisal_page

@@ -1,3 +1,5 @@
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -24,10 +26,11 @@ def run(
     """Show a sentence's best tree, with the cost of each production and word."""
     if html:
         check_output(html, [model, settings.get("parser")])
+    from treelet_lm.explaining.text import as_text
     from treelet_lm.model.model import Model
 
     explanation = Model(model, **settings).explain(sentence, other)
     if html:
         with replacing(html) as file:
             file.write(explanation.html().encode())
-    print(explanation)
+    print(as_text(explanation.analyses, sys.stdout.isatty() and not os.environ.get("NO_COLOR")))

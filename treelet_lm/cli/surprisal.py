@@ -1,11 +1,13 @@
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from treelet_lm.cli.options import Inputs, Interpolate, Jobs, Kenlm, ModelPath, Quiet, Reading, WordByWord
+from treelet_lm.cli.options import Inputs, Interpolate, Jobs, Kenlm, ModelPath, Quiet, Reading, WordByWord, check_output
 from treelet_lm.cli.score import Format, FormatName, write_table
+from treelet_lm.support.files import replacing
 from treelet_lm.support.reporting import progress
 
 
@@ -31,6 +33,9 @@ def run(
     ] = None,
     kenlm: Kenlm = None,
     interpolate: Interpolate = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a page with a plot and partial trees.")
+    ] = None,
     *,
     settings: WordByWord,
     reading: Reading,
@@ -42,12 +47,17 @@ def run(
     from treelet_lm.model.model import Model
     from treelet_lm.model.scored_tables import surprisal_table
     from treelet_lm.model.surprisal import column_names
+    from treelet_lm.model.surprisal_page import MOST_LINES, surprisal_page
     from treelet_lm.model.tables import json_line, tsv_line
 
     if group is not None and column is None:
         raise typer.BadParameter("--group parts the rows of a table, so it needs --column")
     if column is not None and unit == "token":
         raise typer.BadParameter("--column gives the table back row for row, so it cannot go with --unit token")
+    if html:
+        if column is not None:
+            raise typer.BadParameter("--html plots lines of text, so it cannot go with --column")
+        check_output(html, [model, kenlm, *(inputs or ())])
     opened = Model(model, **settings)
     keywords: dict[str, Any] = {"kenlm": kenlm, "interpolate": interpolate, "jobs": jobs}
     if column is not None:
@@ -58,8 +68,15 @@ def run(
     names = column_names(kenlm is not None)
     if output_format == "tsv":
         print(*names, sep="\t", flush=True)
+    plotted: dict[int, list[Any]] = {}
     with progress("Reading", "words") as advance:
         for row in rows:
             values = row[: len(names)]
             sys.stdout.write(tsv_line(values) if output_format == "tsv" else json_line(names, values))
             advance(1)
+            if html and (len(plotted) <= MOST_LINES or row.sentence_id in plotted):
+                plotted.setdefault(row.sentence_id, []).append(row)
+    if html:
+        mixed = {} if interpolate is None else {"kenlm": kenlm, "interpolate": interpolate}
+        with replacing(html) as file:
+            file.write(surprisal_page(opened, plotted.values(), **mixed).encode())

@@ -9,6 +9,7 @@ import numpy as np
 from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Report, by_judge
 from treelet_lm.evaluation.mt import CAVEAT, MtResult
 from treelet_lm.evaluation.tables import Table, comparison_table, system_table
+from treelet_lm.explaining.words import COLOURS, coloured
 
 LEAST_FLUENT = 10
 
@@ -22,6 +23,7 @@ def mt_page(result: MtResult, least_fluent: int = LEAST_FLUENT) -> str:
     return Template(files(__package__).joinpath("mt_page.html").read_text("utf-8")).substitute(
         summary=escape(result.summary),
         measure=Measure(result.report["by"]).label,
+        colours=COLOURS,
         caveat=escape(CAVEAT),
         systems=_figures(system_table(result.report)),
         plot=_plot(judges),
@@ -32,8 +34,10 @@ def mt_page(result: MtResult, least_fluent: int = LEAST_FLUENT) -> str:
 
 
 def _table(name: str, header: list[str], rows: list[list[str]], kinds: list[str]) -> str:
+    """The cells are HTML."""
+
     def row(cells: list[str], tag: str) -> str:
-        marked = (f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for cell, kind in zip(cells, kinds, strict=True))
+        marked = (f'<{tag} class="{kind}">{cell}</{tag}>' for cell, kind in zip(cells, kinds, strict=True))
         return f"<tr>{''.join(marked)}</tr>\n"
 
     body = "".join(row(cells, "td") for cells in rows)
@@ -42,7 +46,7 @@ def _table(name: str, header: list[str], rows: list[list[str]], kinds: list[str]
 
 def _figures(table: Table) -> str:
     kinds = ["text" if at < table.text_columns else "number" for at in range(len(table.header))]
-    return _table("figures", table.header, table.rows, kinds)
+    return _table("figures", table.header, [list(map(escape, row)) for row in table.rows], kinds)
 
 
 def _plot(judges: dict[str, Report]) -> str:
@@ -72,9 +76,9 @@ def _least_fluent(result: MtResult, at: int, limit: int) -> str:
     rows = [
         [
             str(line + 1),
-            result.texts[at].lines[line],
+            _coloured(result, at, line),
             f"{output[line]:.2f}",
-            result.texts[0].lines[line],
+            _coloured(result, 0, line),
             f"{reference[line]:.2f}",
         ]
         for line in np.argsort(-gap, kind="stable")[:limit]
@@ -82,3 +86,8 @@ def _least_fluent(result: MtResult, at: int, limit: int) -> str:
     ]
     table = _table("segments", _SEGMENT_HEADER, rows, _SEGMENT_KINDS)
     return f"<h3>{escape(result.texts[at].name)}</h3>{table if rows else '<p>None.</p>'}"
+
+
+def _coloured(result: MtResult, at: int, line: int) -> str:
+    [analysis] = result.panel.model.explain(result.texts[at].lines[line], **result.panel.keywords).analyses
+    return coloured(analysis.words)

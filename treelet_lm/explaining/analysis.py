@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treelet_lm.events.steps import PHRASE_EVENT, WORD_EVENT
+from treelet_lm.explaining.words import WordCost
 from treelet_lm.labels import category
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.trees import PHRASE, Trees
@@ -47,12 +48,14 @@ class Difference(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    """A sentence's score, and the steps of its best tree in preorder."""
+    """A sentence's scores, the steps of its best tree in preorder, and what each word costs."""
 
     sentence: str
     log10_prob: float  # summed over trees
     slor: float
     steps: tuple[Step, ...]
+    fluency: float
+    words: tuple[WordCost, ...]
 
     @property
     def tree_log10_prob(self) -> float:
@@ -91,6 +94,19 @@ def steps_of(scorer: Scorer, tree: Trees) -> tuple[Step, ...]:
             )
         )
     return tuple(steps)
+
+
+def token_costs(steps: Sequence[Step]) -> list[float]:
+    """A tree's cost, shared among its tokens: a production's goes equally to the first token of each child."""
+    costs, owed, shares = [], 0.0, [0.0]  # `shares`: what a child owes, for each open phrase
+    for step in steps:
+        owed += shares[step.depth]
+        if step.children:
+            shares[step.depth + 1 :] = [step.cost / len(step.children)]
+        else:
+            costs.append(owed + step.cost)
+            owed = 0.0
+    return costs
 
 
 def aligned(first: Sequence[Step], second: Sequence[Step]) -> Iterator[Difference]:

@@ -7,13 +7,14 @@ from treelet_lm.explaining.analysis import Analysis, Step, notable_differences
 LEGEND = "A cost is minus a log10 probability, given what was generated before it. A tree's costs add up."
 SMALL_DIFFERENCES = "all smaller differences"
 
+_EXTRA = "A word's extra is its cost beyond its unigram's. The largest shows where the sentence is least expected."
 _BLOCKS_PER_COST, _LONGEST_BAR = 2, 12
-_WIDEST_COLUMN = 44
+_WIDEST_COLUMN, _WIDEST_ROW = 44, 100
 
 
 def summary(analysis: Analysis) -> str:
     return (
-        f"log10 probability {analysis.log10_prob:.2f}, SLOR {analysis.slor:.2f}; "
+        f"log10 probability {analysis.log10_prob:.2f}, fluency {analysis.fluency:.2f}; "
         f"the tree below has {analysis.tree_log10_prob:.2f}"
     )
 
@@ -51,19 +52,37 @@ def branches(steps: Sequence[Step]) -> list[str]:
     return ["", *reversed(prefixes)]
 
 
-def as_text(analyses: Sequence[Analysis]) -> str:
-    blocks = [_tree(analysis) for analysis in analyses]
+def as_text(analyses: Sequence[Analysis], in_colour: bool = False) -> str:
+    """Colour is for a terminal."""
+    blocks = [_tree(analysis, in_colour) for analysis in analyses]
     if len(analyses) == 2:
         blocks.append(_comparison(*analyses))
-    return "\n\n".join([*blocks, LEGEND])
+    return "\n\n".join([*blocks, f"{LEGEND}\n{_EXTRA}"])
 
 
-def _tree(analysis: Analysis) -> str:
-    lines = [analysis.sentence, summary(analysis), "", "  cost"]
+def _tree(analysis: Analysis, in_colour: bool) -> str:
+    sentence = " ".join(_for_terminal(*word) for word in analysis.words) if in_colour else analysis.sentence
+    lines = [sentence, summary(analysis), "", *_word_rows(analysis), "  cost"]
     for step, branch in zip(analysis.steps, branches(analysis.steps), strict=True):
         bar = "▇" * min(round(step.cost * _BLOCKS_PER_COST), _LONGEST_BAR)
         lines.append(f"{step.cost:6.2f} {bar:{_LONGEST_BAR}} {branch}{described(step)}")
     return "\n".join([*lines, f"{-analysis.tree_log10_prob:6.2f} in all"])
+
+
+def _for_terminal(word: str, extra: float) -> str:
+    code = "1;31" if extra > 1 else "31" if extra > 0.3 else "34" if extra < -1.5 else "0"  # bold red, red, blue, plain
+    return f"\x1b[{code}m{word}\x1b[0m"
+
+
+def _word_rows(analysis: Analysis) -> list[str]:
+    """The words above their costs, wrapped, with a blank line after each two rows."""
+    blocks = [("word ", "extra")]
+    for word, extra in analysis.words:
+        if len(blocks[-1][0]) + len(word) > _WIDEST_ROW:
+            blocks.append(("word ", "extra"))
+        width, (words, costs) = max(len(word), len(signed(extra))), blocks[-1]
+        blocks[-1] = f"{words}  {word:>{width}}", f"{costs}  {signed(extra):>{width}}"
+    return [line for block in blocks for line in (*block, "")]
 
 
 def _comparison(first: Analysis, second: Analysis) -> str:

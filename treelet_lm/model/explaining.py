@@ -1,20 +1,27 @@
 """What `Model.explain` returns, and how it finds the tree to show."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from treelet_lm.corpus.treebank import parse_chunk
-from treelet_lm.explaining.analysis import Analysis, Difference, Step, aligned, steps_of
+from treelet_lm.errors import InputError
+from treelet_lm.explaining.analysis import Analysis, Difference, Step, aligned, steps_of, token_costs
 from treelet_lm.explaining.page import as_fragment, as_page
 from treelet_lm.explaining.text import as_text
+from treelet_lm.explaining.words import BITS_PER_COST, WordCost
 from treelet_lm.model.given import in_model_symbols, tree_chunks
 from treelet_lm.model.parses import TEXT
+from treelet_lm.model.records import LOG10_OF_E
 from treelet_lm.model.sentences import Sentence
 from treelet_lm.model.settings import Settings
+from treelet_lm.model.surprisal import Surprisal
+from treelet_lm.model.typed_words import origins
 from treelet_lm.scoring.given import score_given
+from treelet_lm.scoring.incremental import WORD_BEAM
+from treelet_lm.support.strings import Strings
 from treelet_lm.trees import Trees
 
 if TYPE_CHECKING:
@@ -53,10 +60,38 @@ def analysis_of(model: "Model", line: Sentence, settings: dict[str, Any], place:
         trees = [_best_given(model, [bracketed for _, bracketed in ranked], chosen) for ranked in lists]
     else:
         trees = [model.parses([tokens], 1, chosen.mix, chosen.chosen_beam)[0] for tokens in model.cut(line, chosen)]
-    steps = [steps_of(model.scorer(chosen.mix), tree) for tree in trees]
-    return Analysis(
-        record.sentence, record.log10_prob, record.slor, steps[0] if len(steps) == 1 else _under_one_top(steps)
-    )
+    of_sentences = [steps_of(model.scorer(chosen.mix), tree) for tree in trees]
+    steps = of_sentences[0] if len(trees) == 1 else _under_one_top(of_sentences)
+    rows = _surprisals(model, line, chosen)
+    words = word_costs(rows) if rows else _word_costs_in_tree(model, record.sentence, steps)
+    return Analysis(record.sentence, record.log10_prob, record.slor, steps, record.fluency, words)
+
+
+def word_costs(rows: Sequence[Any]) -> tuple[WordCost, ...]:
+    """From a line's rows of `Model.surprisal`. The end is shown only where it comes unexpected."""
+    *words, end = (WordCost(row.token, (row.surprisal - row.unigram) / BITS_PER_COST) for row in rows)
+    return (*words, end) if end.extra > 0 else tuple(words)
+
+
+def _surprisals(model: "Model", line: Sentence, settings: Settings) -> list[Surprisal]:
+    """Empty if the tree to explain came from elsewhere, or the model cannot read word by word."""
+    if settings.method == "given" or settings.parser:
+        return []
+    if settings.method != "incremental":
+        settings = settings.word_by_word(beam=WORD_BEAM)
+    try:
+        model.prepare(settings)
+    except InputError:
+        return []
+    return model.surprisal(line, **asdict(settings))
+
+
+def _word_costs_in_tree(model: "Model", text: str, steps: Sequence[Step]) -> tuple[WordCost, ...]:
+    words, tokens = text.split(), [step.word for step in steps if not step.children]
+    encoded = model.vocabulary.encode(Strings.of(tokens))
+    extras = np.array(token_costs(steps)) + LOG10_OF_E * (model.vocabulary.log_unigram(encoded.ids) + encoded.spelling)
+    typed = np.maximum.accumulate(np.maximum(origins(words, tokens), 0))  # a supplied stop goes to the word before it
+    return tuple(map(WordCost, words, np.bincount(typed, extras, len(words)).tolist()))
 
 
 def _under_one_top(sentences: list[tuple[Step, ...]]) -> tuple[Step, ...]:
