@@ -1,6 +1,7 @@
 """What holds for every command."""
 
 import math
+import shlex
 import sys
 
 import pytest
@@ -25,6 +26,14 @@ def test_commands_share_their_flags(command, name):
     assert status == 0 and "Usage" in out
 
 
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_ends_with_an_example_that_the_command_accepts(command, name):
+    *_, example = " ".join(command(name, "-h").out.split()).partition(f"Example: treelet-lm {name} ")
+    arguments = shlex.split(example.partition(" > ")[0])
+    assert arguments
+    typer.main.get_command(cli._application(name)).commands[name].make_context(name, arguments)
+
+
 @pytest.mark.parametrize("arguments", [["bogus"], ["score"], ["negatives"], ["phrases", "--input-format", "x"]])
 def test_bad_usage_takes_two_lines(command, arguments):
     status, out, err = command(*arguments)
@@ -32,7 +41,7 @@ def test_bad_usage_takes_two_lines(command, arguments):
 
 
 def test_the_bare_command_shows_its_help_and_version(command):
-    assert command() == (2, command("--help").out, "")
+    assert command() == (2, command("--help").out, "") == (2, command("-h").out, "")
     assert command("--version") == (0, f"treelet-lm {treelet_lm.__version__}\n", "")
 
 

@@ -18,11 +18,37 @@ from treelet_lm.errors import InputError, SettingError
 from treelet_lm.support.reporting import log
 from treelet_lm.version import VERSION
 
+# By job: each command, and the arguments of the example that ends its help.
 COMMANDS = {
-    "Build a model": ["demo", "train", "transform", "info", "tokenize"],
-    "Score and parse": ["score", "perplexity", "surprisal", "parse", "explain", "generate"],
-    "Judge sentences": ["mt", "rerank", "pairs", "suites", "ratings", "classify", "negatives"],
-    "Without a treebank": ["ngram", "phrases", "induce"],
+    "Build a model": {
+        "demo": "-o sample.tlm",
+        "train": "trees/ -o news.tlm",
+        "transform": "trees.mrg --steps",
+        "info": "news.tlm",
+        "tokenize": "news.tlm test.txt > test.tokens.txt",
+    },
+    "Score and parse": {
+        "score": "news.tlm sentences.txt > scores.tsv",
+        "perplexity": "news.tlm test.txt --kenlm news.arpa",
+        "surprisal": "news.tlm sentences.txt > surprisals.tsv",
+        "parse": "news.tlm raw.txt -o raw.mrg.gz",
+        "explain": 'news.tlm "The owls hunt mice." "The owls hunts mice."',
+        "generate": "news.tlm -n 5 --seed 7",
+    },
+    "Judge sentences": {
+        "mt": "news.tlm reference.txt -i system.txt --html report.html",
+        "rerank": "news.tlm test.nbest --weight 0.8 --best",
+        "pairs": "news.tlm pairs.tsv",
+        "suites": "news.tlm suites/",
+        "ratings": "news.tlm ratings.csv --column sentence --rating mean",
+        "classify": "news.tlm --dev dev.txt dev.false.txt --test test.txt test.false.txt",
+        "negatives": "test.txt --kind noisy > test.false.txt",
+    },
+    "Without a treebank": {
+        "ngram": "news.txt --order 5 -o news.arpa",
+        "phrases": "corpus.txt --save phrases.tsv > joined.txt",
+        "induce": "rules.txt sentences.txt > trees.mrg",
+    },
 }
 
 # Typer does not export this class, and takes it from Click or from its own copy, by version.
@@ -42,11 +68,14 @@ def _toolkit(
 
 
 def _application(first_argument: str | None) -> typer.Typer:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(_toolkit)
+    settings = {"help_option_names": ["-h", "--help"]}
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, context_settings=settings)
+    app.callback(epilog="Start with `treelet-lm demo`. Each command's --help ends with an example.")(_toolkit)
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in [first_argument] if first_argument in panels else panels:
-        app.command(name, rich_help_panel=panels[name])(with_groups(importlib.import_module(f"{__name__}.{name}").run))
+        example = f"Example: treelet-lm {name} {COMMANDS[panels[name]][name]}"
+        command = with_groups(importlib.import_module(f"{__name__}.{name}").run)
+        app.command(name, rich_help_panel=panels[name], epilog=example)(command)
     return app
 
 
