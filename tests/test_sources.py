@@ -156,6 +156,13 @@ def test_an_nltk_corpus_is_read_zipped_or_not(nltk_data, zipped):
     assert list(read_lines(source)) == ["( (NP (NN owl)) )"]
 
 
+def test_the_stub_of_a_licensed_corpus_says_what_it_is(nltk_data):
+    (nltk_data / "ptb").mkdir()
+    (nltk_data / "ptb" / "allcats.txt").write_text("WSJ/00/WSJ_0001.MRG news\n")
+    with pytest.raises(InputError, match="only a stub.*ptb.*nltk:treebank"):
+        find_sources("nltk:ptb")
+
+
 def test_a_missing_nltk_corpus_gives_the_command(nltk_data):
     with pytest.raises(InputError, match="-m nltk.downloader treebank$"):
         find_sources("nltk:treebank")

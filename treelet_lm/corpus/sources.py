@@ -271,6 +271,11 @@ def _nltk_sources(name: str, encoding: str) -> list[Source]:
         raise InputError(
             f"nltk:{name} is not installed; run: {sys.executable} -m nltk.downloader {package[1] if package else name}"
         ) from None
+    if not files:
+        raise InputError(
+            f"nltk:{name} holds no files: NLTK ships only a stub of a corpus that needs a licence. "
+            f"Put your copy in {corpus.root}, or give its own folder; nltk:treebank is a free sample"
+        )
     sources = []
     for file in files:
         pointer = corpus.abspath(file)
