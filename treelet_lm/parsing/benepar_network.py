@@ -12,6 +12,7 @@ from typing import Any
 
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array
+from treelet_lm.support.cluster import worker_threads
 
 _INSTALL = 'in your clone of treelet-lm, run: pip install ".[benepar]"'
 
@@ -50,6 +51,8 @@ class Network:
         ]
         for batch in _batches(sizes):
             with self._lock, _without_notices(), torch.inference_mode():
+                if threads := worker_threads():  # Dask sets PyTorch to one, for tasks that run side by side
+                    torch.set_num_threads(threads)
                 spans, tags = self._model(self._model.pad_encoded([encoded[index] for index in batch]))
                 spans, tags = spans.cpu().numpy(), tags.argmax(-1).tolist()
             for row, index in enumerate(batch):

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from treelet_lm.errors import InputError
+from treelet_lm.support.dask_memory import count_only_own_memory
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import Item, Result, ordered_map, usable_cores
 from treelet_lm.support.reporting import log
@@ -89,8 +90,17 @@ def workers(jobs: int | None, cluster_address: str | None = None) -> Iterator[Wo
             log.warning("Waiting for a worker; start one with: dask worker %s", cluster_address)
             client.wait_for_workers(1)
         _check_versions(client)
+        count_only_own_memory(client)
         limits = client.run(lambda dask_worker: dask_worker.memory_manager.memory_limit or 0)
         yield Cluster(client, jobs or usable_cores(), list(limits.values()))
+
+
+def worker_threads() -> int | None:
+    """The threads of the Dask worker that this is a task of, or None outside one."""
+    try:
+        return sys.modules["distributed"].get_worker().state.nthreads
+    except (KeyError, ValueError):
+        return None
 
 
 def _connected(address: str) -> Any:
