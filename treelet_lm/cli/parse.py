@@ -19,7 +19,7 @@ from treelet_lm.support.files import STANDARD_OUTPUT
 
 
 def run(
-    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A model file, benepar or benepar:NAME_OR_FOLDER.")],
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A model file, spacy:NAME, benepar or benepar:NAME.")],
     inputs: Inputs = None,
     k: Annotated[
         int | None, typer.Option("-k", min=1, metavar="N", help="Write the N best trees, with their scores.")

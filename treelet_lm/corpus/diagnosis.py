@@ -19,7 +19,7 @@ _HEAD_MARK = re.compile(
 )
 
 _PLAIN_TEXT = "plain text"
-_TRAIN_ON_TEXT = "to train on text, add --parser with a model file or benepar"
+_TRAIN_ON_TEXT = "to train on text, add --parser with spacy:NAME, a model file or benepar"
 # What a file without trees may be, and the remedy. The first pattern that is found decides.
 _WITHOUT_TREES = [
     (rb"(?m)^#(?:BOS|FORMAT) ", "the Negra export format", "convert it to brackets, such as with treetools"),

@@ -30,6 +30,7 @@ class SentenceParser(ABC):
     tokenisation: Style
     tokeniser: Tokeniser
     transforms: str | None = None  # the hash of the transforms that its trees have been through
+    format = "brackets"  # in which it writes trees
     batch_size: int  # sentences that are worth handing over at once
 
     def tokens(self, sentence: Sentence, tokenized: bool = False) -> list[str]:
@@ -104,8 +105,9 @@ class NeuralParser(SentenceParser):
 def open_parser(
     source: "PathLike | Model | SentenceParser", tokenisation: str | None = None, beam: float | None = None
 ) -> SentenceParser:
-    """A model or its file, `benepar:NAME_OR_FOLDER`, or `benepar`: the published one for `tokenisation`."""
+    """A model or its file, `spacy:NAME_OR_FOLDER`, `benepar:NAME_OR_FOLDER`, or `benepar` for `tokenisation`."""
     from treelet_lm.model.model import Model  # which opens its outside parsers here
+    from treelet_lm.model.spacy_parser import SpacyParser
 
     if isinstance(source, SentenceParser):
         return source
@@ -113,12 +115,17 @@ def open_parser(
         return ModelParser(source, beam)
     name = os.path.expanduser(source)
     kind, _, which = name.partition(":")
+    if kind in ("benepar", "spacy") and beam is not None:
+        raise SettingError(f"--beam is for a model's own parser, not for {kind}")
     if kind == "benepar":
-        if beam is not None:
-            raise SettingError("--beam is for a model's own parser; benepar prunes nothing")
         return NeuralParser(which or None, tokenisation)
+    if kind == "spacy":
+        return SpacyParser(which or "en_core_web_sm")
     if not os.path.isfile(name):
-        raise InputError(f"{name}: no such model file; a parser is a model file, benepar or benepar:NAME_OR_FOLDER")
+        raise InputError(
+            f"{name}: no such model file; a parser is a model file, spacy:NAME_OR_FOLDER, benepar "
+            "or benepar:NAME_OR_FOLDER"
+        )
     return ModelParser(Model(name), beam)
 
 

@@ -54,7 +54,7 @@ def find_inputs(
         not has_parser or (is_treebank(source, input_format) and not is_unparsed(source)) for source in sources
     ]
     if input_format == "text" and not has_parser:
-        raise InputError("training on text needs --parser: a model file, or benepar")
+        raise InputError("training on text needs --parser: spacy:NAME, a model file, or benepar")
     return Given(
         [source for source, is_trees in zip(sources, are_trees, strict=True) if is_trees],
         [source for source, is_trees in zip(sources, are_trees, strict=True) if not is_trees],

@@ -37,8 +37,8 @@ def parsed_chunks(job: Job, parser: SentenceParser, sources: list[Source], input
         for name, line, path, sentences in job.budget.spread()[0].map(work, batches):
             files.append((name, line, path))
             advance(sentences)
-    transforms = parser.transforms
-    passages = (Passage(path.read_bytes(), name, line, transforms=transforms) for name, line, path in files)
+    kind, transforms = parser.format, parser.transforms
+    passages = (Passage(path.read_bytes(), name, line, kind, transforms) for name, line, path in files)
     return chunks_of(passages, CHUNK_BYTES)
 
 
