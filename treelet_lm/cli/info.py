@@ -55,6 +55,7 @@ def _summary(described: dict[str, Any]) -> list[tuple[str, str]]:
         ("mixes", ", ".join(f"{mix} ({weights} weights)" for mix, weights in described["mixes"].items())),
         ("vocabulary", f"{described['vocabulary']:,} words; others are {described['unknown_words']}"),
         ("lowercase", _shown(described["lowercase"])),
+        ("punctuation", "ignored" if described["no_punctuation"] else "scored"),
         ("symbols", _shown(described["symbols"])),
         ("signature", described["signature"]),
     ]

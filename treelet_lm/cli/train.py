@@ -17,6 +17,9 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Know only these words. Every other is <unk>.")
     ] = None,
     lowercase: Annotated[bool, typer.Option("--lowercase", help="Ignore the case of words.")] = False,
+    no_punctuation: Annotated[
+        bool, typer.Option("--no-punctuation", help="Ignore punctuation, as for transcripts of speech.")
+    ] = False,
     dev: Annotated[
         str | None,
         typer.Option(
@@ -31,7 +34,7 @@ def run(
         str | None,
         typer.Option(
             metavar="SOURCE",
-            help="Parse the inputs that are text, with a model file, benepar or benepar:NAME.",
+            help="Parse the inputs that are text, with spacy:NAME, a model file, benepar or benepar:NAME.",
             rich_help_panel=_TEXT,
         ),
     ] = None,
@@ -85,6 +88,7 @@ def run(
         min_count=min_count,
         vocab=vocab,
         lowercase=lowercase,
+        no_punctuation=no_punctuation,
         dev=dev,
         language=language,
         temporal_nouns=temporal_nouns,

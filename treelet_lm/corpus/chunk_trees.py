@@ -11,6 +11,7 @@ from treelet_lm.corpus import bracket_scan, brackets, conll_scan, dependencies
 from treelet_lm.corpus.causes import CAUSES, NO_PARSE, NO_WORDS, SOUND, STRAY
 from treelet_lm.corpus.chunks import CONLL, Chunk
 from treelet_lm.corpus.kbest_lists import sentence_starts
+from treelet_lm.corpus.unspoken import without_punctuation
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.strings import NEWLINE
@@ -52,7 +53,9 @@ class ParsedChunk:
                 yield range(begin, end)
 
 
-def parse_chunk(chunk: Chunk, strict: bool = False, kbest: bool = False, words_only: bool = False) -> ParsedChunk:
+def parse_chunk(
+    chunk: Chunk, strict: bool = False, kbest: bool = False, words_only: bool = False, no_punctuation: bool = False
+) -> ParsedChunk:
     """The chunk's trees, ready for the transforms. Of a k-best list only the first is kept, unless `kbest`.
 
     A broken tree is skipped, or is an error if `strict`. With `words_only`, words without heads will do.
@@ -74,6 +77,9 @@ def parse_chunk(chunk: Chunk, strict: bool = False, kbest: bool = False, words_o
         (passage, line), cause = located(records.offset), records.cause
         trees = brackets.trees_of(chunk, nodes, records, line)
         firsts = np.flatnonzero(sentence_starts(trees, records, cause == SOUND, passage))
+    if no_punctuation:
+        trees, has_words = without_punctuation(trees)
+        cause[np.flatnonzero(cause == SOUND)[~has_words]] = NO_WORDS
     sound = cause == SOUND
     skipped = {
         record: Skipped(chunk.sources[passage[record]], int(line[record]), CAUSES[cause[record]])

@@ -4,10 +4,12 @@ import re
 
 import numpy as np
 
+from treelet_lm.language.punctuation import APOSTROPHE, is_punctuation
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.trees import PHRASE, Trees
 
 _NOTES = ("-NONE-", "-DFL-", "CODE", "META", "METADATA")
+_POSSESSIVES = ("POS", "PART")
 _IDENTIFIER = "ID"  # only directly under the root
 _TRACE = re.compile(r"0|\*(?:-\d+)?|\*.+\*(?:[-=]\w+)*|\{.+\}")
 _TRACE_STARTS = np.isin(np.arange(256), list(b"0*{"))
@@ -24,6 +26,16 @@ def without_unspoken(trees: Trees) -> tuple[Trees, Array]:
     for phrase in dropped[~is_word[dropped]].tolist():
         is_word[phrase : trees.end[phrase]] = False
     is_word[dropped] = False
+    return pruned(trees, is_word)
+
+
+def without_punctuation(trees: Trees) -> tuple[Trees, Array]:
+    """As `without_unspoken`. An apostrophe stays where its tag shows it to be a possessive."""
+    words = trees.words.tolist()
+    is_word = np.array([*(not is_punctuation(word) for word in words), False])[trees.word]
+    if APOSTROPHE in words:
+        is_possessive = np.array([label.startswith(_POSSESSIVES) for label in trees.labels])[trees.label]
+        is_word |= is_possessive & (trees.word == words.index(APOSTROPHE))
     return pruned(trees, is_word)
 
 

@@ -7,6 +7,7 @@ from treelet_lm.language.cutting import Cutter
 from treelet_lm.language.language import Language, shipped
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.plain import NO_BREAK_SPACE, plain, with_plain_spaces, without_markers
+from treelet_lm.language.punctuation import APOSTROPHE, spoken
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.language.tokenise import Style, direct_double_quotes, split_tokens, tokenise
 from treelet_lm.support.arrays import Array
@@ -31,8 +32,10 @@ class Vocabulary(Protocol):
 class Tokeniser:
     """Without a vocabulary it is for English, and knows no word."""
 
-    def __init__(self, style: Style = "classic", vocabulary: Vocabulary | None = None) -> None:
-        self.style, self._vocabulary = style, vocabulary
+    def __init__(
+        self, style: Style = "classic", vocabulary: Vocabulary | None = None, no_punctuation: bool = False
+    ) -> None:
+        self.style, self._vocabulary, self.no_punctuation = style, vocabulary, no_punctuation
         self.language = shipped() if vocabulary is None else vocabulary.language
 
     def sentences(self, paragraph: str) -> list[str]:
@@ -44,18 +47,21 @@ class Tokeniser:
         if tokenized:
             return self.respelled(split_tokens(with_plain_spaces(without_markers(line), self._is_known)))
         if self.language.text.penn_tokens:
-            return tokenise(line, self.style, self._is_known, self.language.text)
+            return self._scored(tokenise(line, self.style, self._is_known, self.language.text))
         line = NO_BREAK_SPACE.join(plain(line).split()) if self.language.cuts.spaced_words else plain(line)
         return self.respelled(self._cutter.tokens(with_plain_spaces(line, self._is_known)))
 
     def respelled(self, tokens: list[str]) -> list[str]:
-        """The same tokens, spelled as the leaves of trees are."""
+        """The same tokens, spelled as the leaves of trees are, and without punctuation if the model has none."""
         if '"' in tokens:
             direct_double_quotes(tokens := list(tokens))
         spelled = normalise("\n".join(tokens)).split("\n") if tokens else []
-        if self.language.text.penn_tokens or self.language.cuts.opening_quotes:
-            return spelled
+        if self.language.text.penn_tokens or self.language.cuts.opening_quotes or self.no_punctuation:
+            return self._scored(spelled)
         return ["''" if token == "``" and not self._is_known(token) else token for token in spelled]
+
+    def _scored(self, tokens: list[str]) -> list[str]:
+        return spoken(tokens, APOSTROPHE in tokens and self._is_known(APOSTROPHE)) if self.no_punctuation else tokens
 
     @cached_property
     def _cutter(self) -> Cutter:

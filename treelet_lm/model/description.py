@@ -37,6 +37,7 @@ def describe(model: Model, verify: bool = False) -> dict[str, Any]:
         "vocabulary": len(vocabulary) - vocabulary.first_word,
         "unknown_words": "spelled" if vocabulary.spelling else "<unk>",
         "lowercase": vocabulary.lowercase,
+        "no_punctuation": model.tokeniser.no_punctuation,
         "symbols": contents.contexts.alphabet.outcomes,
         "training": contents.training,
         "chains": chains,

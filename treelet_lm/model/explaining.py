@@ -104,7 +104,7 @@ def _best_given(model: "Model", trees: Iterable[Any], settings: Settings) -> Tre
     """Of `nltk.Tree`s or bracketed strings, the one that the model likes best, in its symbols."""
     best = []
     for chunk in tree_chunks(model, trees):
-        parsed = parse_chunk(chunk, strict=True, kbest=True)
+        parsed = parse_chunk(chunk, strict=True, kbest=True, no_punctuation=model.tokeniser.no_punctuation)
         batch = in_model_symbols(model, parsed.trees, chunk, settings.tokenized)[0]
         logs = score_given(model.scorer(settings.mix), batch).tree_logs
         best.append((logs.max(), batch.select(np.arange(len(logs)) == logs.argmax())))

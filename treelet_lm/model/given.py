@@ -126,7 +126,7 @@ def _over_tokens(trees: Trees, sentences: list[list[str]], sizes: list[int]) -> 
 def _score_chunk(
     model: "Model", settings: Settings, strict: bool, chunk: Chunk
 ) -> tuple[ParsedChunk, str | None, Columns]:
-    parsed = parse_chunk(chunk, strict, kbest=True)
+    parsed = parse_chunk(chunk, strict, kbest=True, no_punctuation=model.tokeniser.no_punctuation)
     trees, style = in_model_symbols(model, parsed.trees, chunk, settings.tokenized)
     columns = _tree_columns(model, settings.mix, trees) if len(trees) else NO_COLUMNS
     if parsed.lost:

@@ -53,7 +53,9 @@ class Model:
         self.digest = f"{self.contents.file.checksum:08x}"  # stands for every byte of the file
         self.vocabulary = self.contents.contexts.vocabulary
         self.tokenisation: Style = self.contents.training["tokenisation"]
-        self.tokeniser = Tokeniser(self.tokenisation, self.vocabulary)
+        self.tokeniser = Tokeniser(
+            self.tokenisation, self.vocabulary, self.contents.training.get("no_punctuation", False)
+        )
         self.settings = Settings().updated(**settings)
         self.has_own_mix = settings.get("mix") is not None  # else each job takes the mix that suits it
         self.case_check = CaseCheck(self.vocabulary)

@@ -54,7 +54,9 @@ class SpacyPipeline:
     def _started(self) -> "subprocess.Popen[bytes]":
         command, pipe = [sys.executable, "-m", __name__, self.name], subprocess.PIPE
         # In a session of its own, so that Ctrl-C reaches only the parent.
-        worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=os.environ | _ONE_THREAD, start_new_session=True)
+        worker = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, env=os.environ | _ONE_THREAD, start_new_session=True
+        )
         weakref.finalize(self, _stop, worker)
         return worker
 
@@ -69,7 +71,7 @@ def _load(name: str) -> Any:
         import spacy
     except ImportError as error:
         raise InputError(
-            f'parsing with spaCy needs the spacy extra ({error}); in your clone of treelet-lm, run: pip install ".[spacy]"'
+            f'parsing with spaCy needs its extra ({error}); in your clone of treelet-lm, run: pip install ".[spacy]"'
         ) from error
     folder = Path(name)
     # The folder of a package holds the pipeline one level down.
@@ -77,10 +79,14 @@ def _load(name: str) -> Any:
     try:
         nlp = spacy.load(inner[0].parent if len(inner) == 1 else name, exclude=_UNUSED)
     except (OSError, ValueError) as error:
-        remedy = "give the folder that holds its config.cfg" if os.sep in name else f"run: python -m spacy download {name}"
+        remedy = (
+            "give the folder that holds its config.cfg" if os.sep in name else f"run: python -m spacy download {name}"
+        )
         raise InputError(f"spacy:{name}: spaCy cannot load this pipeline; {remedy}\n{error}") from None
     if not any("token.dep" in nlp.get_pipe_meta(part).assigns for part in nlp.pipe_names):
-        raise InputError(f"spacy:{name}: this pipeline has no dependency parser; give one that has, such as en_core_web_sm")
+        raise InputError(
+            f"spacy:{name}: this pipeline has no dependency parser; give one that has, such as en_core_web_sm"
+        )
     return nlp
 
 

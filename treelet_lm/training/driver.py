@@ -33,6 +33,7 @@ def train(
     min_count: int = 2,
     vocab: PathLike | Iterable[str] | None = None,
     lowercase: bool = False,
+    no_punctuation: bool = False,
     dev: PathLike | Iterable[Any] | None = None,
     language: PathLike | None = None,
     temporal_nouns: PathLike | None = None,
@@ -62,7 +63,17 @@ def train(
     fixed = None if vocab is None else read_vocabulary(vocab, encoding, lowercase=False)  # the language folds case
     chosen = language_of_parser(parser) if language is None and given.texts else named_language(language)
     recipe = Recipe(
-        load_config(config), min_count, fixed, lowercase, temporal_nouns, dedup, prune, strict, tokenized, chosen
+        load_config(config),
+        min_count,
+        fixed,
+        lowercase,
+        temporal_nouns,
+        dedup,
+        prune,
+        strict,
+        tokenized,
+        chosen,
+        no_punctuation,
     )
     if recipe.config.network:
         require_torch(f"the config {recipe.config.name}")

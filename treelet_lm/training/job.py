@@ -25,6 +25,7 @@ class Recipe:
     strict: bool
     tokenized: bool
     language: Language | str | None = None  # "learn", or None to go by the trees
+    no_punctuation: bool = False
 
     @property
     def vocab_checksum(self) -> str | None:

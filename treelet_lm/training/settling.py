@@ -3,6 +3,7 @@
 from functools import partial
 
 from treelet_lm.corpus.hyphens import to_classic
+from treelet_lm.corpus.unspoken import without_punctuation
 from treelet_lm.errors import InputError
 from treelet_lm.language.language import Language, shipped
 from treelet_lm.language.tokenise import Style
@@ -27,7 +28,7 @@ def early_pipeline(recipe: Recipe) -> Pipeline | None:
     learns = recipe.temporal_nouns == LEARN
     language = with_temporal_nouns(language, None if learns else recipe.temporal_nouns, lambda: iter(()))
     pipeline = Pipeline.of(recipe.config.transforms, language)
-    return None if learns or recipe.language == LEARN else pipeline
+    return None if learns or recipe.language == LEARN or recipe.no_punctuation else pipeline
 
 
 def final_pipeline(recipe: Recipe, chunks: list[ReadChunk]) -> Pipeline:
@@ -88,25 +89,33 @@ def settled(job: Job, chunks: list[ReadChunk], pipeline: Pipeline, classic: str 
     if converts:
         log.info("Joining the words that %s splits at hyphens, since %s keeps them whole.", revised, classic)
     tasks = {
-        place: (chunk.shard, converts and chunk.may_be_revised)
+        place: (chunk.shard, converts and chunk.may_be_revised, chunk.has_raw)
         for place, chunk in enumerate(chunks)
-        if (converts and chunk.may_be_revised) or chunk.ready_by != pipeline.digest
+        if (converts and chunk.may_be_revised) or chunk.ready_by != pipeline.digest or job.recipe.no_punctuation
     }
     shards = [chunk.shard for chunk in chunks]
-    results = job.budget.spread()[0].map(partial(_transformed, pipeline, job.recipe.lowercase), tasks.values())
+    results = job.budget.spread()[0].map(
+        partial(_transformed, pipeline, job.recipe.lowercase, job.recipe.no_punctuation), tasks.values()
+    )
     with progress("Transforming", "shards", len(tasks)) as advance:
         for place, shard in zip(tasks, results, strict=True):
             shards[place] = shard
             advance(1)
-    return Corpus(shards)
+    if shards and not any(shard.words for shard in shards):
+        raise InputError("the input holds nothing but punctuation")
+    if lost := sum(chunk.shard.sentences for chunk in chunks) - sum(shard.sentences for shard in shards):
+        log.info("Left out %s trees that hold nothing but punctuation.", f"{lost:,}")
+    return Corpus([shard for shard in shards if shard.words])
 
 
-def _transformed(pipeline: Pipeline, lowercase: bool, task: tuple[Shard, bool]) -> Shard:
-    shard, converts = task
-    path = shard.path.with_name(key_of(shard.path.name, pipeline.digest, converts))
+def _transformed(pipeline: Pipeline, lowercase: bool, no_punctuation: bool, task: tuple[Shard, bool, bool]) -> Shard:
+    shard, converts, is_raw = task
+    path = shard.path.with_name(key_of(shard.path.name, pipeline.digest, converts, no_punctuation))
     if not finished(path):
-        trees = shard.load(form=RAW)[0]
-        trees = cased(pipeline.apply(to_classic(trees) if converts else trees), lowercase, pipeline)
+        trees = shard.load(form=RAW if is_raw else READY)[0]
+        trees = to_classic(trees) if converts else trees
+        trees = without_punctuation(trees)[0] if no_punctuation else trees
+        trees = cased(pipeline.apply(trees) if is_raw and len(trees) else trees, lowercase, pipeline)
         with working_file(path) as writer:
             size = len(trees), int((trees.word != PHRASE).sum())
             writer.finish(add_trees(writer, READY, trees) | {"size": size})

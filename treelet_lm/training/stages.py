@@ -111,6 +111,7 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
         "min_count": recipe.min_count,
         "vocab": recipe.vocab and {"words": recipe.vocab.size, "checksum": recipe.vocab_checksum},
         "temporal_nouns": {None: "shipped", LEARN: "learned"}.get(recipe.temporal_nouns, "file"),  # type: ignore[arg-type]
+        "no_punctuation": recipe.no_punctuation,
         "dedup": recipe.dedup,
         "prune": recipe.prune,
         "tokenized": recipe.tokenized,
