@@ -1,14 +1,17 @@
-"""Labelled bracket F1 between transformed trees."""
+"""Labelled bracket F1."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
+from nltk import Tree
 
 from treelet_lm.labels import category
 from treelet_lm.trees import PHRASE, Trees
 
 Brackets = Counter[tuple[str, int, int]]
+
+_PUNCTUATION = (",", ":", "``", "''", ".")
 
 
 def brackets_of(batches: Iterable[Trees]) -> list[Brackets]:
@@ -28,6 +31,22 @@ def brackets_of(batches: Iterable[Trees]) -> list[Brackets]:
                     for node in phrases
                 )
             )
+    return found
+
+
+def evalb_brackets(tree: Tree | None, gold: Tree) -> Brackets:
+    """As evalb counts with COLLINS.prm: no root, no punctuation, and PRT as ADVP. Gold tags tell punctuation."""
+    before = np.append(0, np.cumsum([tag not in _PUNCTUATION for _, tag in gold.pos()])).tolist()
+    found: Brackets = Counter()
+    waiting = [(tree, 0)] if tree else []
+    while waiting:
+        parent, start = waiting.pop()
+        for child in parent:
+            stop = start + len(child.leaves())
+            if isinstance(child[0], Tree) and before[stop] > before[start]:
+                found["ADVP" if child.label() == "PRT" else child.label(), before[start], before[stop]] += 1
+                waiting.append((child, start))
+            start = stop
     return found
 
 

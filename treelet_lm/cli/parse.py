@@ -1,4 +1,5 @@
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +19,11 @@ from treelet_lm.cli.options import (
 from treelet_lm.support.files import STANDARD_OUTPUT
 
 
+class FormName(StrEnum):
+    model = "model"
+    treebank = "treebank"
+
+
 def run(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="A model file, spacy:NAME, benepar or benepar:NAME.")],
     inputs: Inputs = None,
@@ -28,6 +34,12 @@ def run(
         Path | None,
         typer.Option("-o", "--output", metavar="FILE", help="Write here. Run the same command again to resume."),
     ] = None,
+    form: Annotated[
+        FormName,
+        typer.Option(
+            "--format", help="model: the model's own symbols. treebank: the training treebank's labels, or CoNLL-U."
+        ),
+    ] = FormName.model,
     beam: Annotated[
         float | None,
         typer.Option(help="Drop rules less probable than this. Lower is slower, and misses fewer trees."),
@@ -60,6 +72,7 @@ def run(
         output or sys.stdout.buffer,
         k=k,
         beam=beam,
+        format=form,
         split=split,
         tokenized=tokenized,
         input_format=input_format,

@@ -10,11 +10,11 @@ from treelet_lm.support.arrays import Array
 from treelet_lm.trees import PHRASE, Trees
 
 
-def trees_of(chunk: Chunk, nodes: Nodes, records: Records, line: Array) -> Trees:
+def trees_of(chunk: Chunk, nodes: Nodes, records: Records, line: Array, verbatim: bool) -> Trees:
     """The trees of the records that prove sound, as `records.cause` then says. `line` is each record's."""
     data, scanned = np.frombuffer(chunk.data, np.uint8), np.flatnonzero(records.cause == SOUND)
     trees = _as_trees(data, nodes, records.first_node[scanned], line[scanned])
-    trees, has_words = cleaned(trees, chunk.transforms is not None, chunk.format == "lemmas")
+    trees, has_words = cleaned(trees, chunk.transforms is not None, chunk.format == "lemmas", verbatim)
     records.cause[scanned[~has_words]] = NO_WORDS
     if chunk.transforms is None and "X" in trees.labels:
         failed = _are_failures(trees, chunk.data, records.offset[scanned[has_words]])

@@ -54,11 +54,17 @@ class ParsedChunk:
 
 
 def parse_chunk(
-    chunk: Chunk, strict: bool = False, kbest: bool = False, words_only: bool = False, no_punctuation: bool = False
+    chunk: Chunk,
+    strict: bool = False,
+    kbest: bool = False,
+    words_only: bool = False,
+    no_punctuation: bool = False,
+    verbatim: bool = False,
 ) -> ParsedChunk:
     """The chunk's trees, ready for the transforms. Of a k-best list only the first is kept, unless `kbest`.
 
     A broken tree is skipped, or is an error if `strict`. With `words_only`, words without heads will do.
+    With `verbatim`, words are spelled as the file has them, and not as a model would.
     """
     data, starts = np.frombuffer(chunk.data, np.uint8), starts_of(chunk.sizes) + 1
     newlines = np.flatnonzero(data == NEWLINE)
@@ -71,11 +77,11 @@ def parse_chunk(
     if chunk.format == CONLL:
         rows = conll_scan.scan(data, starts, len(newlines))
         (passage, line), cause = located(rows.offset), rows.cause
-        trees, firsts = dependencies.trees_of(data, rows, line, words_only), np.arange(len(cause))
+        trees, firsts = dependencies.trees_of(data, rows, line, words_only, verbatim), np.arange(len(cause))
     else:
         nodes, records = bracket_scan.scan(data, starts, len(newlines))
         (passage, line), cause = located(records.offset), records.cause
-        trees = brackets.trees_of(chunk, nodes, records, line)
+        trees = brackets.trees_of(chunk, nodes, records, line, verbatim)
         firsts = np.flatnonzero(sentence_starts(trees, records, cause == SOUND, passage))
     if no_punctuation:
         trees, has_words = without_punctuation(trees)

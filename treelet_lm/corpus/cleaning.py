@@ -23,7 +23,7 @@ _TEMPORAL = re.compile(r"-TMP(?![A-Z])")
 _BLANKS = " \t\r\f\v"
 
 
-def cleaned(trees: Trees, keep_labels: bool, has_lemmas: bool = False) -> tuple[Trees, Array]:
+def cleaned(trees: Trees, keep_labels: bool, has_lemmas: bool = False, verbatim: bool = False) -> tuple[Trees, Array]:
     """The trees that have words, cleaned, and a bool per tree given: whether it has any."""
     trees = _without_second_root(trees)
     trees = _relabelled(trees, keep_labels)
@@ -31,7 +31,7 @@ def cleaned(trees: Trees, keep_labels: bool, has_lemmas: bool = False) -> tuple[
     if not keep_labels:
         trees, has_words = without_unspoken(trees)
         trees = _with_written_stops(as_typed(trees) if has_lemmas else trees)
-    return spelled_as_text(trees), has_words
+    return trees if verbatim else spelled_as_text(trees), has_words
 
 
 def spelled_as_text(trees: Trees) -> Trees:

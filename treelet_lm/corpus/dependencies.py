@@ -45,7 +45,7 @@ def glued(trees: Trees) -> Array:
     return np.array([GLUED in label for label in trees.labels], np.bool_)[trees.label[trees.word != PHRASE]]
 
 
-def trees_of(data: Array, rows: Rows, line: Array, words_only: bool) -> Trees:
+def trees_of(data: Array, rows: Rows, line: Array, words_only: bool, verbatim: bool) -> Trees:
     """The trees of the sentences that prove sound, as `rows.cause` then says. `line` is each sentence's."""
     word, is_leaf, end, roots = nested(rows, words_only)
     forms, form = intern(data, rows.form[:, 0], rows.form[:, 1])
@@ -69,7 +69,7 @@ def trees_of(data: Array, rows: Rows, line: Array, words_only: bool) -> Trees:
     trees = trees.relabelled(
         is_glued.astype(np.int32) - 1, [GLUED], lambda tag, mark: tag + "|" * (tag[-1] != "^") + mark
     )
-    return spelled_as_text(_with_directed_quotes(trees, is_glued))
+    return trees if verbatim else spelled_as_text(_with_directed_quotes(trees, is_glued))
 
 
 def _plain(name: str) -> str:

@@ -36,11 +36,13 @@ def parse_chunks(
     strict: bool = False,
     kbest: bool = False,
     words_only: bool = False,
+    verbatim: bool = False,
     jobs: int | None = None,
 ) -> Iterator[ParsedChunk]:
     """Parse chunks on `jobs` threads, in order, and report what is skipped."""
     report = SkipReport()
-    for parsed in ordered_map(partial(parse_chunk, strict=strict, kbest=kbest, words_only=words_only), chunks, jobs):
+    parse = partial(parse_chunk, strict=strict, kbest=kbest, words_only=words_only, verbatim=verbatim)
+    for parsed in ordered_map(parse, chunks, jobs):
         report.add(parsed)
         yield parsed
     report.finish()

@@ -36,7 +36,7 @@ from treelet_lm.version import VERSION
 if TYPE_CHECKING:
     from treelet_lm.neural.network import Network
 
-KNOWN_PARTS: tuple[str, ...] = (NETWORK,)  # a part whose meaning changes takes a new name
+KNOWN_PARTS: tuple[str, ...] = (NETWORK, "treebank")  # a part whose meaning changes takes a new name
 
 
 class Part(NamedTuple):

@@ -37,6 +37,7 @@ class Reader:
     sources: list[Source]
     input_format: str | None = None
     strict: bool = False
+    verbatim: bool = False  # the words of trees keep the spelling that their file has
     lost: int = 0  # sentences of treebanks that had no tree to take words from
     _retokenised: bool = False
 
@@ -71,7 +72,8 @@ class Reader:
         return self.bursts(None if settings.tokenized else model.tokenisation, text)
 
     def _words_of_trees(self, sources: list[Source], style: Style | None) -> Iterator[list[str]]:
-        for parsed in parse_chunks(read_chunks(sources), strict=self.strict, words_only=True, jobs=1):
+        chunks = read_chunks(sources)
+        for parsed in parse_chunks(chunks, strict=self.strict, words_only=True, verbatim=self.verbatim, jobs=1):
             self.lost += len(parsed.lost)
             if style in (None, "learned") or tokenisation_of(parsed.trees) in (None, style):
                 yield from parsed.trees.sentences()

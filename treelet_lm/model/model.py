@@ -195,10 +195,14 @@ class Model:
         tokenized: bool | None = None,
         split: str | None = None,
         beam: float = PARSING_BEAM,
-    ) -> list[tuple["nltk.Tree", float]]:
-        """The model's own k best trees, distinct and in its symbols, each with its log10 probability."""
+        format: str = "model",
+    ) -> list[tuple[Any, float]]:
+        """The model's own k best trees, distinct and in its symbols, each with its log10 probability.
+
+        With `format="treebank"` they are as the training treebank had them: `nltk.Tree`s, or strings of CoNLL-U.
+        """
         chosen = self.settings.updated(mix=mix, tokenized=tokenized, split=split, beam=beam, method="forest")
-        return parses_of_line(self, self.cut(single(sentence, self), chosen), k, chosen)
+        return parses_of_line(self, single(sentence, self), k, chosen, format)
 
     def parses(
         self, sentences: list[list[str]], k: int = 1, mix: str = DEFAULT_MIX, beam: float = PARSING_BEAM

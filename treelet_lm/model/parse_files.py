@@ -12,10 +12,13 @@ from typing import BinaryIO, NamedTuple
 from treelet_lm.corpus.sources import Inputs
 from treelet_lm.corpus.text import sentences_to_parse
 from treelet_lm.corpus.treebank import TRANSFORMS_HEADER
+from treelet_lm.errors import SettingError
 from treelet_lm.model.inputs import Reader
 from treelet_lm.model.model import Model
-from treelet_lm.model.parsers import SentenceParser, is_failure, open_parser, report_failures
+from treelet_lm.model.parsers import FAILURE, ModelParser, SentenceParser, is_failure, open_parser, report_failures
+from treelet_lm.model.sentences import Sentence, as_line
 from treelet_lm.model.settings import check_k
+from treelet_lm.model.treebank_form import TreebankForm, is_treebank_format
 from treelet_lm.support.cluster import workers
 from treelet_lm.support.files import PathLike, compressed_for
 from treelet_lm.support.journal import Journal
@@ -25,13 +28,13 @@ from treelet_lm.version import VERSION
 
 _TREES_A_BATCH = 16_000
 
-Batch = list[list[str]]  # the tokens of each sentence
+Batch = list[Sentence]
 
 
 class Piece(NamedTuple):
     """What a batch gives."""
 
-    key: str  # stands for the batch's tokens
+    key: str  # stands for the batch's text
     text: bytes
     sentences: int
     failures: int
@@ -51,6 +54,7 @@ def parse_files(
     *,
     k: int | None = None,
     beam: float | None = None,
+    format: str = "model",
     split: str = "auto",
     tokenized: bool = False,
     input_format: str | None = None,
@@ -59,11 +63,20 @@ def parse_files(
     jobs: int | None = None,
     cluster: str | None = None,
 ) -> ParseCounts:
-    """Write a tree a line, or with `k` scored lists. `split` is as in `sentences_to_parse`."""
+    """Write a tree a line, or with `k` scored lists. `split` is as in `sentences_to_parse`.
+
+    With `format="treebank"` the trees are as the model's training treebank had them, which may be as CoNLL-U.
+    """
     if k is not None:
         check_k(k)
     reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude)
     parser, counts = open_parser(source, beam=beam), ParseCounts()
+    restores, stand_in = is_treebank_format(format), FAILURE
+    if restores and not isinstance(parser, ModelParser):
+        raise SettingError(f"--format treebank undoes a model's transforms, and {parser.name} has none; leave it out")
+    if restores and isinstance(parser, ModelParser) and TreebankForm(parser.model).is_conllu:
+        stand_in = "a flat tree"
+    reader.verbatim = restores
     size = max(1, min(parser.batch_size, _TREES_A_BATCH // (k or 1)))
     if not cluster and all(not (one.path or one.member) for one in reader.sources) and sys.stdin.isatty():
         size, jobs, split = 1, 1, "lines"  # someone is typing
@@ -72,12 +85,12 @@ def parse_files(
         None if tokenized else parser.tokenisation,
         lambda one: [sentences_to_parse(one, split, input_format, parser.tokeniser.sentences)],
     )
-    batches = batched((parser.tokens(sentence, tokenized) for sentence in chain.from_iterable(bursts)), size)
-    header = f"{TRANSFORMS_HEADER}{parser.transforms}\n".encode() if parser.transforms else b""
+    batches = batched(chain.from_iterable(bursts), size)
+    header = f"{TRANSFORMS_HEADER}{parser.transforms}\n".encode() if parser.transforms and not restores else b""
     with workers(jobs, cluster) as pool, progress("Parsing", "sentences") as advance:
 
         def parsed(some: Iterable[Batch]) -> Iterator[Piece]:
-            for piece in pool.map(partial(_piece, parser, k), some):
+            for piece in pool.map(partial(_piece, parser, k, tokenized, restores), some):
                 counts.sentences += piece.sentences
                 counts.failures += piece.failures
                 advance(piece.sentences)
@@ -89,12 +102,12 @@ def parse_files(
             with open(output, "wb") as device:
                 _stream(device, header, parsed(batches))
         else:
-            with Journal(output, f"{VERSION} {parser.identity} {k} {size}") as journal:
+            with Journal(output, f"{VERSION} {parser.identity} {k} {size} {tokenized} {format}") as journal:
                 if not journal.reuses("header"):
                     journal.add("header", compressed_for(output, header))
                 for piece in parsed(_not_yet_parsed(batches, journal, counts)):
                     journal.add(piece.key, compressed_for(output, piece.text), piece.failures)
-    report_failures(counts.failures, counts.sentences)
+    report_failures(counts.failures, counts.sentences, stand_in)
     return counts
 
 
@@ -118,15 +131,18 @@ def _not_yet_parsed(batches: Iterator[Batch], journal: Journal, counts: ParseCou
     if counts.reused:
         log.info("Going on from an interrupted run, which parsed %s sentences.", f"{counts.reused:,}")
     if journal.dropped:
-        log.warning("The input, the parser, -k or --beam has changed since the interrupted run; parsing the rest anew.")
+        log.warning("The input, the parser or an option has changed since the interrupted run; parsing the rest anew.")
     return rest
 
 
 def _key(batch: Batch) -> str:
-    return hashlib.blake2b("\n".join(map(" ".join, batch)).encode(), digest_size=8).hexdigest()
+    return hashlib.blake2b("\n".join(map(as_line, batch)).encode(), digest_size=8).hexdigest()
 
 
-def _piece(parser: SentenceParser, k: int | None, batch: Batch) -> Piece:
-    items = parser.parse_lines(batch, k or 1, scored=k is not None)
-    text = "".join(f"{item}\n" for item in items).encode()
-    return Piece(_key(batch), text, len(items), sum(map(is_failure, items)))
+def _piece(parser: SentenceParser, k: int | None, tokenized: bool, restores: bool, batch: Batch) -> Piece:
+    if restores and isinstance(parser, ModelParser):
+        items = parser.treebank_items(batch, tokenized, k or 1, scored=k is not None)
+    else:
+        tokens = [parser.tokens(sentence, tokenized) for sentence in batch]
+        items = [f"{item}\n" for item in parser.parse_lines(tokens, k or 1, scored=k is not None)]
+    return Piece(_key(batch), "".join(items).encode(), len(items), sum(map(is_failure, items)))

@@ -11,6 +11,8 @@ from treelet_lm.language.tokenise import Style
 from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.model.sentences import Sentence, is_parsable, tokens_of
 from treelet_lm.model.settings import PARSING_BEAM, Settings
+from treelet_lm.model.treebank_form import NO_PARSE, TreebankForm, conllu_item
+from treelet_lm.model.typed_words import typed_forms
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.reporting import log
 
@@ -45,10 +47,7 @@ class SentenceParser(ABC):
 
         With k = 1 it is a tree, unless `scored`. Else it is `score<TAB>tree` lines, with their newlines.
         """
-        lists = self.ranked(sentences, k)
-        if k == 1 and not scored:
-            return [ranked[0][1] if ranked else FAILURE for ranked in lists]
-        return ["".join(f"{score:.4f}\t{tree}\n" for score, tree in ranked) or f"{FAILURE}\n" for ranked in lists]
+        return [_item(ranked, scored or k > 1) for ranked in self.ranked(sentences, k)]
 
 
 class ModelParser(SentenceParser):
@@ -74,6 +73,22 @@ class ModelParser(SentenceParser):
         trees, scores = self.model.parses(parsable, k, beam=self.beam)
         lines, lists = iter(format_trees(trees)), iter(scores)
         return [[(score, next(lines)) for score in next(lists)] if is_parsable(tokens) else [] for tokens in sentences]
+
+    def treebank_items(self, sentences: list[Sentence], tokenized: bool, k: int, scored: bool) -> list[str]:
+        """As `parse_lines`, but in the form of the model's treebank, and each with all its newlines."""
+        form, tokens = TreebankForm(self.model), [self.tokens(sentence, tokenized) for sentence in sentences]
+        typed = [
+            typed_forms(sentence, own, tokenized, self.tokeniser.no_punctuation)
+            for sentence, own in zip(sentences, tokens, strict=True)
+        ]
+        lists: list[Ranked] = [[] for _ in sentences]
+        if parsable := [place for place, own in enumerate(tokens) if is_parsable(own)]:
+            parses = self.model.parses([tokens[place] for place in parsable], k, beam=self.beam)
+            for place, ranked in zip(parsable, form.ranked(*parses, [typed[at] for at in parsable]), strict=True):
+                lists[place] = ranked
+        if form.is_conllu:
+            return [conllu_item(ranked, words, scored) for ranked, words in zip(lists, typed, strict=True)]
+        return [f"{_item(ranked, scored)}\n" for ranked in lists]
 
 
 class NeuralParser(SentenceParser):
@@ -129,16 +144,22 @@ def open_parser(
     return ModelParser(Model(name), beam)
 
 
+def _item(ranked: Ranked, scored: bool) -> str:
+    if not scored:
+        return ranked[0][1] if ranked else FAILURE
+    return "".join(f"{score:.4f}\t{tree}\n" for score, tree in ranked) or f"{FAILURE}\n"
+
+
 def is_failure(item: str) -> bool:
-    """Of an item that `parse_lines` gave."""
-    return item.startswith(FAILURE)
+    """Of an item that `parse_lines` or `treebank_items` gave."""
+    return item.startswith((FAILURE, NO_PARSE))
 
 
-def report_failures(failures: int, sentences: int) -> None:
+def report_failures(failures: int, sentences: int, stand_in: str = FAILURE) -> None:
     if failures:
         log.warning(
             "%s of %s sentences have no parse, being empty or too long; each stands as %s.",
             f"{failures:,}",
             f"{sentences:,}",
-            FAILURE,
+            stand_in,
         )

@@ -1,8 +1,9 @@
 """A model's own best trees."""
 
 import heapq
+from itertools import chain, islice
 from operator import itemgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from treelet_lm.corpus.writing import to_nltk
 from treelet_lm.errors import InputError
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.records import LOG10_OF_E
-from treelet_lm.model.sentences import Tokens, is_parsable, leaves_of_lists
+from treelet_lm.model.sentences import Sentence, Tokens, is_parsable, leaves_of_lists
 from treelet_lm.model.settings import Settings, check_k
+from treelet_lm.model.treebank_form import TreebankForm, is_treebank_format
+from treelet_lm.model.typed_words import typed_forms
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.scoring.labelling import labelled_trees
 from treelet_lm.scoring.methods import best_parses
@@ -19,8 +22,6 @@ from treelet_lm.support.arrays import starts_of
 from treelet_lm.trees import Trees
 
 if TYPE_CHECKING:
-    import nltk
-
     from treelet_lm.model.model import Model
 
 TEXT = "TEXT"  # the label above the trees of a line's sentences, if it has several
@@ -44,22 +45,36 @@ def own_parses(
     return trees.in_lists(sizes), scores
 
 
-def parses_of_line(
-    model: "Model", sentences: list[Tokens], k: int, settings: Settings
-) -> list[tuple["nltk.Tree", float]]:
+def parses_of_line(model: "Model", line: Sentence, k: int, settings: Settings, format: str) -> list[tuple[Any, float]]:
     """The k likeliest ways to choose a tree for each sentence."""
     import nltk
 
+    form, sentences = TreebankForm(model) if is_treebank_format(format) else None, model.cut(line, settings)
     trees, scores = own_parses(model, sentences or [[]], k, settings.mix, settings.chosen_beam)
-    found = iter(to_nltk(trees))
-    best: list[tuple[list[nltk.Tree], float]] = [([], 0.0)]
-    for logs in scores:
-        ranked = [(next(found), log) for log in logs]
+    if form is None:
+        found = iter(to_nltk(trees))
+        lists = [[(log, next(found)) for log in logs] for logs in scores]
+    else:
+        every = list(chain.from_iterable(sentences))
+        typed = iter(typed_forms(line, every, settings.tokenized, model.tokeniser.no_punctuation))
+        lists = form.ranked(trees, scores, [list(islice(typed, len(tokens))) for tokens in sentences])
+        if form.is_conllu:
+            return [("".join(chosen), total) for chosen, total in _likeliest(lists, k)]
+        lists = [[(log, nltk.Tree.fromstring(text)) for log, text in ranked] for ranked in lists]
+    return [
+        (chosen[0] if len(chosen) == 1 else nltk.Tree(TEXT, chosen), total) for chosen, total in _likeliest(lists, k)
+    ]
+
+
+def _likeliest(lists: list[list[tuple[float, Any]]], k: int) -> list[tuple[list[Any], float]]:
+    """The k best ways to take one item from each list."""
+    best: list[tuple[list[Any], float]] = [([], 0.0)]
+    for ranked in lists:
         # The i-th best so far with the j-th best tree comes after i * j - 1 other pairs.
         longer = (
             ([*chosen, tree], total + log)
             for rank, (chosen, total) in enumerate(best, 1)
-            for tree, log in ranked[: k // rank]
+            for log, tree in ranked[: k // rank]
         )
         best = heapq.nlargest(k, longer, key=itemgetter(1))
-    return [(chosen[0] if len(chosen) == 1 else nltk.Tree(TEXT, chosen), total) for chosen, total in best]
+    return best

@@ -33,6 +33,10 @@ def sentences_of(line: Sentence, tokeniser: Tokeniser, tokenized: bool, splits: 
     return [tokens for piece in pieces if (tokens := tokens_of(piece, tokeniser, tokenized))]
 
 
+def as_line(sentence: Sentence) -> str:
+    return _encodable(sentence) if isinstance(sentence, str) else " ".join(_listed(sentence))
+
+
 def text_of(line: Sentence, sentences: list[Tokens]) -> str:
     """What a record shows of a line."""
     if isinstance(line, str):

@@ -5,17 +5,63 @@ So it is enough to walk along both, whatever the language.
 """
 
 import functools
+import re
 from bisect import bisect_left
-from itertools import accumulate
+from itertools import accumulate, pairwise, takewhile
+from typing import NamedTuple
 
 from treelet_lm.language.normalise import normalise
-from treelet_lm.language.plain import decoded
-from treelet_lm.model.sentences import Tokens
+from treelet_lm.language.plain import decoded, without_markers
+from treelet_lm.language.punctuation import is_punctuation
+from treelet_lm.model.sentences import Sentence, Tokens, as_line
 
 SUPPLIED = -1  # for a token that was not typed
 
 _MARKERS = ("<s>", "</s>")
 _MOST_DROPPED = 12  # characters in a row
+_CHARACTER = re.compile(r"&#?\w+;|(?i:-[LR][RSC]B-)|\S[\u0300-\u036f\u1160-\u11ff\u3099\u309a]*")
+_SPACE = re.compile(r"\s")
+
+
+class Typed(NamedTuple):
+    form: str  # a token as it was typed; empty if it was supplied
+    is_spaced: bool  # white space or the end of the line follows it
+
+
+def typed_forms(line: Sentence, tokens: Tokens, tokenized: bool, no_punctuation: bool = False) -> list[Typed]:
+    """One for each token. Together they hold all that was typed but white space, and the markers of a sentence.
+
+    With `no_punctuation` they also leave out the marks that the tokens do.
+    """
+    text = without_markers(as_line(line)).strip()
+    words = text.split()
+    is_cut = (tokenized or not isinstance(line, str)) and not no_punctuation
+    if words == tokens or (is_cut and len(words) == len(tokens)):
+        return [Typed(word, True) for word in words]
+    characters = list(_CHARACTER.finditer(text))
+    last = origins([character[0] for character in characters], tokens)
+    ends = {characters[at].end(): place for place, at in reversed(list(enumerate(last))) if at != SUPPLIED}
+    ends = dict(sorted(ends.items())) or {len(text): 0}
+    # What the tokeniser dropped goes with the token that it touches.
+    cuts = [space.start() if (space := _SPACE.search(text, end, later)) else end for end, later in pairwise(ends)]
+    forms = [Typed("", True)] * len(tokens)
+    for place, (begin, end) in zip(ends.values() if tokens else (), pairwise([0, *cuts, len(text)]), strict=False):
+        forms[place] = Typed(" ".join(text[begin:end].split()), not text[end : end + 1].strip())
+    return list(map(_unpunctuated, forms, tokens)) if no_punctuation else forms
+
+
+def _unpunctuated(typed: Typed, token: str) -> Typed:
+    """With no more marks at either end than the token has."""
+    characters = [character[0] for character in _CHARACTER.finditer(typed.form)]
+    extra = [
+        max(
+            len(list(takewhile(is_punctuation, characters[::way])))
+            - len(list(takewhile(is_punctuation, token[::way]))),
+            0,
+        )
+        for way in (1, -1)
+    ]
+    return Typed("".join(characters[extra[0] : len(characters) - extra[1]]) or token, True)
 
 
 def origins(words: list[str], tokens: Tokens) -> list[int]:

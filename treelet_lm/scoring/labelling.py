@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from treelet_lm.corpus.nodes import trees_of_nodes
 from treelet_lm.events.alphabet import Alphabet
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.strings import Strings
@@ -16,17 +17,4 @@ def labelled_trees(alphabet: Alphabet, symbol: Array, end: Array, words: Strings
     labels: dict[str, int] = {}
     label_of = np.empty(used[-1] + 1, np.int32)
     label_of[used] = [labels.setdefault(alphabet.labels[one], len(labels)) for one in used.tolist()]
-    roots = [0]
-    while roots[-1] < len(end):
-        roots.append(int(end[roots[-1]]))
-    return Trees(
-        labels=list(labels),
-        words=words,
-        label=label_of[symbol],
-        word=word,
-        end=end,
-        temporal=np.zeros(len(word), np.bool_),
-        roots=np.array(roots),
-        line=np.ones(len(roots) - 1, np.int64),
-        rank=np.zeros(len(roots) - 1, np.int32),
-    )
+    return trees_of_nodes(list(labels), words, label_of[symbol], word, end)

@@ -19,6 +19,7 @@ from treelet_lm.corpus.treebank import Chunk, ParsedChunk, Skipped, SkipReport, 
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.reporting import progress
+from treelet_lm.training.examples import add_examples, root_label
 from treelet_lm.training.job import Job
 from treelet_lm.training.shards import RAW, READY, Shard, add_trees
 from treelet_lm.training.workspace import finished, key_of, working_file
@@ -38,6 +39,7 @@ class ReadChunk(NamedTuple):
     is_english: bool  # as far as its tags and words show; True if nobody asked
     has_raw: bool
     ready_by: str | None  # the hash of the transforms that its ready trees went through, if it has any
+    root: str | None  # the label that its trees had for their root
     may_be_revised: bool  # and so is converted if the corpus holds classic trees too
     styles: dict[str, str]  # for each tokenisation in it, a file that follows it
     # As in ParsedChunk, so that a SkipReport can take this instead.
@@ -122,6 +124,7 @@ class _Reader:
                 "is_english": is_english,
                 "has_raw": has_raw,
                 "ready_by": chunk.transforms or (pipeline and pipeline.digest),
+                "root": root_label(chunk.data),
                 "may_be_revised": may_be_revised,
                 "styles": styles,
                 "skipped": parsed.skipped,
@@ -135,6 +138,7 @@ class _Reader:
             if pipeline or not is_raw:
                 ready = pipeline.apply(trees) if pipeline and is_raw and len(trees) else trees
                 metadata |= add_trees(writer, READY, cased(ready, self.lowercase, pipeline))
+                metadata |= add_examples(writer, trees) if is_raw else {}
             writer.finish(metadata)
         return ReadChunk.of(path, metadata)
 

@@ -9,6 +9,7 @@ from treelet_lm.language.language import Language, shipped
 from treelet_lm.language.tokenise import Style
 from treelet_lm.support.reporting import log, progress
 from treelet_lm.support.storage import ArrayFile
+from treelet_lm.training.examples import add_examples
 from treelet_lm.training.job import Job, Recipe
 from treelet_lm.training.reading import ReadChunk, cased, check_transforms
 from treelet_lm.training.shards import RAW, READY, Corpus, Shard, add_trees
@@ -115,8 +116,9 @@ def _transformed(pipeline: Pipeline, lowercase: bool, no_punctuation: bool, task
         trees = shard.load(form=RAW if is_raw else READY)[0]
         trees = to_classic(trees) if converts else trees
         trees = without_punctuation(trees)[0] if no_punctuation else trees
-        trees = cased(pipeline.apply(trees) if is_raw and len(trees) else trees, lowercase, pipeline)
+        ready = cased(pipeline.apply(trees) if is_raw and len(trees) else trees, lowercase, pipeline)
         with working_file(path) as writer:
-            size = len(trees), int((trees.word != PHRASE).sum())
-            writer.finish(add_trees(writer, READY, trees) | {"size": size})
+            size = len(ready), int((ready.word != PHRASE).sum())
+            examples = add_examples(writer, trees) if is_raw else {}
+            writer.finish(add_trees(writer, READY, ready) | examples | {"size": size})
     return Shard(path, *ArrayFile(path).metadata["size"])

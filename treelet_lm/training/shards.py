@@ -14,6 +14,7 @@ from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
 READY, RAW = "ready/", "raw/"  # a shard's trees after the transforms, and before them
+EXAMPLES = "examples/"  # a sample of those before them
 
 
 class Shard(NamedTuple):

@@ -1,6 +1,7 @@
 """The stages of training, in order. Each has a file of its own, which says what it takes and gives."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
@@ -8,8 +9,9 @@ from treelet_lm.errors import InputError
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.language.language import Language
 from treelet_lm.language.tokenise import Style
-from treelet_lm.model.contents import ModelWriter
-from treelet_lm.model.parsers import open_parser
+from treelet_lm.model.contents import ModelWriter, Part
+from treelet_lm.model.parsers import ModelParser, open_parser
+from treelet_lm.restoring.examples import PART
 from treelet_lm.support.parallel import started
 from treelet_lm.support.reporting import log
 from treelet_lm.support.strings import Lexicon
@@ -17,6 +19,7 @@ from treelet_lm.training.budget import MEGABYTE
 from treelet_lm.training.census import Pairs, ids_from, rule_table, take_census
 from treelet_lm.training.counting import count_chains, counted_chains
 from treelet_lm.training.estimating import write_chains
+from treelet_lm.training.examples import examples_part
 from treelet_lm.training.first_pass import learn_parser
 from treelet_lm.training.inputs import Given
 from treelet_lm.training.job import Job
@@ -45,6 +48,7 @@ class Prepared(NamedTuple):
     dev: Corpus | None
     pipeline: Pipeline
     record: dict[str, Any]  # of what was read, for the model's metadata
+    examples: Callable[[], Part | None]  # of the treebank's own form
 
 
 def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format: str | None) -> Prepared:
@@ -53,10 +57,10 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
     dev_reading, reading = _read(job, pipeline, dev), _read(job, pipeline, given)
     if reading.chunks:
         pipeline = final_pipeline(job.recipe, reading.chunks)
-    styles, identity = styles_of(reading.chunks), None
+    styles, identity, lent = styles_of(reading.chunks), None, None
     if given.texts:
         has_treebanks = bool(reading.chunks)
-        identity, style = _read_text(job, pipeline, given, parser, input_format, reading)
+        identity, style, lent = _read_text(job, pipeline, given, parser, input_format, reading)
         if reading.chunks and not has_treebanks:
             pipeline = final_pipeline(job.recipe, reading.chunks)
         styles.setdefault(style, given.texts[0].name)
@@ -64,6 +68,10 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
         raise InputError("the input holds no trees" if not given.texts else "the input holds no sentences")
     tokenisation = common_style(styles, pipeline)
     corpus = settled(job, reading.chunks, pipeline, styles.get("classic") if tokenisation == "classic" else None)
+    roots = Counter[str | None]()
+    for chunk in reading.chunks:
+        roots[chunk.root] += 0 if chunk.transforms else chunk.shard.words
+    examples = partial(examples_part, corpus, pipeline, roots.most_common(1)[0][0], lent)
     if job.recipe.dedup:
         corpus = without_repeats(corpus, job.budget)
     record = {
@@ -79,7 +87,8 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
     if dev and tokenisation == "revised" and "classic" in styles_of(dev_reading.chunks):
         log.warning("--dev keeps hyphenated words whole, and the inputs split them; weights may fit badly.")
     classic = styles.get("classic", "the input") if tokenisation == "classic" else None
-    return Prepared(corpus, settled(job, dev_reading.chunks, pipeline, classic) if dev else None, pipeline, record)
+    held_out = settled(job, dev_reading.chunks, pipeline, classic) if dev else None
+    return Prepared(corpus, held_out, pipeline, record, examples)
 
 
 def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
@@ -96,6 +105,7 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
     beside = budget.threads(_ROOM_FOR_SIDE_WORK).count > 1
     parser = started(partial(learn_parser, corpus, contexts, pairs), beside)
     sample = started(partial(held_out_sample, chosen, contexts, rules, network), beside)
+    examples = started(prepared.examples, beside)
 
     write_chains(job, counted_chains(contexts, rules), count_chains(job, corpus, contexts, rules), writer)
     budget.tables = tables  # the runs are gone
@@ -118,6 +128,8 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
     }
     del held_out, sample
     budget.tidy()
+    if part := examples():
+        writer.add_part(PART, part, required=False)
     writer.finish_model(prepared.pipeline, contexts, rules, parser(), training)
     return training
 
@@ -149,8 +161,8 @@ def _read(job: Job, pipeline: Pipeline | None, given: Given | None) -> Reading:
 
 def _read_text(
     job: Job, pipeline: Pipeline | None, given: Given, source: Any, input_format: str | None, reading: Reading
-) -> tuple[str, Style]:
-    """Returns the parser's identity and tokenisation. A parser that does not fit is refused at once."""
+) -> tuple[str, Style, Part | None]:
+    """Returns the parser's identity, tokenisation and examples. A parser that does not fit is refused at once."""
     styles = styles_of(reading.chunks)
     parser = open_parser(source, common_style(styles, None) if styles else None)
     if pipeline:
@@ -158,11 +170,16 @@ def _read_text(
     if parser.transforms and parser.tokenisation == "revised" and "classic" in styles:
         raise refuse_revised(parser.name, styles["classic"])
     identity, style, first = parser.identity, parser.tokenisation, len(reading.chunks)
+    examples = parser.model.contents.parts.get(PART) if isinstance(parser, ModelParser) else None
     chunks = parsed_chunks(job, parser, given.texts, input_format)
     del parser
     read_pieces(job, pipeline, chunks, reading)
     reading.chunks[first:] = [chunk._replace(styles={style: chunk.source}) for chunk in reading.chunks[first:]]
-    return identity, style
+    return (
+        identity,
+        style,
+        examples and Part(examples.settings, {name: array.copy() for name, array in examples.arrays.items()}),
+    )
 
 
 def _described(given: Given, trees: Counter[str]) -> list[dict[str, Any]]:

@@ -1,0 +1,127 @@
+"""A model's parses as its training treebank had its trees: in brackets or as CoNLL-U, over the words as typed."""
+
+import re
+import threading
+from dataclasses import replace
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from treelet_lm.corpus.writing import format_trees
+from treelet_lm.errors import InputError, SettingError
+from treelet_lm.labels import ROOT
+from treelet_lm.model.typed_words import Typed
+from treelet_lm.restoring.examples import PART, Examples
+from treelet_lm.restoring.restorer import ANY_RELATION, ROOT_RELATION, Arcs, Restorer
+from treelet_lm.support.arrays import starts_of
+from treelet_lm.support.strings import Strings
+from treelet_lm.trees import PHRASE, Trees
+
+if TYPE_CHECKING:
+    from treelet_lm.model.model import Model
+
+FORMATS = ("model", "treebank")
+NO_PARSE = "# no parse: the sentence is too long"  # in CoNLL-U
+
+_TREES_AT_ONCE = 500
+_NEXT_PART = re.compile(r"(?<=[A-Z])_(?=[A-Z]).*")  # of a multiword token's tag
+_LOCK = threading.Lock()
+_LATEST: dict[str, Restorer] = {}  # by digest, since a cluster's worker opens the model anew for each batch
+
+
+def is_treebank_format(name: str) -> bool:
+    if name not in FORMATS:
+        raise SettingError(f"--format is model or treebank, not {name!r}")
+    return name == "treebank"
+
+
+class TreebankForm:
+    def __init__(self, model: "Model") -> None:
+        contents = model.contents
+        self._part, self._digest = contents.parts.get(PART), model.digest
+        settings = self._part.settings if self._part else {"root": ROOT, "dependencies": False}
+        self._root, self.is_conllu = settings["root"], settings["dependencies"]
+        self._is_transformed = bool(contents.pipeline.names or contents.pipeline.language.dependencies)
+        if self._is_transformed and not self._part:
+            reason = (
+                "is of format 1, which keeps nothing of its treebank's own labels and brackets; train it again"
+                if contents.file.version == 1
+                else "was trained only on transformed trees, so it never saw its treebank's own labels and brackets; "
+                "train it on trees that parse --format treebank wrote, or add some of the treebank"
+            )
+            raise InputError(f"{model.path}: cannot write --format treebank, since it {reason}")
+
+    def ranked(
+        self, trees: Trees, scores: list[list[float]], typed: list[list[Typed]]
+    ) -> list[list[tuple[float, str]]]:
+        """From `Model.parses`. Of several trees that come out alike, only the likeliest stays."""
+        leaves = [words for words, logs in zip(typed, scores, strict=True) for _ in logs]
+        texts: list[str] = []
+        for begin in range(0, len(trees), _TREES_AT_ONCE):
+            some = trees.select(np.arange(len(trees)) // _TREES_AT_ONCE == begin // _TREES_AT_ONCE)
+            texts += self._texts(some, leaves[begin : begin + _TREES_AT_ONCE])
+        lists, remaining = [], iter(texts)
+        for logs in scores:
+            best: dict[str, float] = {}
+            for log in logs:
+                best.setdefault(next(remaining), log)
+            lists.append([(log, text) for text, log in best.items()])
+        return lists
+
+    def _texts(self, trees: Trees, typed: list[list[Typed]]) -> list[str]:
+        """A token that nobody typed, such as a stop after a last `U.S.`, is left out."""
+        is_typed = np.zeros(len(trees.word), np.bool_)
+        is_typed[trees.word != PHRASE] = [bool(word.form) for word in chain.from_iterable(typed)]
+        before = starts_of(is_typed)
+        trees = trees.without(before[trees.end] == before[:-1])
+        typed = [[word for word in words if word.form] for words in typed]
+        if self.is_conllu:
+            return list(map(_conllu, self._restorer().arcs(trees), typed))
+        trees = self._restorer().trees(trees) if self._is_transformed else trees
+        # NLTK ends a leaf at any white space, and takes a bracket after a backslash as a part of it.
+        words = Strings.of(word.form.replace(" ", "_") for word in chain.from_iterable(typed))
+        word = np.where(trees.word == PHRASE, PHRASE, np.cumsum(trees.word != PHRASE) - 1).astype(np.int32)
+        lines = format_trees(replace(trees, words=words, word=word))
+        tops = trees.roots[:-1] + 1
+        can_be_bare = (trees.end[tops] == trees.roots[1:]) & (trees.word[tops] == PHRASE)
+        return [self._rooted(line, bare).replace("\\)", "\\ )") for line, bare in zip(lines, can_be_bare, strict=True)]
+
+    def _rooted(self, line: str, can_be_bare: bool) -> str:
+        inner = line.partition(" ")[2][:-1]
+        if self._root is None:
+            return inner if can_be_bare else line
+        return f"({self._root} {inner})"
+
+    def _restorer(self) -> Restorer:
+        with _LOCK:
+            if self._digest not in _LATEST:
+                assert self._part
+                _LATEST.clear()
+                _LATEST[self._digest] = Restorer(Examples.loaded(*self._part))
+            return _LATEST[self._digest]
+
+
+def conllu_item(ranked: list[tuple[float, str]], typed: list[Typed], scored: bool) -> str:
+    """One sentence's analyses. A scorer wants every word, so those of a too long sentence hang from its first."""
+    if ranked:
+        return "".join(
+            f"# rank = {rank}\n# log10_prob = {log:.4f}\n{text}" if scored else text
+            for rank, (log, text) in enumerate(ranked, 1)
+        )
+    if not (words := [word for word in typed if word.form]):
+        return ""
+    others = len(words) - 1
+    flat = Arcs(["X"] * len(words), [0] + [1] * others, [ROOT_RELATION] + [ANY_RELATION] * others)
+    return f"{NO_PARSE}\n{_conllu(flat, words)}"
+
+
+def _conllu(arcs: Arcs, words: list[Typed]) -> str:
+    """With the blank line that ends it."""
+    text = "".join(word.form + " " * word.is_spaced for word in words).rstrip()
+    rows = (
+        f"{place}\t{word.form}\t_\t{_NEXT_PART.sub('', tag)}\t_\t_\t{head}\t{relation}\t_\t"
+        f"{'_' if word.is_spaced else 'SpaceAfter=No'}\n"
+        for place, (word, tag, head, relation) in enumerate(zip(words, *arcs, strict=True), 1)
+    )
+    return f"# text = {text}\n{''.join(rows)}\n"
