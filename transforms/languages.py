@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from treelet_lm.corpus.dependencies import are_dependencies, glued
-from treelet_lm.language.language import Language, shipped
+from treelet_lm.language.language import Heads, Language, shipped
 from treelet_lm.language.learning_syntax import learn_head_rules, learn_word_roles, with_clause_roles
+from treelet_lm.language.learning_tags import learn_tag_groups
 from treelet_lm.language.learning_text import learn_cuts, learn_sentence_ends
-from treelet_lm.language.learning_words import learn_words, tag_counts
+from treelet_lm.language.learning_words import learn_words, punctuation_in, tag_counts
 from treelet_lm.support.arrays import looked_up, starts_of
 from treelet_lm.support.strings import Strings
 from treelet_lm.transforms.head_rules import head_words
-from treelet_lm.transforms.pipeline import Pipeline
+from treelet_lm.transforms.pipeline import BEFORE_HEADS, Pipeline
 from treelet_lm.transforms.word_lists import WordLists
 from treelet_lm.trees import PHRASE, Trees
 
@@ -45,13 +46,17 @@ def are_english(trees: Trees) -> bool:
 def learn_language(batches: Iterable[Trees], transforms: tuple[str, ...]) -> Language:
     """From a sample of trees as they were read. Clauses are sought in the trees as `transforms` leave them."""
     trees = _joined(list(batches))
-    tagged, sentences = tag_counts(trees), list(trees.sentences())
+    tagged, sentences, is_glued = tag_counts(trees), list(trees.sentences()), glued(trees)
+    skipped = _ENGLISH_TRANSFORMS.union(BEFORE_HEADS if are_dependencies(trees) else ())
+    merges = "merge_tags" in Pipeline.of(transforms, Language(skipped_transforms=skipped)).names
+    if counts_as := learn_tag_groups(trees, punctuation_in(tagged)) if merges else {}:
+        trees = Pipeline(("merge_tags",), Language(heads=Heads(counts_as=counts_as))).apply(trees)
+        tagged = tag_counts(trees)
     language = learn_words(tagged)
-    heads = language.heads._replace(rules=learn_head_rules(trees, language.heads.punctuation))
-    is_glued = glued(trees)
+    heads = language.heads._replace(counts_as=counts_as, rules=learn_head_rules(trees, language.heads.punctuation))
     language = language._replace(
         name=LEARNED,
-        skipped_transforms=_ENGLISH_TRANSFORMS,
+        skipped_transforms=skipped,
         heads=heads,
         text=learn_sentence_ends(sentences),
         cuts=learn_cuts(sentences, is_glued.tolist() if is_glued.any() else None),

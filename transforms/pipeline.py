@@ -16,6 +16,8 @@ from treelet_lm.trees import Trees
 
 Transform = Callable[[Trees, WordLists], Trees]
 
+BEFORE_HEADS = ("merge_tags", "lift_stops")  # for bracketed trees in a learned language; the others skip them
+
 
 @dataclass(frozen=True)
 class Pipeline:
@@ -28,8 +30,10 @@ class Pipeline:
 
     @staticmethod
     def of(names: Iterable[str], language: Language) -> "Pipeline":
-        """Of those of a config's transforms that suit the language."""
-        return Pipeline(tuple(name for name in names if name not in language.skipped_transforms), language)
+        """Of those of a config's transforms that suit the language, after two more if the config marks heads."""
+        names = tuple(names)
+        before = [name for name in BEFORE_HEADS if "heads" in names and name not in names]
+        return Pipeline(tuple(name for name in (*before, *names) if name not in language.skipped_transforms), language)
 
     def apply(self, trees: Trees) -> Trees:
         for _, trees_so_far in self.steps(trees):

@@ -11,6 +11,7 @@ from benchmarks.texts import spread, tokens_in
 from treelet_lm.corpus.treebank import read_trees
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.parsing.parser import MAX_WORDS
+from treelet_lm.support.parallel import batched
 from treelet_lm.training.ngram import train_ngram
 
 
@@ -27,6 +28,7 @@ def run(
 
     Without `test`, the bracketed trees of `train` are dealt into ten parts, 50 at a time, and one `part` is held out.
     Tokens are compared with those of the trees, on the `# text` lines of CoNLL-U, by a model with an open vocabulary.
+    Bracketed trees in a script without spaces give their text by joining their words.
     """
     if test is None:
         train, test = _held_out(train, part, work)
@@ -54,7 +56,10 @@ def run(
         "words trained a CPU second": counts.total() / training,
         "words scored a CPU second": words / scoring,
     }
-    paragraphs = list(paragraphs_in(test))
+    if model.tokeniser.language.cuts.unspaced and not any(paragraphs_in(test)):
+        paragraphs = [["".join(tokens) for tokens in five] for five in batched(all_sentences, 5)]
+    else:
+        paragraphs = list(paragraphs_in(test))
     texts = [text for paragraph in paragraphs for text in paragraph]
     if len(texts) == len(all_sentences):
         tokeniser = treelet_lm.train(train, "pcfg", output=work / "open.tlm", jobs=jobs).tokeniser

@@ -13,7 +13,7 @@ GIGAWORD_START = re.compile(r"\s*<DOC(?:\s[^<>]*)?>\s*$")
 
 _WINDOW = 1000  # lines that are judged together
 _WIDTHS = range(20, 161)  # at which text is ever wrapped
-_FINISHED = re.compile(r"""[.?!…](?: ?(?:["'”’»)\]]|-RRB-|&quot;))*$""")
+_FINISHED = re.compile(r"""[.?!…。！？।؟۔](?: ?(?:["'”’»“«」』)\]]|-RRB-|&quot;))*$""")
 _BROKEN_WORD = re.compile(r"(?<=\w-)\n(?!(?:and|or|to)\b)")
 _TAG = re.compile(r"<(/?[A-Z][A-Z_0-9]*)(?:\s[^<>]*)?>")
 _TYPE = re.compile(r"""\btype\s*=\s*["']?(\w+)""")

@@ -123,6 +123,8 @@ def boundaries(atoms: list[str], following: str, unspaced: Names) -> Iterator[tu
             f"l {w2} {w1}|",
             f"l {w1}|{w}",
             f"r |{w} {ww}",
+            f"r {s1[:1].lower()}|{w} {ww}",
+            f"l {w2} {w1}|{s[:1].lower()}",
             f"w {w2} {w1}|{w}",
             f"w {w1}|{w} {ww}",
         ]  # fmt: skip

@@ -18,7 +18,8 @@ _USUAL_STOPS = "。．！？｡؟۔।॥։።፧။"
 _FOLLOWS_CLOSELY = re.compile(r"[.,;:!?%]+|''|-R[RSC]B-|['-][^\W\d_]+|[^\W\d_]'[^\W\d_]")
 _LEADS_CLOSELY = re.compile(r"``?|[¿¡]|-L[RSC]B-|[^\W\d_]+'")
 _SPACED_NUMBER, _SPACED_WORD = re.compile(rf"\d{NO_BREAK_SPACE}\d\d\d"), re.compile(rf"[^\W\d]{NO_BREAK_SPACE}[^\W\d]")
-_EPOCHS, _STEP, _MARGIN = 5, USUAL // 5, USUAL // 2
+_LEAST_EPOCHS, _MOST_EPOCHS, _ENOUGH_STEPS = 4, 40, 60_000
+_STEP, _MARGIN = USUAL // 5, USUAL // 2
 _MOST_ENDINGS, _MOST_STARTERS = 50, 60
 
 Sentences = list[list[str]]
@@ -37,7 +38,7 @@ def learn_cuts(sentences: Sentences, glued: list[bool] | None) -> Cuts:
     unspaced = _unspaced_scripts(counts, joints) if is_known else _scripts_in(counts).keys() & _USUALLY_UNSPACED
     cuts = Cuts(
         unspaced=Names(unspaced),
-        endings=_endings(joints, unspaced),
+        endings=_endings(joints, unspaced, least=max(5, counts.total() // 10_000)),
         spaced_numbers=any(NO_BREAK_SPACE in word and _SPACED_NUMBER.search(word) for word in counts),
         spaced_words=100 * sum(counts[word] for word in counts if _SPACED_WORD.search(word)) > counts.total(),
         opening_quotes=3 * counts["``"] >= counts["''"],
@@ -119,13 +120,12 @@ def _unspaced_scripts(counts: Counter[str], joints: Counter[tuple[str, str]]) ->
     return found | (_USUALLY_UNSPACED if found & _USUALLY_UNSPACED else set())
 
 
-def _endings(joints: Counter[tuple[str, str]], unspaced: set[str]) -> Names:
+def _endings(joints: Counter[tuple[str, str]], unspaced: set[str], least: int) -> Names:
     endings = Counter[str]()
     for (_, right), count in joints.items():
         if count and script_of(right[0]) not in unspaced:
             endings[atoms_of(right, Cuts())[0].lower()] += count
-    least = max(2, joints.total() // 100)
-    return Names(ending for ending, count in endings.most_common(_MOST_ENDINGS) if count >= least and count >= 5)
+    return Names(ending for ending, count in endings.most_common(_MOST_ENDINGS) if count >= least)
 
 
 def _examples(chunks: Counter[Chunk], cuts: Cuts) -> Iterator[tuple[int, list[str], int]]:
@@ -147,11 +147,11 @@ def _weights(examples: list[tuple[int, list[str], int]]) -> dict[str, int]:
     weights: dict[str, int] = {}
     lateness = Counter[str]()  # each update times the step at which it was made, for the average
     examples = sorted(examples, key=lambda example: zlib.crc32(example[1][-1].encode()))
-    steps = _EPOCHS * len(examples)
-    for step, (usual, features, sign) in enumerate(examples * _EPOCHS):
+    examples *= min(max(_ENOUGH_STEPS // max(len(examples), 1), _LEAST_EPOCHS), _MOST_EPOCHS)
+    for step, (usual, features, sign) in enumerate(examples):
         if sign * (usual + sum(filter(None, map(weights.get, features)))) < _MARGIN:
             for feature in features:
                 weights[feature] = weights.get(feature, 0) + sign * _STEP
                 lateness[feature] += sign * _STEP * step
-    averages = {feature: round(weights[feature] - lateness[feature] / steps) for feature in sorted(weights)}
+    averages = {feature: round(weights[feature] - lateness[feature] / len(examples)) for feature in sorted(weights)}
     return {feature: weight for feature, weight in averages.items() if weight}

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from treelet_lm.language.word_classes import script_of
 from treelet_lm.trees import PHRASE, Trees
 
 _NEW_WORDS = 0.03  # a tag is closed if less than this share of its tokens are words seen once
-_MOST_CLOSED_WORDS, _LEAST_CLOSED_COUNT = 150, 20
+_MOST_CLOSED_WORDS, _LEAST_CLOSED_COUNT = 80, 20
 _MOST_SCRIPTS, _MOST_SUFFIXES, _LONGEST_SUFFIX = 3, 30, 4
 _LEAST_GAIN = 15  # of a suffix, in nats over all the rare words
 _RARE = 2
@@ -42,7 +41,7 @@ def learn_words(tagged: TagCounts) -> Language:
     for tag, words in tagged.items():
         for word, count in zip(language.lowered("\n".join(words)).split("\n"), words.values(), strict=True):
             lowered[tag][word] += count
-    punctuation = {tag for tag, words in tagged.items() if 2 * _tokens(words, filter(is_word, words)) < words.total()}
+    punctuation = punctuation_in(tagged)
     closed = {tag for tag, words in lowered.items() if list(words.values()).count(1) < _NEW_WORDS * words.total()}
     frequent = sum((lowered[tag] for tag in sorted(closed | punctuation)), Counter()).most_common(_MOST_CLOSED_WORDS)
     rare = [(word, tag) for tag, words in lowered.items() for word in words if words[word] <= _RARE and word.isalpha()]
@@ -51,11 +50,14 @@ def learn_words(tagged: TagCounts) -> Language:
         suffixes=_suffixes(rare),
         scripts=_scripts([word for word, _ in rare]),
     )
-    return language._replace(words=classes, heads=Heads(punctuation=Names(punctuation), closed_tags=Names(closed)))
+    return language._replace(words=classes, heads=Heads(punctuation=punctuation, closed_tags=Names(closed)))
 
 
-def _tokens(counts: Counter[str], words: Iterable[str]) -> int:
-    return sum(counts[word] for word in words)
+def punctuation_in(tagged: TagCounts) -> Names:
+    """The tags whose tokens mostly have no letter or digit."""
+    return Names(
+        tag for tag, words in tagged.items() if 2 * sum(map(words.__getitem__, filter(is_word, words))) < words.total()
+    )
 
 
 def _scripts(words: list[str]) -> tuple[str, ...]:
