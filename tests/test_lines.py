@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from conftest import SAMPLE
 
-from treelet_lm import InputError, Model
+from treelet_lm import InputError, Model, train
 from treelet_lm.evaluation.kenlm import KenlmModel
 from treelet_lm.training.arpa import write_arpa
 from treelet_lm.training.ngram import train_ngram
@@ -168,3 +168,9 @@ def test_parse_takes_a_beam(run, sample_model):
     for beam in (0.9, 1e-7):
         assert scores("--beam", beam) == pytest.approx([sample_model.parse(SECOND, beam=beam)[0][1]], abs=1e-4)
     assert scores("--beam", 0.9) <= scores() <= scores("--beam", 1e-7)
+
+
+@pytest.mark.parametrize(("tag", "opening"), [("``", "`"), ("''", "'")])
+def test_a_single_quote_opens_as_in_the_models_treebank(tag, opening):
+    model = train([f"(S ({tag} {opening}) (NP (NNS Owls)) (VP (VBP hoot)) ('' '))"] * 2, "pcfg", language="english")
+    assert model.tokens("'Owls hoot'") == model.tokens("‘Owls hoot’") == [opening, "Owls", "hoot", "'"]

@@ -47,7 +47,10 @@ class Tokeniser:
         if tokenized:
             return self.respelled(split_tokens(with_plain_spaces(without_markers(line), self._is_known)))
         if self.language.text.penn_tokens:
-            return self._scored(tokenise(line, self.style, self._is_known, self.language.text))
+            tokens = self._scored(tokenise(line, self.style, self._is_known, self.language.text))
+            if "`" in tokens and not self._is_known("`") and self._is_known("'"):  # its treebank opens them so too
+                return ["'" if token == "`" else token for token in tokens]
+            return tokens
         line = NO_BREAK_SPACE.join(plain(line).split()) if self.language.cuts.spaced_words else plain(line)
         return self.respelled(self._cutter.tokens(with_plain_spaces(line, self._is_known)))
 
