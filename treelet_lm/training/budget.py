@@ -58,20 +58,14 @@ class Budget:
 
     def spread(self, least: int = _LEAST_SHARE) -> tuple[Workers, int]:
         """As many workers as can have `least` bytes each, and the bytes that each may take."""
-        self.tidy()
+        self.measure()
         workers = self.workers
         if isinstance(workers, Threads):
             workers = self.threads(least)
         return workers, max(self.spare // workers.count, _LEAST_SHARE)
 
-    def tidy(self) -> None:
-        """Between stages. Freed memory is quick to reuse, but counts against a tight budget."""
-        self._measure()
-        if self.is_tight:
-            _glibc("malloc_trim", 0)
-            self._measure()
-
-    def _measure(self) -> None:
+    def measure(self) -> None:
+        """Call this before `spare` is shared out."""
         self.excess = max(0, _IMPORTS + _resident() - self.at_start - _PROGRAM - self.tables)
 
     def threads(self, least: int) -> Threads:
@@ -121,15 +115,12 @@ def reuse_freed_memory() -> None:
 
 
 def _set_malloc(keep: int, largest_reused: int) -> None:
-    for option, value in ((_M_TRIM_THRESHOLD, keep), (_M_MMAP_THRESHOLD, largest_reused), (_M_ARENA_MAX, 1)):
-        _glibc("mallopt", option, value)
+    """Have glibc keep up to `keep` freed bytes for reuse, and give back at once any block over `largest_reused`."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option, value in ((_M_TRIM_THRESHOLD, keep), (_M_MMAP_THRESHOLD, largest_reused), (_M_ARENA_MAX, 1)):
+            mallopt(option, value)
 
 
 def _resident() -> int:
     statistics = Path("/proc/self/statm")
     return int(statistics.read_text().split()[1]) * mmap.PAGESIZE if statistics.exists() else 0
-
-
-def _glibc(name: str, *arguments: int) -> None:
-    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
-        function(*arguments)

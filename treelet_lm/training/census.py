@@ -108,7 +108,6 @@ def rule_table(corpus: Corpus, alphabet: Alphabet, budget: Budget) -> Lexicon:
 
     found = _over_groups(partial(_rules_of_group, alphabet), corpus, budget, "Listing rules")
     rules = _distinct_rules(found, budget)
-    budget.tidy()
     return Lexicon.of(rules)
 
 

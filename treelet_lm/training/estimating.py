@@ -60,7 +60,6 @@ def write_chains(job: Job, chains: list[CountedChain], runs: list[list[Run]], wr
         for chain, its_ranges in zip(chains, ranges, strict=True):
             _write_chain(writer, chain, islice(built, len(its_ranges)), advance)
             writer.start_syncing()
-            job.budget.tidy()
     list(built)
 
 

@@ -127,7 +127,6 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
         "tokenized": recipe.tokenized,
     }
     del held_out, sample
-    budget.tidy()
     if part := examples():
         writer.add_part(PART, part, required=False)
     writer.finish_model(prepared.pipeline, contexts, rules, parser(), training)

@@ -97,7 +97,7 @@ def write_gates(job: Job, contexts: Contexts, sample: Sample, writer: ModelWrite
     config, written = contexts.config, writer.written()
     tables = tables_in(config, written)
     each = _fitting_memory(config, sample.events[WORDS].events.shape[1])
-    job.budget.tidy()
+    job.budget.measure()
     threads = job.budget.threads(each)
     # Pages of a mapped file count as memory, and lookups touch nearly all of them.
     fits = sum(array.nbytes for array in written.values()) + threads.count * each < job.budget.spare
@@ -107,7 +107,6 @@ def write_gates(job: Job, contexts: Contexts, sample: Sample, writer: ModelWrite
         held_out = sample.events[kind]
         mixture = Mixture.of(contexts, kind, config.mixes[mix][kind], tables[kind], network=network)
         if not fits:
-            job.budget.tidy()
             chains = [
                 chain._replace(table=_LookedUp(chain.table, held_out.events, chain.columns))  # type: ignore[arg-type]
                 for chain in mixture.chains
