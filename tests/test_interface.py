@@ -12,7 +12,7 @@ from treelet_lm import cli
 
 COMMANDS = [name for names in cli.COMMANDS.values() for name in names]
 SCORING = {"score", "perplexity", "explain", "mt", "rerank", "pairs", "ratings", "classify"}
-READ_NO_TEXT = {"demo", "transform", "info", "generate"}
+READ_NO_TEXT = {"compile", "demo", "transform", "info", "generate"}
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -33,7 +33,7 @@ def path(tmp_path, formats):
 
 @pytest.fixture
 def as_if_huge(monkeypatch):
-    monkeypatch.setattr("treelet_lm.model.file._LARGEST_FILE_CHECKED_WHOLE", 0)
+    monkeypatch.setattr("treelet_lm.model.file.LARGEST_CHECKED_WHOLE", 0)
 
 
 def overwrite(path, at, data):

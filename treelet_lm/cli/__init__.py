@@ -20,8 +20,8 @@ from treelet_lm.version import VERSION
 
 # By job: each command, and the arguments of the example that ends its help.
 COMMANDS = {
+    "Get started": {"demo": "-o sample.tlm", "compile": "--jobs 4"},
     "Build a model": {
-        "demo": "-o sample.tlm",
         "train": "trees/ -o news.tlm",
         "transform": "trees.mrg --steps",
         "info": "news.tlm",

@@ -15,7 +15,7 @@ from treelet_lm.support.blocks import DamagedBlock, all_unchecked
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.storage import ALIGNMENT, SUMS, ArrayFile
 
-_LARGEST_FILE_CHECKED_WHOLE = 1 << 29
+LARGEST_CHECKED_WHOLE = 1 << 29
 _LARGEST_ARRAY_COPIED = 1 << 26
 
 
@@ -26,7 +26,7 @@ class ModelFile(ArrayFile):
 
     def __init__(self, path: PathLike) -> None:
         super().__init__(path)
-        is_large = len(self.mapping) > _LARGEST_FILE_CHECKED_WHOLE
+        is_large = len(self.mapping) > LARGEST_CHECKED_WHOLE
         later = [name for name in self.arrays if is_large and name + SUMS in self.arrays]
         self.verify(name for name in self.arrays if name not in later)
         self.unchecked = {name: all_unchecked(self.arrays[name + SUMS]) for name in later}
