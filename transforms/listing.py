@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 
+from treelet_lm.corpus.extent import expect_all_of
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.corpus.treebank import Chunk, parse_chunk, parse_chunks, read_chunks
 from treelet_lm.corpus.writing import bracketed_lines, format_trees
@@ -58,6 +59,7 @@ def transform_treebank(
         language = shipped() if is_english else learn_language(first, names)
     pipeline = Pipeline.of(names, with_temporal_nouns(language, temporal_nouns, treebank))
     with progress("Transforming", "trees") as advance:
+        expect_all_of(sources)
         for count, text in ordered_map(partial(_listed, pipeline, steps), chain(first, batches), jobs):
             advance(count)
             yield text

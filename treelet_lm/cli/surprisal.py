@@ -69,11 +69,13 @@ def run(
     if output_format == "tsv":
         print(*names, sep="\t", flush=True)
     plotted: dict[int, list[Any]] = {}
-    with progress("Reading", "words") as advance:
+    with progress("Reading", "lines") as advance:
+        line = 0
         for row in rows:
             values = row[: len(names)]
             sys.stdout.write(tsv_line(values) if output_format == "tsv" else json_line(names, values))
-            advance(1)
+            advance(row.sentence_id - line)
+            line = row.sentence_id
             if html and (len(plotted) <= MOST_LINES or row.sentence_id in plotted):
                 plotted.setdefault(row.sentence_id, []).append(row)
     if html:

@@ -54,6 +54,7 @@ class Source:
     may_be_note: bool = False  # it lies in a folder of treebanks, and is not named as they are
     # Of the content as `blocks` gives it, so compression and encoding play no part. Set once all is read.
     checksum: str | None = field(default=None, compare=False)
+    position: int = field(default=0, compare=False)  # bytes of the file that have been read
 
     @property
     def suffix(self) -> str:
@@ -132,6 +133,7 @@ class Source:
                 if len(head) < 8 and self.name.lower().endswith(_COMPRESSED_SUFFIXES):
                     raise EOFError("it is too short")
                 while raw := read(_BLOCK_BYTES):
+                    self.position = file.tell() if self.path and file.seekable() else 0
                     yield raw
             except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
                 raise InputError(

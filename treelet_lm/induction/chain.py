@@ -138,7 +138,8 @@ class Chain:
     def _all_parsed(self, sentences: Iterable[Sentence]) -> Iterator[tuple[Array, Chart]]:
         """Reads on after a failure, to say how many there are."""
         first, failures = "", 0
-        with progress("Building charts", "sentences") as advance:
+        sentences = list(sentences)
+        with progress("Building charts", "sentences", len(sentences)) as advance:
             for parsed in ordered_map(self._parsed, sentences, self._jobs):
                 advance(1)
                 if isinstance(parsed, str):

@@ -7,10 +7,11 @@ from functools import partial
 from itertools import chain, groupby
 from typing import Any
 
+from treelet_lm.corpus.extent import are_files, counted_ahead, expect_all_of
 from treelet_lm.corpus.hyphens import to_classic, tokenisation_of
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
-from treelet_lm.corpus.treebank import parse_chunks, read_chunks
+from treelet_lm.corpus.treebank import Chunk, parse_chunks, read_chunks
 from treelet_lm.errors import SettingError
 from treelet_lm.language.tokenise import Style, split_compound
 from treelet_lm.model.batches import columns_of
@@ -54,6 +55,10 @@ class Reader:
 
     def bursts(self, style: Style | None, text: Callable[[Source], Iterable[Iterable[Sentence]]]) -> Bursts:
         """In groups, as `text` reads a file of text. A treebank's words are put in `style`, if any."""
+        bursts = self._bursts(style, text)
+        return iter([counted_ahead(self.sources, chain.from_iterable(bursts))]) if are_files(self.sources) else bursts
+
+    def _bursts(self, style: Style | None, text: Callable[[Source], Iterable[Iterable[Sentence]]]) -> Bursts:
         for has_trees, sources in groupby(self.sources, partial(is_treebank, input_format=self.input_format)):
             if has_trees:
                 yield self._words_of_trees(list(sources), style)
@@ -124,9 +129,12 @@ def read_columns(
     if settings.method == "given":
         if reader.input_format == "text":
             raise SettingError("--method given scores trees, so it cannot go with --input-format text")
-        blocks = up_to_failure(
-            lambda chunks: given_columns(model, chunks, settings, reader.strict, jobs), read_chunks(reader.sources)
-        )
+
+        def scored(chunks: Iterator[Chunk]) -> Iterator[Columns]:
+            expect_all_of(reader.sources)
+            return given_columns(model, chunks, settings, reader.strict, jobs)
+
+        blocks = up_to_failure(scored, read_chunks(reader.sources))
     else:
         blocks = _parsed_columns(model, reader, settings, jobs, on_pause, joins)
     return model.case_check.watch(blocks, Columns.first_texts)

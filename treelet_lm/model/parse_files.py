@@ -90,6 +90,7 @@ def parse_files(
     with workers(jobs, cluster) as pool, progress("Parsing", "sentences") as advance:
 
         def parsed(some: Iterable[Batch]) -> Iterator[Piece]:
+            advance(counts.reused)
             for piece in pool.map(partial(_piece, parser, k, tokenized, restores), some):
                 counts.sentences += piece.sentences
                 counts.failures += piece.failures

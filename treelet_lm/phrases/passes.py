@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from treelet_lm.corpus.extent import expect_all_of
 from treelet_lm.corpus.sources import STANDARD_INPUT, Inputs, find_sources
 from treelet_lm.errors import SettingError
 from treelet_lm.phrases.blocks import Spool, read_ahead, read_blocks
@@ -45,13 +46,16 @@ def learn_phrases(
     is_typed = any(source.name == STANDARD_INPUT for source in sources) and sys.stdin.isatty()
     overlapped = read_ahead if (jobs or usable_cores()) > 1 and not is_typed else iter
     text = read_blocks(sources, input_format)
-    found = []
+    found, size = [], None
     for number in range(1, passes + 1):
         counts, spool = Counts(), Spool(temp_dir)
-        with progress(f"Pass {number}", "bytes") as advance:
+        with progress(f"Pass {number}", "bytes", size) as advance:
+            expect_all_of(sources)
+            size = 0  # the next pass reads about as much
             for block in overlapped(spool.record(text)):
                 counts.add(block)
                 advance(len(block))
+                size += len(block)
         phrases = counts.phrases(SCORERS[scorer], threshold, min_count)
         log.info(f"Pass {number}: tokens {counts.total:,}, phrases {phrases.pairs.size:,}.")
         text = spool.replay()

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 log = logging.getLogger("treelet_lm")
@@ -13,6 +14,14 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_BEFORE_BAR = 1.0
 _SECONDS_BETWEEN_LINES = 15.0
 
+# Of the innermost `progress`: the functions that `expect` has been given.
+_estimates: ContextVar[list[Callable[[int], int]]] = ContextVar("estimates")
+
+
+def expect(estimate: Callable[[int], int]) -> None:
+    """For a reader: give the `progress` that it runs under a total, estimated from the work done, or 0 if unknown."""
+    _estimates.get([]).append(estimate)
+
 
 @contextmanager
 def progress(what: str, unit: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
@@ -20,6 +29,7 @@ def progress(what: str, unit: str, total: int | None = None) -> Iterator[Callabl
     done = 0
     shown = looked = time.monotonic()
     bar: Any = None
+    estimates: list[Callable[[int], int]] = []
 
     def advance(amount: int) -> None:
         nonlocal done, shown, looked, bar
@@ -27,18 +37,22 @@ def progress(what: str, unit: str, total: int | None = None) -> Iterator[Callabl
         if time.monotonic() - looked < _SECONDS_BETWEEN_LOOKS or not log.isEnabledFor(logging.INFO):
             return
         looked = time.monotonic()
-        text = f"{what}: {done:,}{f' of {total:,}' if total else ''} {unit}"
+        whole = total or (estimates[-1](done) if estimates else 0)
+        out_of = f" of {'' if total else 'about '}{whole:,}" if whole else ""
+        text = f"{what}: {done:,}{out_of} {unit}"
         waited = time.monotonic() - shown
         if bar is None and sys.stderr.isatty() and waited > _SECONDS_BEFORE_BAR:
             bar = stack.enter_context(_new_bar())
-            bar.add_task(text, total=total)
+            bar.add_task(text, total=None)
         if bar is not None:
-            bar.update(bar.task_ids[0], description=text, completed=done)
+            bar.update(bar.task_ids[0], description=text, completed=done, total=whole or None)
         elif waited > _SECONDS_BETWEEN_LINES and done > amount:  # the first step may have waited for the compiler
             shown = time.monotonic()
             log.info(text)
 
     with ExitStack() as stack:
+        stack.callback(_estimates.set, _estimates.get([]))
+        _estimates.set(estimates)
         yield advance
 
 

@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from treelet_lm.corpus.extent import expect_all_of
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
@@ -79,6 +80,7 @@ def ngram_of(sentences: Iterable[Sentence], order: int = 5, *, tokenized: bool =
 
 
 def _read(sources: list[Source], tokenized: bool, input_format: str | None, jobs: int | None) -> Iterator[Batch]:
+    expect_all_of(sources)
     banks = [source for source in sources if is_treebank(source, input_format)]
     for parsed in parse_chunks(read_chunks(banks), words_only=True, jobs=jobs):
         leaves, starts = parsed.trees.leaves()

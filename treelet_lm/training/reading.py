@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treelet_lm.corpus.extent import expect_all_of
 from treelet_lm.corpus.hyphens import tokenisation_of
 from treelet_lm.corpus.sources import Source
 from treelet_lm.corpus.treebank import Chunk, ParsedChunk, Skipped, SkipReport, parse_chunk, read_chunks
@@ -161,11 +162,11 @@ def read_pieces(
     """Add to `reading`, and report what is skipped."""
     recipe, report = job.recipe, SkipReport()
     reader = _Reader(job.work.folder("shards"), pipeline, recipe.strict, recipe.lowercase, recipe.language is None)
-    checksums: dict[str, str | None] = {}
     words = 0
     with progress("Reading", "words") as advance:
         for chunks, checksum in job.budget.spread()[0].map(reader, pieces):
-            checksums.update([checksum] if checksum else [])
+            for source in sources if checksum else ():
+                source.checksum = checksum[1] if source.name == checksum[0] else source.checksum
             for chunk in chunks:
                 report.add(chunk)  # type: ignore[arg-type]
                 if pipeline:
@@ -178,8 +179,6 @@ def read_pieces(
             job.work.check_disk(least, 0)
     report.finish()
     reading.skipped += report.causes
-    for source in sources:
-        source.checksum = checksums.get(source.name, source.checksum)
 
 
 def check_transforms(name: str, theirs: str | None, pipeline: Pipeline) -> None:
@@ -192,6 +191,7 @@ def check_transforms(name: str, theirs: str | None, pipeline: Pipeline) -> None:
 
 def _pieces(sources: list[Source], workers: int) -> Iterator[Chunk | LargeFile]:
     """A file that would keep others waiting is cut up here. The cuts are the same whoever makes them."""
+    expect_all_of(sources)
     sizes = [source.path.stat().st_size if source.path and source.path.is_file() else 0 for source in sources]
     fair_share = 1.2 * sum(sizes) / workers
     for is_large, group in groupby(zip(sources, sizes, strict=True), lambda pair: pair[1] >= _LARGE_FILE):

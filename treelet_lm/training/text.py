@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from treelet_lm.corpus.chunks import CHUNK_BYTES, Chunk, Passage, chunks_of
+from treelet_lm.corpus.extent import counted_ahead
 from treelet_lm.corpus.sources import Source
 from treelet_lm.corpus.text import read_running_text
 from treelet_lm.model.parsers import SentenceParser
@@ -32,9 +33,10 @@ def parsed_chunks(job: Job, parser: SentenceParser, sources: list[Source], input
             )
         )
     )
+    ahead = counted_ahead(sources, batches, units=lambda batch: len(batch[2]))
     work, files = partial(_parse, job.work.folder(PARSES), parser, tokenized), []
     with progress("Parsing", "sentences") as advance:
-        for name, line, path, sentences in job.budget.spread()[0].map(work, batches):
+        for name, line, path, sentences in job.budget.spread()[0].map(work, ahead):
             files.append((name, line, path))
             advance(sentences)
     kind, transforms = parser.format, parser.transforms
