@@ -88,6 +88,7 @@ def test_twins_give_the_same_tokens(style):
         ("file(s) <unk> <b>", "file -LRB- s -RRB- <unk> < b >"),
         ("\ufeffcafe\u0301\tsoft\u00adly\r", "café softly"),
         ("Port\u00a0Ellen,\u00a0then\u2003now&nbsp;too \u00a0", "Port Ellen , then now too"),
+        ("\x1b[1;32mGo\x1b[0m.", "Go ."),
         ("R&D; caf&eacute; &#x27;90s&hellip;", "R&D ; café '90s ..."),
         (
             "We left.Then Dr.Barr ran node.js on Example.Com",

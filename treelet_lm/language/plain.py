@@ -10,7 +10,9 @@ from treelet_lm.language.normalise import without_ligatures
 
 NO_BREAK_SPACE = "\u00a0"
 
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+_INVISIBLE = re.compile(  # with a terminal's colour codes
+    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
+)
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _MARKUP = re.compile(f"{_ENTITY.pattern}|{_INVISIBLE.pattern}")
 _MARKERS = re.compile(r"^\s*<s>|</s>\s*$")
