@@ -3,8 +3,12 @@
 The first pass prunes by its own probabilities, and where the full model disagrees, the right tree may be cut. The
 sign of that is the forest's fringe, the rules that only just passed the beam. If the full model puts much of its
 probability there, more lies just outside, so the beam is widened and the sentence is parsed again.
+
+The grammar of a learned language is less sure, and its forests grow faster while they gain less. So one that is
+already large for its sentence is not widened, and one of twice that size is packed more tightly.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -22,6 +26,8 @@ Result = TypeVar("Result")
 _FLATTENING = 0.7
 _WIDENING = 10  # the fringe lies within this factor of the beam, and each round divides the beam by it
 _WIDEST_BEAM = 1e-8  # no round goes beyond it by itself
+_LARGE, _LARGE_AT_BEAM = 60, 1e-4  # children for each word; a wider beam that is asked for allows more
+_TIGHTENING = 2
 _CHILDREN_AT_ONCE = 8000
 
 
@@ -34,12 +40,19 @@ class Found(NamedTuple):
     log_sum: float
 
 
-def forest_for(parser: Parser, words: Array, beam: float) -> tuple[Forest, Array]:
-    """The rules to which the first pass gives a posterior probability of at least `beam`, and those probabilities."""
+def forest_for(parser: Parser, words: Array, beam: float, large: float = math.inf) -> tuple[Forest, Array]:
+    """The rules to which the first pass gives a posterior probability of at least `beam`, and those probabilities.
+
+    A forest with over `large` children for each word is packed again with a tighter beam.
+    """
     # The earlier passes prune less in a short sentence, where they cost little.
     early = beam * min(1, max((len(words) / 22) ** 3, 0.02))
     symbols = min(early * min(10, len(words) / 3), 0.1)
-    return packed_forest(parser.lattice(words, Pruning(early, symbols, symbols, early / 5)), words, beam, _FLATTENING)
+    lattice = parser.lattice(words, Pruning(early, symbols, symbols, early / 5))
+    packed = packed_forest(lattice, words, beam, _FLATTENING)
+    if len(packed[0].children) > large * len(words):
+        return packed_forest(lattice, words, beam * _TIGHTENING, _FLATTENING)
+    return packed
 
 
 def over_forests(
@@ -47,10 +60,13 @@ def over_forests(
 ) -> list[Result]:
     """What `use` makes of each sentence's last forest. That forest depends on no other sentence."""
     results: dict[int, Result] = {}
+    is_english = scorer.contexts.vocabulary.language.text.penn_tokens
+    large = math.inf if is_english else _LARGE * max(_LARGE_AT_BEAM / beam, 1)
     while waiting := [at for at in range(len(sentences)) if at not in results]:
-        rounds = _scored_forests(scorer, parser, [sentences[at] for at in waiting], beam)
+        rounds = _scored_forests(scorer, parser, [sentences[at] for at in waiting], beam, _TIGHTENING * large)
         for at, (found, fringe_gain, size) in zip(waiting, rounds, strict=True):
-            if fringe_gain < _tolerance(len(sentences[at]), size) or beam / _WIDENING < _WIDEST_BEAM:
+            words = len(sentences[at])
+            if fringe_gain < _tolerance(words, size) or size > large * words or beam / _WIDENING < _WIDEST_BEAM:
                 results[at] = use(found)
         beam /= _WIDENING
     return [results[at] for at in range(len(sentences))]
@@ -62,12 +78,12 @@ def _tolerance(words: int, size: int) -> float:
 
 
 def _scored_forests(
-    scorer: Scorer, parser: Parser, sentences: list[Array], beam: float
+    scorer: Scorer, parser: Parser, sentences: list[Array], beam: float, large: float
 ) -> Iterator[tuple[Found, float, int]]:
     """Each with what its fringe adds to the log sum, and its size. Small forests are joined, to share lookups."""
     batch: list[tuple[Forest, Array]] = []
     for count, words in enumerate(sentences, 1):
-        batch.append(forest_for(parser, words, beam))
+        batch.append(forest_for(parser, words, beam, large))
         sizes = [len(forest.children) for forest, _ in batch]
         if sum(sizes) > _CHILDREN_AT_ONCE or count == len(sentences):
             forests, posteriors = zip(*batch, strict=True)
