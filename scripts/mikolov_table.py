@@ -3,8 +3,9 @@
     python scripts/mikolov_table.py ptb.train.txt ptb.valid.txt ptb.test.txt --treebank news.mrg
 
 The files have no trees. So a parser is first trained on --treebank, made to look like them: in lower case, without
-punctuation, with N for each number and <unk> for each word that they lack. It parses the training text, and the models
-learn from those parses. The treebank must hold nothing of WSJ sections 21 to 24, which are the validation and test text.
+punctuation, with N for each number and <unk> for each word that they lack. It parses the training text, and the
+models learn from those parses. The validation text sets their mixing weights. The treebank must hold nothing of WSJ
+sections 21 to 24, which are the validation and test text.
 """
 
 import argparse

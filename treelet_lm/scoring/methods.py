@@ -70,7 +70,7 @@ def best_parses(scorer: Scorer, parser: Parser, sentences: list[Array], k: int, 
     found: dict[int, Parses] = {}
     wanting, best_in = list(range(len(sentences))), partial(_best_in, scorer, k)
     for narrowing in (1, 1e-3, 1e-6):
-        lists = over_forests(scorer, parser, [sentences[at] for at in wanting], beam * narrowing, best_in)
+        lists = over_forests(scorer, parser, [sentences[at] for at in wanting], beam * narrowing, best_in, best=True)
         found.update(zip(wanting, lists, strict=True))
         wanting = [at for at in wanting if len(found[at].log_probability) < k]
     return list(found.values())

@@ -26,6 +26,7 @@ Result = TypeVar("Result")
 _FLATTENING = 0.7
 _WIDENING = 10  # the fringe lies within this factor of the beam, and each round divides the beam by it
 _WIDEST_BEAM = 1e-8  # no round goes beyond it by itself
+_WIDEST_EARLY = 3e-7  # below this the earlier passes cost far more, unless the beam asks for it
 _LARGE, _LARGE_AT_BEAM = 60, 1e-4  # children for each word; a wider beam that is asked for allows more
 _TIGHTENING = 2
 _CHILDREN_AT_ONCE = 8000
@@ -46,7 +47,7 @@ def forest_for(parser: Parser, words: Array, beam: float, large: float = math.in
     A forest with over `large` children for each word is packed again with a tighter beam.
     """
     # The earlier passes prune less in a short sentence, where they cost little.
-    early = beam * min(1, max((len(words) / 22) ** 3, 0.02))
+    early = min(beam, max(beam * (len(words) / 22) ** 3, beam / 50, _WIDEST_EARLY))
     symbols = min(early * min(10, len(words) / 3), 0.1)
     lattice = parser.lattice(words, Pruning(early, symbols, symbols, early / 5))
     packed = packed_forest(lattice, words, beam, _FLATTENING)
@@ -56,14 +57,23 @@ def forest_for(parser: Parser, words: Array, beam: float, large: float = math.in
 
 
 def over_forests(
-    scorer: Scorer, parser: Parser, sentences: list[Array], beam: float, use: Callable[[Found], Result]
+    scorer: Scorer,
+    parser: Parser,
+    sentences: list[Array],
+    beam: float,
+    use: Callable[[Found], Result],
+    best: bool = False,
 ) -> list[Result]:
-    """What `use` makes of each sentence's last forest. That forest depends on no other sentence."""
+    """What `use` makes of each sentence's last forest. That forest depends on no other sentence.
+
+    Where only the `best` trees are wanted, the best one must also lie in the fringe for the forest to be widened.
+    """
     results: dict[int, Result] = {}
+    # A learned language's first pass is unsure nearly everywhere, so there a large forest is no sign of a lost tree.
     is_english = scorer.contexts.vocabulary.language.text.penn_tokens
     large = math.inf if is_english else _LARGE * max(_LARGE_AT_BEAM / beam, 1)
     while waiting := [at for at in range(len(sentences)) if at not in results]:
-        rounds = _scored_forests(scorer, parser, [sentences[at] for at in waiting], beam, _TIGHTENING * large)
+        rounds = _scored_forests(scorer, parser, [sentences[at] for at in waiting], beam, _TIGHTENING * large, best)
         for at, (found, fringe_gain, size) in zip(waiting, rounds, strict=True):
             words = len(sentences[at])
             if fringe_gain < _tolerance(words, size) or size > large * words or beam / _WIDENING < _WIDEST_BEAM:
@@ -74,11 +84,11 @@ def over_forests(
 
 def _tolerance(words: int, size: int) -> float:
     """The gain, as a natural log, that is worth another round. Its cost grows with the sentence and the forest."""
-    return max(0.01, (words / 21) ** 5, size / 30_000)
+    return max(0.01, (words / 21) ** 5, size / 30_000, (size / 12_000) ** 3)
 
 
 def _scored_forests(
-    scorer: Scorer, parser: Parser, sentences: list[Array], beam: float, large: float
+    scorer: Scorer, parser: Parser, sentences: list[Array], beam: float, large: float, best: bool
 ) -> Iterator[tuple[Found, float, int]]:
     """Each with what its fringe adds to the log sum, and its size. Small forests are joined, to share lookups."""
     batch: list[tuple[Forest, Array]] = []
@@ -91,6 +101,9 @@ def _scored_forests(
             scored = scorer.score(forest, shared=True)
             is_fringe = np.concatenate([*posteriors, [1]]) < beam * _WIDENING  # the last stands for NO_EDGE
             core = scored.graph._replace(weight=np.where(is_fringe.take(scored.edge), -np.inf, scored.graph.weight))
-            sums, core_sums = scored.sums().tolist(), inside(core, False)[scored.roots].tolist()
+            sums = scored.sums()
+            gains = sums - inside(core, False)[scored.roots]
+            if best:
+                gains = np.minimum(gains, (inside(scored.graph, True) - inside(core, True))[scored.roots])
             for place, size in enumerate(sizes):
-                yield Found(forest, scored, place, sums[place]), sums[place] - core_sums[place], size
+                yield Found(forest, scored, place, float(sums[place])), gains[place], size
