@@ -160,3 +160,12 @@ def test_kenlms_part_sums_to_one_over_a_closed_vocabulary(sample_model, tmp_path
 def test_interpolation_needs_a_model_a_weight_and_words(command, sample_model, flags):
     ran = command("score", sample_model.path, *flags)
     assert ran.status == 2 and "--interpolate" in ran.err
+
+
+def test_a_model_without_punctuation_passes_over_it():
+    trees = [line for line in SAMPLE.read_text("utf-8").splitlines() if line.startswith("(")][:200]
+    model = treelet_lm.train(trees, no_punctuation=True, lowercase=True)
+    logs, state = read(model, ["Owls", ",", "cats", "--", "hunt", ".", "</s>"])
+    assert logs[1::2] == [0, 0, 0] and state == read(model, ["owls", "cats", "hunt", "</s>"])[1]
+    rows = model.surprisal("Owls, cats -- hunt.")
+    assert [row.surprisal * -math.log10(2) for row in rows] == pytest.approx([logs[at] for at in (0, 2, 3, 4, 6)])

@@ -3,6 +3,7 @@
 import functools
 import heapq
 from collections.abc import Iterator, Sequence
+from copy import copy
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -95,8 +96,14 @@ class StateReader:
         """Each token after its state. After `</s>`, the next sentence starts."""
         states = [self.start() if state.tokens[-1:] == (END,) else state for state in states]
         words = [self._word_after(state, token) for state, token in zip(states, tokens, strict=True)]
-        prefixes = self._chart.read_all([state.prefix for state in states], [word.id for word in words])
-        return list(map(self._after, states, words, prefixes))
+        pairs = [(state.prefix, word.id) for state, word in zip(states, words, strict=True) if word]
+        prefixes = iter(self._chart.read_all([prefix for prefix, _ in pairs], [word for _, word in pairs]))
+        return [
+            self._after(state, word, next(prefixes))
+            if word
+            else (FullScoreReturn(0.0, len(state.tokens) + 1, False), copy(state))
+            for state, word in zip(states, words, strict=True)
+        ]
 
     def likeliest(self, tokens: Tokens, n: int) -> list[tuple[str, float]]:
         """After the first tokens of a sentence."""
@@ -112,9 +119,9 @@ class StateReader:
         scores = (score.log_prob for score, _ in self.read([state] * len(words), words))
         return heapq.nlargest(n, zip(words, scores, strict=True), key=lambda pair: pair[1])
 
-    def _word_after(self, state: State, token: str) -> _Word:
-        if not isinstance(token, str):
-            raise InputError(f"a token is a str, and this is not: {token!r:.60}")
+    def _word_after(self, state: State, token: str) -> _Word | None:
+        if not isinstance(token, str) or not token.strip():
+            raise InputError(f"a token is a str that is not blank, and this is not: {token!r:.60}")
         if token != END and len(state.tokens) >= MAX_WORDS:
             raise InputError(f"the sentence has more than {MAX_WORDS} words; end it with {END}")
         if token == '"':
@@ -122,11 +129,12 @@ class StateReader:
             token = _CLOSING if last == _OPENING else _OPENING
         return self._looked_up(token)
 
-    def _look_up(self, token: str) -> _Word:
+    def _look_up(self, token: str) -> _Word | None:
+        """None for punctuation, if the model passes over that."""
         if token == END:
             return _Word(END, SENTENCE_END, 0.0, END, 0.0)
         if not (tokens := tokens_of([token], self.model.tokeniser, True)):
-            raise InputError(f"a token cannot be blank, as {token!r} is")
+            return None
         lines = Lines(self.model.vocabulary, [[tokens]])
         [seen], _, [share] = self._ngrams.seen(lines) if self._ngrams else ([""], None, [0.0])
         cased = self.model.vocabulary.cased(lines.words).at(0)
