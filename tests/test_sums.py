@@ -79,10 +79,10 @@ def test_the_best_parses_are_the_forests_best_trees(trained, preset):
     model = trained(preset)
     scorer, parser = model.contents.scorer("perplexity"), model.contents.parser
     words = ids_of(model, ["owls", "blorf", "with", "seeds"])
-    [forest] = over_forests(scorer, parser, [words], 0.05, lambda found: found.forest, best=True)
+    [forest] = over_forests(scorer, parser, [words], 1e-3, lambda found: found.forest, best=True)
     logs = np.sort(one_by_one(scorer, trees_in(forest, 0)))[::-1]
     k = min(len(logs), 30)
-    assert k > 5 and best_parses(scorer, parser, [words], k, 0.05)[0].log_probability == pytest.approx(logs[:k])
+    assert k > 5 and best_parses(scorer, parser, [words], k, 1e-3)[0].log_probability == pytest.approx(logs[:k])
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
