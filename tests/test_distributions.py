@@ -16,7 +16,7 @@ from treelet_lm.estimation.held_out import OwnCounts, leave_out
 from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.events import spelling
 from treelet_lm.events.alphabet import ROOT_SYMBOL, STOP, UNKNOWN_PHRASE, UNKNOWN_TAG
-from treelet_lm.events.config import preset_names
+from treelet_lm.events.config import load_config, preset_names
 from treelet_lm.events.rules import rules_in
 from treelet_lm.events.vocabulary import UNKNOWN
 from treelet_lm.language.language import shipped
@@ -56,7 +56,7 @@ def check_sums(model):
         assert [*words, *children] == pytest.approx([1] * 48, abs=1e-4)
 
 
-@pytest.mark.parametrize("preset", preset_names())
+@pytest.mark.parametrize("preset", [name for name in preset_names() if not load_config(name).latent])
 def test_words_and_children_sum_to_one(trained, preset):
     model = trained(preset)
     config = model.contents.contexts.config

@@ -23,6 +23,8 @@ TREES = [random_tree(random.Random(seed)) for seed in range(150)]
 
 
 def unpruned_sum(scorer, parser, words):
+    if scorer.contexts.config.latent:
+        return scorer.sentence_log(parser, words, 1e-30)
     forest = packed_forest(parser.lattice(words, Pruning(0.0, 0.0, 0.0, 0.0)), words, 0.0, 1.0)[0]
     return scorer.score(forest, shared=True).sums()[0]
 

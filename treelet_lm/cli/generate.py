@@ -27,10 +27,9 @@ def run(
     from treelet_lm.corpus.treebank import TRANSFORMS_HEADER
     from treelet_lm.corpus.writing import format_trees
     from treelet_lm.model.model import Model
-    from treelet_lm.scoring.generation import TreeSampler
 
     opened = Model(model, mix=mix)
-    sampler = TreeSampler(opened.scorer(opened.settings.mix), seed, min_words, max_words)
+    sampler = opened.sampler(mix, seed, min_words, max_words)
     if trees:
         print(TRANSFORMS_HEADER + opened.transforms)
     with progress("Generating", "sentences", n) as advance:

@@ -6,7 +6,7 @@ import typer
 
 from treelet_lm.cli.options import Json, ModelPath, aligned
 
-_INPUTS_SHOWN = 10
+_INPUTS_SHOWN = _SYMBOLS_SHOWN = 10
 
 
 def run(
@@ -33,7 +33,8 @@ def run(
     elif as_json:
         print(json.dumps(described, indent=2))
     else:
-        print(aligned(_summary(described)), *map(_chain, described["chains"]), sep="\n\n")
+        details = [_latent(described["latent"])] if described["latent"] else map(_chain, described["chains"])
+        print(aligned(_summary(described)), *details, sep="\n\n")
 
 
 def _summary(described: dict[str, Any]) -> list[tuple[str, str]]:
@@ -68,6 +69,14 @@ def _chain(chain: dict[str, Any]) -> str:
         note = "  (fallback)" if level in chain["fallback_levels"] else ""
         rows.append((f"  + {chain['fields'][level - 1]}" if level else "  none", f"{events:>13,}  {numbers}{note}"))
     return f"{chain['name']} ({_size(chain['bytes'])})\n{aligned(rows)}"
+
+
+def _latent(latent: dict[str, Any]) -> str:
+    rows = [("  round", f"{'states':>7}  log10 likelihood")]
+    for number, one in enumerate(latent["rounds"], 1):
+        rows.append((f"  {number}", f"{one['states']:>7,}  {one['after_merge'][-1]:>16,.0f}"))
+    most = _shown(dict(list(latent["states"].items())[:_SYMBOLS_SHOWN]))
+    return f"hidden states, learned from {latent['words']:,} words\n{aligned(rows)}\n  the most are of {most}"
 
 
 def _shown(value: Any) -> str:

@@ -49,6 +49,16 @@ class NetworkSettings(NamedTuple):
         return READINGS[distribution] + self.fields(distribution)
 
 
+class Latent(NamedTuple):
+    """How a grammar with hidden states is learned."""
+
+    rounds: int = 6  # of splitting and merging, at most
+    iterations: int = 20  # of EM after a split
+    merged: float = 0.5  # the share of a round's splits that is undone
+    words: int = 2_000_000  # in the sample that it learns from
+    seed: int = 0
+
+
 @dataclass(frozen=True)
 class Config:
     name: str
@@ -60,6 +70,7 @@ class Config:
     mixes: dict[str, dict[str, dict[str, float]]]  # by name, distribution and chain
     fitting: Fitting | None
     network: NetworkSettings | None
+    latent: Latent | None = None  # such a model has no chains
 
     @property
     def whole_yields(self) -> bool:
@@ -104,7 +115,7 @@ def _settings_in(source: PathLike, may_extend: bool = True) -> dict[str, Any]:
 
 def parse_config(settings: Mapping[str, Any], name: str, where: str | None = None) -> Config:
     try:
-        return _parsed(dict(settings), name)
+        return (_parsed_latent if "latent" in settings else _parsed)(dict(settings), name)
     except InputError as error:
         raise InputError(f"{where or name}: {error}") from None
 
@@ -138,6 +149,19 @@ def _parsed(settings: dict[str, Any], name: str) -> Config:
     )
     _check_chains(config)
     return config
+
+
+def _parsed_latent(settings: dict[str, Any], name: str) -> Config:
+    _table(settings, "a file with [latent]", ["transforms", "latent"])
+    latent = Latent(**_table(settings["latent"], "[latent]", list(Latent._fields)))
+    whole = latent.rounds, latent.iterations, latent.words, latent.seed
+    if not all(type(number) is int for number in whole) or min(whole[:3]) < 1 or latent.rounds > 6 or latent.seed < 0:
+        raise InputError("[latent] takes whole numbers: 1 to 6 rounds, iterations and words from 1, and a seed from 0")
+    if not isinstance(latent.merged, int | float) or not 0 <= latent.merged < 1:
+        raise InputError("in [latent], merged is a share of the splits, from 0 to below 1")
+    transforms = _names(settings.get("transforms", []), "transforms")
+    no_chains: dict[str, dict[str, Chain]] = {WORDS: {}, CHILDREN: {}}
+    return Config(name, settings, transforms, False, no_chains, {}, {DEFAULT_MIX: {}}, None, None, latent)
 
 
 def _table(value: Any, where: str, keys: list[str] | None = None) -> dict[str, Any]:

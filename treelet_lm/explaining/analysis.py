@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treelet_lm.events.forest import Forest
 from treelet_lm.events.steps import PHRASE_EVENT, WORD_EVENT
 from treelet_lm.explaining.words import WordCost
 from treelet_lm.labels import category
+from treelet_lm.latent.scorer import LatentScorer
 from treelet_lm.scoring.scorer import Scorer
+from treelet_lm.support.arrays import Array
 from treelet_lm.trees import PHRASE, Trees
 
 NOTABLE = 0.1  # smaller differences of cost are summed, not listed
@@ -62,20 +65,14 @@ class Analysis:
         return -math.fsum(step.cost for step in self.steps)
 
 
-def steps_of(scorer: Scorer, tree: Trees) -> tuple[Step, ...]:
+def steps_of(scorer: Scorer | LatentScorer, tree: Trees) -> tuple[Step, ...]:
     """For one transformed tree."""
     vocabulary = scorer.contexts.vocabulary
     encoded = vocabulary.encode(tree.words)
     [forest] = scorer.contexts.forests(tree, encoded.ids)
-    scored = scorer.score(forest, shared=False)
-    expansion, phrases = scored.expansion, np.flatnonzero(tree.word == PHRASE)
-    logs, children = np.zeros(len(tree.word)), {}
-    for use, edge in enumerate(expansion.uses.edge):
-        terms = expansion.uses.terms[expansion.uses.first_term[use] : expansion.uses.first_term[use + 1]]
-        below = children[phrases[edge]] = forest.children[forest.first_child[edge] : forest.first_child[edge + 1]]
-        logs[phrases[edge]] = scored.phrase_logs[terms[terms & 3 == PHRASE_EVENT] >> 2].sum()
-        logs[below[tree.word[below] != PHRASE]] = scored.word_logs[terms[terms & 3 == WORD_EVENT] >> 2]
-
+    logs = scorer.node_logs(forest) if isinstance(scorer, LatentScorer) else _node_logs(scorer, forest)
+    phrases = np.flatnonzero(tree.word == PHRASE)
+    children = dict(zip(phrases, np.split(forest.children, forest.first_child[1:-1]), strict=True))
     labels, depth = [tree.labels[label] for label in tree.label], np.zeros(len(logs), np.int64)
     for phrase in phrases:
         depth[children[phrase]] = depth[phrase] + 1
@@ -107,6 +104,18 @@ def token_costs(steps: Sequence[Step]) -> list[float]:
             costs.append(owed + step.cost)
             owed = 0.0
     return costs
+
+
+def _node_logs(scorer: Scorer, forest: Forest) -> Array:
+    """For one tree: the natural log probability of each node's children or word."""
+    scored, is_tag = scorer.score(forest, shared=False), np.diff(forest.first_edge) == 0
+    uses, phrases, logs = scored.expansion.uses, np.flatnonzero(~is_tag), np.zeros(len(is_tag))
+    for use, edge in enumerate(uses.edge):
+        terms = uses.terms[uses.first_term[use] : uses.first_term[use + 1]]
+        below = forest.children[forest.first_child[edge] : forest.first_child[edge + 1]]
+        logs[phrases[edge]] = scored.phrase_logs[terms[terms & 3 == PHRASE_EVENT] >> 2].sum()
+        logs[below[is_tag[below]]] = scored.word_logs[terms[terms & 3 == WORD_EVENT] >> 2]
+    return logs
 
 
 def aligned(first: Sequence[Step], second: Sequence[Step]) -> Iterator[Difference]:

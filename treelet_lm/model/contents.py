@@ -20,6 +20,8 @@ from treelet_lm.events.config import NETWORK, Config, parse_config
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.events.vocabulary import Vocabulary
 from treelet_lm.language.language import FIRST_ENGLISH, Language, shipped
+from treelet_lm.latent.levels import LATENT, Levels
+from treelet_lm.latent.scorer import LatentScorer
 from treelet_lm.model.file import ModelFile
 from treelet_lm.neural.extra import require_torch
 from treelet_lm.parsing.grammar import Grammar
@@ -36,7 +38,7 @@ from treelet_lm.version import VERSION
 if TYPE_CHECKING:
     from treelet_lm.neural.network import Network
 
-KNOWN_PARTS: tuple[str, ...] = (NETWORK, "treebank")  # a part whose meaning changes takes a new name
+KNOWN_PARTS: tuple[str, ...] = (NETWORK, LATENT, "treebank")  # a part whose meaning changes takes a new name
 
 
 class Part(NamedTuple):
@@ -74,7 +76,9 @@ class Contents:
 
         return Network(self.contexts, settings, self.parts[NETWORK].arrays)
 
-    def scorer(self, mix: str) -> Scorer:
+    def scorer(self, mix: str) -> Scorer | LatentScorer:
+        if self.contexts.config.latent:
+            return LatentScorer(self.contexts, Levels.read(self.parts[LATENT].arrays))
         return Scorer(self.contexts, self.tables, self.rules, mix, self.gates(mix), self.network)
 
 

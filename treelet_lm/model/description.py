@@ -4,6 +4,7 @@ from typing import Any
 
 from treelet_lm.estimation.kneser_ney import Table, discounts_of
 from treelet_lm.events.config import NETWORK
+from treelet_lm.latent.levels import LATENT, Levels
 from treelet_lm.model.model import Model
 
 
@@ -41,7 +42,13 @@ def describe(model: Model, verify: bool = False) -> dict[str, Any]:
         "symbols": contents.contexts.alphabet.outcomes,
         "training": contents.training,
         "chains": chains,
+        "latent": _latent(model) if config.latent else None,
     }
+
+
+def _latent(model: Model) -> dict[str, Any]:
+    settings, arrays = model.contents.parts[LATENT]
+    return settings | {"states": Levels.read(arrays).states(model.contents.contexts.alphabet.labels)}
 
 
 def _chain(name: str, fields: tuple[str, ...], table: Table) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from treelet_lm.corpus.treebank import Chunk, ParsedChunk, SkipReport, chunks_of
 from treelet_lm.errors import InputError
 from treelet_lm.model.columns import NO_COLUMNS, STATUSES, Columns
 from treelet_lm.model.lines import Lines
-from treelet_lm.model.parsers import ModelParser, SentenceParser
+from treelet_lm.model.parsers import SentenceParser
 from treelet_lm.model.records import EMPTY, NO_PARSE, OK
 from treelet_lm.model.sentences import leaves_of_lists
 from treelet_lm.model.settings import Settings
@@ -80,7 +80,7 @@ def in_model_symbols(model: "Model", trees: Trees, chunk: Chunk, tokenized: bool
 
 
 def check_transforms(model: "Model", parser: SentenceParser) -> None:
-    if not _is_untransformed(parser) and parser.transforms != model.transforms:
+    if parser.transforms not in (None, model.transforms):
         raise InputError(
             f"{parser.name}: its trees go through other transforms than those of {model.path}; "
             "as the parser, give a model with the same transforms or none"
@@ -100,7 +100,7 @@ def outside_columns(model: "Model", settings: Settings, lines: Lines) -> Columns
         sentences = [lines.sentences[at] for at in some]
         if not any(lists := parser.ranked(sentences, settings.k)):
             continue
-        is_raw, sizes = _is_untransformed(parser), list(map(len, lists))
+        is_raw, sizes = parser.transforms is None, list(map(len, lists))
         trees = parse_trees("\n".join(tree for ranked in lists for _, tree in ranked), transformed=not is_raw)
         trees = _over_tokens(trees, sentences, sizes)
         if is_raw:
@@ -109,10 +109,6 @@ def outside_columns(model: "Model", settings: Settings, lines: Lines) -> Columns
         scores, parsed = score_given(model.scorer(settings.mix), trees), np.array(some)[np.flatnonzero(sizes)]
         logs[parsed], distinct[parsed] = scores.sentence_logs, _distinct_trees(scores, trees)
     return lines.columns(logs[lines.parsable], trees=distinct[lines.parsable])
-
-
-def _is_untransformed(parser: SentenceParser) -> bool:
-    return not (isinstance(parser, ModelParser) and parser.model.contents.pipeline.names)
 
 
 def _over_tokens(trees: Trees, sentences: list[list[str]], sizes: list[int]) -> Trees:

@@ -15,6 +15,8 @@ from treelet_lm.errors import InputError, SettingError
 from treelet_lm.events.config import DEFAULT_MIX
 from treelet_lm.language.tokenise import Style
 from treelet_lm.language.tokeniser import Tokeniser
+from treelet_lm.latent.sampling import LatentSampler
+from treelet_lm.latent.scorer import LatentScorer
 from treelet_lm.model.batches import columns_of
 from treelet_lm.model.case import CaseCheck
 from treelet_lm.model.columns import Columns, records_in
@@ -30,7 +32,7 @@ from treelet_lm.model.settings import PARSING_BEAM, Settings
 from treelet_lm.model.signature import signature_of
 from treelet_lm.model.states import NO_MIDDLE, FullScoreReturn, State, StateReader, full_scores, reader_of, unfinished
 from treelet_lm.model.surprisal import Surprisal, Surprisals
-from treelet_lm.scoring.generation import TreeSampler
+from treelet_lm.scoring.generation import Sampler, TreeSampler
 from treelet_lm.scoring.incremental import PrefixParser
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.support.files import PathLike, replacing
@@ -59,7 +61,7 @@ class Model:
         self.settings = Settings().updated(**settings)
         self.has_own_mix = settings.get("mix") is not None  # else each job takes the mix that suits it
         self.case_check = CaseCheck(self.vocabulary)
-        self._scorers: dict[str, Scorer] = {}
+        self._scorers: dict[str, Scorer | LatentScorer] = {}
         self._charts: dict[tuple[str, float], PrefixParser] = {}
         self._readers: dict[Settings, StateReader] = {}
         self._ngrams: dict[tuple[str, int], Ngrams] = {}
@@ -229,7 +231,7 @@ class Model:
         mix: str | None = None,
     ) -> list[Any]:
         """Samples from the model: tokens joined by spaces or, with `trees`, `nltk.Tree`s in its symbols."""
-        sampler = TreeSampler(self.scorer(mix or self.settings.mix), seed, min_words, max_words)
+        sampler = self.sampler(mix, seed, min_words, max_words)
         return [one for batch in sampler.batches(n) for one in (to_nltk(batch) if trees else batch.texts().tolist())]
 
     def signature(self, **settings: Any) -> str:
@@ -246,16 +248,26 @@ class Model:
         if settings.kenlm:
             self.ngrams(settings.kenlm)
 
-    def scorer(self, mix: str) -> Scorer:
+    def scorer(self, mix: str) -> Scorer | LatentScorer:
         if mix not in self._scorers:
             if mix not in (mixes := self.contents.contexts.config.mixes):
                 raise InputError(f"{self.path}: has no mix {mix!r}; it has {', '.join(mixes)}")
             self._scorers[mix] = self.contents.scorer(mix)
         return self._scorers[mix]
 
+    def sampler(self, mix: str | None, seed: int | None, min_words: int, max_words: int | None) -> Sampler:
+        if isinstance(scorer := self.scorer(mix or self.settings.mix), LatentScorer):
+            return LatentSampler(scorer, seed, min_words, max_words)
+        return TreeSampler(scorer, seed, min_words, max_words)
+
     def chart(self, settings: Settings) -> PrefixParser:
+        if isinstance(scorer := self.scorer(settings.mix), LatentScorer):
+            raise InputError(
+                f"{self.path}: a latent grammar cannot read word by word, since its hidden states are summed over "
+                "whole phrases, from the words up; use a model trained with --config default"
+            )
         if (key := (settings.mix, settings.chosen_beam)) not in self._charts:
-            self._charts[key] = PrefixParser(self.scorer(settings.mix), self.contents.parser, settings.chosen_beam)
+            self._charts[key] = PrefixParser(scorer, self.contents.parser, settings.chosen_beam)
         return self._charts[key]
 
     def state_reader(self, settings: Settings) -> StateReader:

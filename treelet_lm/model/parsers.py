@@ -62,7 +62,8 @@ class ModelParser(SentenceParser):
             Settings(beam=PARSING_BEAM if beam is None else beam).chosen_beam,
         )
         self.identity = model.digest + (f"@{beam}" if self.beam != PARSING_BEAM else "")
-        self.tokenisation, self.tokeniser, self.transforms = model.tokenisation, model.tokeniser, model.transforms
+        self.tokenisation, self.tokeniser = model.tokenisation, model.tokeniser
+        self.transforms = model.transforms if model.contents.pipeline.names else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ModelParser, (self.model, self.beam)

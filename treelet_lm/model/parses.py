@@ -9,6 +9,7 @@ import numpy as np
 
 from treelet_lm.corpus.writing import to_nltk
 from treelet_lm.errors import InputError
+from treelet_lm.latent.scorer import LatentScorer
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.records import LOG10_OF_E
 from treelet_lm.model.sentences import Sentence, Tokens, is_parsable, leaves_of_lists
@@ -35,7 +36,11 @@ def own_parses(
         if not is_parsable(tokens):
             raise InputError(f"the sentence has {len(tokens):,} words, and the parser takes 1 to {MAX_WORDS}")
     lines = Lines(model.vocabulary, [sentences])
-    found = best_parses(model.scorer(mix), model.contents.parser, lines.of_parsable(lines.encoded.ids), k, beam)
+    scorer, parser, ids = model.scorer(mix), model.contents.parser, lines.of_parsable(lines.encoded.ids)
+    if isinstance(scorer, LatentScorer):
+        found = [scorer.best_parses(parser, one, k, beam) for one in ids]
+    else:
+        found = best_parses(scorer, parser, ids, k, beam)
     logs, symbols, ends = zip(*found, strict=True)
     sizes, nodes = list(map(len, logs)), list(map(len, symbols))
     end = np.concatenate(ends) + starts_of(nodes)[:-1].astype(np.int32).repeat(nodes)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from treelet_lm.latent.scorer import LatentScorer
 from treelet_lm.model.columns import Columns
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.settings import Settings
@@ -22,6 +23,9 @@ def own_columns(model: "Model", settings: Settings, lines: Lines) -> Columns:
     sums: Iterable[Estimate]
     if settings.method == "sample":
         sums = (sampled_sum(scorer, parser, ids, settings.k, settings.seed) for ids in sentences)
+    elif isinstance(scorer, LatentScorer):
+        k = settings.k if settings.method == "kbest" else None
+        sums = (Estimate(scorer.sentence_log(parser, ids, settings.chosen_beam, k)) for ids in sentences)
     elif settings.method == "kbest":
         sums = (kbest_sum(scorer, parser, ids, settings.k) for ids in sentences)
     else:

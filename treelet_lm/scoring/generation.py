@@ -5,6 +5,7 @@ chance among the accepted is its probability under the model, divided by the sha
 """
 
 import functools
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
@@ -55,25 +56,17 @@ class _Rejected(Exception):
     pass
 
 
-class TreeSampler:
+class Sampler(ABC):
     """An endless, seeded stream of trees with `min_words` to `max_words` words."""
 
-    def __init__(
-        self, scorer: Scorer, seed: int | None = None, min_words: int = 1, max_words: int | None = None
-    ) -> None:
+    def __init__(self, contexts: Contexts, seed: int | None, min_words: int, max_words: int | None) -> None:
         self.min_words = max(min_words, 1)
         self.max_words = self.min_words + _DEFAULT_RANGE - 1 if max_words is None else max_words
         if self.max_words < self.min_words:
             raise InputError(f"no sentence has at least {self.min_words} words and at most {self.max_words}")
         self.tried = self.accepted = 0
-        self._scorer, self._contexts, self._rng = scorer, scorer.contexts, np.random.default_rng(seed)
-        self._is_tag, self._draws_in_vain = scorer.contexts.alphabet.is_tag.tolist(), 0
+        self._contexts, self._rng, self._draws_in_vain = contexts, np.random.default_rng(seed), 0
         self._ready: list[Draft] = []
-        self._words = _Source(word_contexts, Urn(scorer.words, UNKNOWN))
-        if scorer.rules:
-            self._prepare_yields(scorer.rules.strings)
-        else:
-            self._children = _Source(phrase_contexts, Urn(scorer.children, STOP))
 
     @property
     def share_accepted(self) -> float:
@@ -99,6 +92,32 @@ class TreeSampler:
                 f"gave up after {self.tried:,} samples, of which {self.accepted:,} had {self.min_words} to "
                 f"{self.max_words} words, all of them known; ask for lengths like those that the model saw"
             )
+        drafts = self._drafted()
+        accepted = [draft for draft in drafts if draft and draft.leaves >= self.min_words]
+        self.tried, self.accepted = self.tried + len(drafts), self.accepted + len(accepted)
+        self._draws_in_vain *= not accepted
+        return accepted
+
+    @abstractmethod
+    def _drafted(self) -> list[Draft | None]:
+        """Some samples, with None for each that was rejected. It adds its draws to `_draws_in_vain`."""
+
+
+class TreeSampler(Sampler):
+    """For a model of chains."""
+
+    def __init__(
+        self, scorer: Scorer, seed: int | None = None, min_words: int = 1, max_words: int | None = None
+    ) -> None:
+        super().__init__(scorer.contexts, seed, min_words, max_words)
+        self._scorer, self._is_tag = scorer, scorer.contexts.alphabet.is_tag.tolist()
+        self._words = _Source(word_contexts, Urn(scorer.words, UNKNOWN))
+        if scorer.rules:
+            self._prepare_yields(scorer.rules.strings)
+        else:
+            self._children = _Source(phrase_contexts, Urn(scorer.children, STOP))
+
+    def _drafted(self) -> list[Draft | None]:
         tell = self._depth_first if self._contexts.config.depth_first else self._siblings_first
         drafts = [Draft(ROOT_SYMBOL) for _ in range(_SIDE_BY_SIDE)]
         stories, finished = [tell(draft) for draft in drafts], set()
@@ -119,10 +138,7 @@ class TreeSampler:
                         del questions[index]
                     except _Rejected:
                         del questions[index]
-        accepted = [drafts[index] for index in sorted(finished) if drafts[index].leaves >= self.min_words]
-        self.tried, self.accepted = self.tried + len(drafts), self.accepted + len(accepted)
-        self._draws_in_vain *= not accepted
-        return accepted
+        return [draft if index in finished else None for index, draft in enumerate(drafts)]
 
     def _depth_first(self, draft: Draft) -> Story:
         depth = 1

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treelet_lm.events.vocabulary import SENTENCE_END, Encoded, Vocabulary
-from treelet_lm.scoring.scorer import Scorer
+from treelet_lm.scoring.scorer import TreeScorer
 from treelet_lm.support.arrays import Array, mix
 from treelet_lm.support.compiled import kernel
 from treelet_lm.trees import Trees
@@ -36,13 +36,13 @@ def word_totals(vocabulary: Vocabulary, encoded: Encoded, tokens: Array, starts:
     return WordTotals(np.diff(starts), oovs.astype(np.int64), spelling, logs + unigram[-1])
 
 
-def score_given(scorer: Scorer, trees: Trees) -> GivenScores:
+def score_given(scorer: TreeScorer, trees: Trees) -> GivenScores:
     """For transformed trees. A sentence is a tree of rank 0 and those that follow it."""
     vocabulary = scorer.contexts.vocabulary
     encoded = vocabulary.encode(trees.words)
     totals, has_lists = word_totals(vocabulary, encoded, *trees.leaves()), bool(trees.rank.any())
     forests = scorer.contexts.forests(trees, encoded.ids)
-    logs = np.concatenate([scorer.score(forest, shared=has_lists).sums() for forest in forests]) + totals.spelling
+    logs = np.concatenate([scorer.sums(forest, shared=has_lists) for forest in forests]) + totals.spelling
     is_distinct = np.ones(len(trees), np.bool_)
     if not has_lists:
         return GivenScores(totals, logs, logs, is_distinct, encoded)

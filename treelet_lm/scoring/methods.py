@@ -11,7 +11,7 @@ from treelet_lm.parsing.hypergraph import inside, part_of, sample_derivation
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import derived_trees, subtree_ends
 from treelet_lm.parsing.parser import Parser, Pruning
-from treelet_lm.scoring.scorer import NO_EDGE, Scorer
+from treelet_lm.scoring.scorer import NO_EDGE, Scorer, TreeScorer
 from treelet_lm.scoring.widening import Found, over_forests
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.compiled import kernel
@@ -47,10 +47,10 @@ def first_pass_best(scorer: Scorer, parser: Parser, words: Array, k: int) -> For
 
 def kbest_sum(scorer: Scorer, parser: Parser, words: Array, k: int) -> Estimate:
     trees = first_pass_best(scorer, parser, words, k)
-    return Estimate(np.logaddexp.reduce(scorer.score(trees, shared=True).sums()))
+    return Estimate(np.logaddexp.reduce(scorer.sums(trees, shared=True)))
 
 
-def sampled_sum(scorer: Scorer, parser: Parser, words: Array, k: int, seed: int) -> Estimate:
+def sampled_sum(scorer: TreeScorer, parser: Parser, words: Array, k: int, seed: int) -> Estimate:
     """Importance sampling, with the unpruned first pass as the proposal."""
     rng = np.random.default_rng([seed, *words.tolist()])
     lattice = parser.lattice(words, Pruning(0.0, 0.0, 0.0, 0.1 / k), rng.random(_DRAWS))
@@ -59,7 +59,7 @@ def sampled_sum(scorer: Scorer, parser: Parser, words: Array, k: int, seed: int)
     arcs, starts = np.concatenate(samples), starts_of([len(sample) for sample in samples])
     proposal = np.add.reduceat((lattice.graph.weight - lattice.boost)[arcs], starts[:-1]) - scores[0]
     trees = derived_trees(lattice, arcs, words, scorer.contexts.alphabet.is_tag)
-    log_weights = scorer.score(trees, shared=True).sums() - proposal
+    log_weights = scorer.sums(trees, shared=True) - proposal
     weights = np.exp(log_weights - log_weights.max())
     error = weights.std(ddof=1) / weights.mean() / np.sqrt(k) if k > 1 else None
     return Estimate(log_weights.max() + np.log(weights.mean()), error)

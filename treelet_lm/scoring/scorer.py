@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -41,6 +41,16 @@ class Scored(NamedTuple):
     def sums(self) -> Array:
         """For each root, the log of the sum over its trees."""
         return inside(self.graph, False)[self.roots]
+
+
+class TreeScorer(Protocol):
+    """What every kind of model can do."""
+
+    @property
+    def contexts(self) -> Contexts: ...
+
+    def sums(self, forest: Forest, shared: bool) -> Array:
+        """For a forest of trees: each one's log probability. `shared` says that they have much in common."""
 
 
 class Scorer:
@@ -84,6 +94,9 @@ class Scorer:
         word_logs = self.words.log_probabilities(expansion.words.written, readings)
         graph, edge, items = _binarised(expansion.uses, phrase_logs, word_logs)
         return Scored(expansion, phrase_logs, word_logs, graph, edge, items[expansion.uses.roots])
+
+    def sums(self, forest: Forest, shared: bool) -> Array:
+        return self.score(forest, shared).sums()
 
     def child_products(self, rules: Strings, shared: bool = False) -> Array:
         """What a whole yield backs off to: for each rule, the log of the mixed products over its children."""

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, BinaryIO, NamedTuple
 
 from treelet_lm.errors import InputError
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.language.language import Language
 from treelet_lm.language.tokenise import Style
+from treelet_lm.latent.levels import LATENT
 from treelet_lm.model.contents import ModelWriter, Part
 from treelet_lm.model.parsers import ModelParser, open_parser
 from treelet_lm.restoring.examples import PART
@@ -23,6 +24,7 @@ from treelet_lm.training.examples import examples_part
 from treelet_lm.training.first_pass import learn_parser
 from treelet_lm.training.inputs import Given
 from treelet_lm.training.job import Job
+from treelet_lm.training.latent import learn_latent
 from treelet_lm.training.reading import Reading, check_transforms, read_pieces, read_treebanks
 from treelet_lm.training.repeats import without_repeats
 from treelet_lm.training.settling import (
@@ -103,11 +105,14 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
 
         network = write_network(job, recipe.config.network, contexts, corpus, chosen, writer)
     beside = budget.threads(_ROOM_FOR_SIDE_WORK).count > 1
-    parser = started(partial(learn_parser, corpus, contexts, pairs), beside)
+    parser = started(cache(partial(learn_parser, corpus, contexts, pairs)), beside)
     sample = started(partial(held_out_sample, chosen, contexts, rules, network), beside)
     examples = started(prepared.examples, beside)
 
-    write_chains(job, counted_chains(contexts, rules), count_chains(job, corpus, contexts, rules), writer)
+    if latent := recipe.config.latent:
+        writer.add_part(LATENT, learn_latent(job, latent, corpus, contexts, pairs, parser().tagger))
+    else:
+        write_chains(job, counted_chains(contexts, rules), count_chains(job, corpus, contexts, rules), writer)
     budget.tables = tables  # the runs are gone
     held_out = sample()
     if held_out:
