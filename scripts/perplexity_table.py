@@ -27,9 +27,10 @@ from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.support.reporting import log
 from treelet_lm.training.ngram import train_ngram
 
-# The paper sums over the 1000 best parses.
+# The paper sums over the 1000 best parses, but a latent grammar has an inside sum.
 ROWS = {
     "pcfg": ("PCFG", "pcfg", "kbest"),
+    "pcfg-la": ("PCFG-LA", "pcfg-la", "forest"),
     "treelet-trans": ("Treelet-Trans", "treelet-trans", "kbest"),
     "treelet-rule": ("Treelet-Rule", "treelet-rule", "kbest"),
     "paper": ("Treelet", "paper", "kbest"),
