@@ -49,7 +49,7 @@ def example_in(docstring):
     return re.search(r"Before: (.*)\nAfter:  (.*)", docstring).groups()
 
 
-@pytest.mark.parametrize("name", known_transforms())
+@pytest.mark.parametrize("name", sorted({*known_transforms()} - {"dependencies"}))  # which needs a treebank
 def test_the_example_in_each_docstring_is_true(name):
     before, after = example_in(importlib.import_module(f"treelet_lm.transforms.{name}").__doc__)
     assert run([name], before) == after != before

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 
+from treelet_lm.corpus.dependencies import are_dependencies
 from treelet_lm.corpus.extent import expect_all_of
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.corpus.treebank import Chunk, parse_chunk, parse_chunks, read_chunks
@@ -13,7 +14,7 @@ from treelet_lm.language.language import Language, shipped
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import ordered_map
 from treelet_lm.support.reporting import progress
-from treelet_lm.transforms.languages import SAMPLE_WORDS, are_english, learn_language
+from treelet_lm.transforms.languages import SAMPLE_WORDS, are_english, learn_language, with_dependencies
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.transforms.word_lists import LEARN, with_temporal_nouns
 from treelet_lm.trees import Trees
@@ -57,6 +58,8 @@ def transform_treebank(
         ):
             first.append(more)
         language = shipped() if is_english else learn_language(first, names)
+    elif not language.dependencies and (first := [*islice(filter(len, batches), 1)]) and are_dependencies(first[0]):
+        language = with_dependencies(language, first)
     pipeline = Pipeline.of(names, with_temporal_nouns(language, temporal_nouns, treebank))
     with progress("Transforming", "trees") as advance:
         expect_all_of(sources)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from treelet_lm.corpus.dependencies import are_dependencies
 from treelet_lm.errors import InputError
 from treelet_lm.language.language import FIRST_ENGLISH, Language, shipped
 from treelet_lm.transforms.word_lists import WordLists
@@ -17,6 +18,10 @@ from treelet_lm.trees import Trees
 Transform = Callable[[Trees, WordLists], Trees]
 
 BEFORE_HEADS = ("merge_tags", "lift_stops")  # for bracketed trees in a learned language; the others skip them
+MIXED_KINDS = (
+    "dependency trees and bracketed trees cannot go into one model, and a model scores given trees only of its own "
+    "kind; leave one kind out, or take its words as text"
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Pipeline:
         """Of those of a config's transforms that suit the language, after two more if the config marks heads."""
         names = tuple(names)
         before = [name for name in BEFORE_HEADS if "heads" in names and name not in names]
+        before += ["dependencies"] * bool(language.dependencies and "dependencies" not in names)
         return Pipeline(tuple(name for name in (*before, *names) if name not in language.skipped_transforms), language)
 
     def apply(self, trees: Trees) -> Trees:
@@ -42,6 +48,8 @@ class Pipeline:
 
     def steps(self, trees: Trees) -> Iterator[tuple[str, Trees]]:
         """Each transform's name, and the trees after it."""
+        if len(trees) and are_dependencies(trees) != bool(self.language.dependencies):
+            raise InputError(MIXED_KINDS)
         for name in self.names:
             trees = _transform(name)(trees, WordLists(self.language))
             yield name, trees

@@ -37,9 +37,9 @@ class WordLists:
     def closed_class(self) -> tuple[str, ...]:
         return self.language.words.closed_class
 
-    def places_in(self, listed: tuple[str, ...], words: Strings) -> Array:
-        """int32 per word: where it is in `listed` once lower-cased, or -1."""
-        return _lexicon(listed).find(words.rewritten(self.language.lowered))
+    def places_in(self, listed: tuple[str, ...], words: Strings, fold_case: bool = True) -> Array:
+        """int32 per word: where it is in `listed`, once lower-cased if `fold_case`, or -1."""
+        return _lexicon(listed).find(words.rewritten(self.language.lowered) if fold_case else words)
 
 
 def with_temporal_nouns(

@@ -17,27 +17,19 @@ from treelet_lm.corpus.causes import SOUND
 from treelet_lm.corpus.cleaning import spelled_as_text
 from treelet_lm.corpus.conll_scan import Rows
 from treelet_lm.labels import ROOT
+from treelet_lm.language.learning_features import FINE_TAG, GLUED
 from treelet_lm.language.tokenise import direct_double_quotes
 from treelet_lm.support.arrays import Array, looked_up
 from treelet_lm.support.strings import Strings, intern
 from treelet_lm.trees import PHRASE, Trees
-
-GLUED = "SpaceAfter=No"
-FINE_TAG = "XPOS"  # the name under which the treebank's own tag is among the features
 
 _MARKS_OF_LABELS = re.compile(r"[-^+|()\s]")
 _QUOTES = ('"', "``", "''")
 
 
 def are_dependencies(trees: Trees) -> bool:
-    """Of trees as they were read. No bracketed treebank keeps a `^` in a label."""
-    return any("^" in label for label in trees.labels)
-
-
-def features_of(tag: str) -> dict[str, str]:
-    """`{"Number": "Plur"}` of `NOUN^Number=Plur`. Old treebanks have features without values."""
-    pairs = (feature.partition("=") for feature in tag.partition("^")[2].split("|") if feature)
-    return {name: value for name, _, value in pairs}
+    """Of trees as they were read. No bracketed treebank keeps a `^` in a tag."""
+    return bool(len(trees)) and "^" in trees.labels[trees.label[trees.roots[1] - 1]]
 
 
 def glued(trees: Trees) -> Array:

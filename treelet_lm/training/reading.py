@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treelet_lm.corpus.dependencies import are_dependencies
 from treelet_lm.corpus.extent import expect_all_of
 from treelet_lm.corpus.hyphens import tokenisation_of
 from treelet_lm.corpus.sources import Source
@@ -113,6 +114,8 @@ class _Reader:
         trees, is_raw = parsed.trees, chunk.transforms is None
         is_english = not (self.checks_language and is_raw) or are_english(trees)
         pipeline = self.pipeline if is_english else None
+        if pipeline and is_raw and are_dependencies(trees) and not pipeline.language.dependencies:
+            pipeline = None  # a language that was named may yet have to learn about dependencies
         styles = _styles_in(parsed, chunk.source)
         may_be_revised = is_raw and ("revised" in styles or (not styles and "NML" in trees.labels))
         words = int(np.count_nonzero(trees.word != PHRASE))

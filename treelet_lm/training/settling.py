@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from treelet_lm.corpus.dependencies import are_dependencies
 from treelet_lm.corpus.hyphens import to_classic
 from treelet_lm.corpus.unspoken import without_punctuation
 from treelet_lm.errors import InputError
@@ -14,8 +15,8 @@ from treelet_lm.training.job import Job, Recipe
 from treelet_lm.training.reading import ReadChunk, cased, check_transforms
 from treelet_lm.training.shards import RAW, READY, Corpus, Shard, add_trees
 from treelet_lm.training.workspace import finished, key_of, working_file
-from treelet_lm.transforms.languages import SAMPLE_WORDS, learn_language
-from treelet_lm.transforms.pipeline import Pipeline
+from treelet_lm.transforms.languages import SAMPLE_WORDS, learn_language, with_dependencies
+from treelet_lm.transforms.pipeline import MIXED_KINDS, Pipeline
 from treelet_lm.transforms.word_lists import LEARN, with_temporal_nouns
 from treelet_lm.trees import PHRASE
 
@@ -40,6 +41,9 @@ def final_pipeline(recipe: Recipe, chunks: list[ReadChunk]) -> Pipeline:
             raise InputError("cannot learn a language from trees that parse wrote; give its model as --language")
         sample = raw.nonempty_sample(SAMPLE_WORDS / raw.stored_words, RAW)
         language = learn_language((trees for trees, _ in sample), recipe.config.transforms)
+    elif raw.shards and not language.dependencies and are_dependencies(raw.shards[0].load(form=RAW)[0]):
+        sample = raw.nonempty_sample(SAMPLE_WORDS / raw.stored_words, RAW)
+        language = with_dependencies(language, [trees for trees, _ in sample])
     trees = (shard.load(form=RAW)[0] for shard in raw.shards)
     return Pipeline.of(recipe.config.transforms, with_temporal_nouns(language, recipe.temporal_nouns, lambda: trees))
 
@@ -80,6 +84,8 @@ def settled(job: Job, chunks: list[ReadChunk], pipeline: Pipeline, classic: str 
     for chunk in chunks:
         check_transforms(chunk.source, chunk.transforms, pipeline)
         if chunk.ready_by != pipeline.digest and not chunk.has_raw:
+            if pipeline.language.dependencies:
+                raise InputError(f"{chunk.source}: {MIXED_KINDS}")
             raise InputError(
                 f"{chunk.source}: holds English Penn-style trees, and most of the input does not; "
                 "leave it out, or give --language learn to learn one language from all"
