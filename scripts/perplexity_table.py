@@ -27,10 +27,11 @@ from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.support.reporting import log
 from treelet_lm.training.ngram import train_ngram
 
-# The paper sums over the 1000 best parses, but a latent grammar has an inside sum.
+# The paper sums over the 1000 best parses, but a latent grammar has an inside sum. HeadLex sums over its forest.
 ROWS = {
     "pcfg": ("PCFG", "pcfg", "kbest"),
     "pcfg-la": ("PCFG-LA", "pcfg-la", "forest"),
+    "headlex": ("HeadLex", "headlex", "forest"),
     "treelet-trans": ("Treelet-Trans", "treelet-trans", "kbest"),
     "treelet-rule": ("Treelet-Rule", "treelet-rule", "kbest"),
     "paper": ("Treelet", "paper", "kbest"),

@@ -27,7 +27,7 @@ class Page(HTMLParser):
         self.texts.append(data)
 
 
-@pytest.mark.parametrize("preset", ["default", "paper", "pcfg"])
+@pytest.mark.parametrize("preset", ["default", "paper", "pcfg", "headlex"])
 def test_costs_add_up_to_the_best_trees_score_with_its_spelling(trained, preset):
     model, sentence = trained(preset), "The blorfs saw the owl near the blorfs."
     [analysis] = model.explain(sentence).analyses

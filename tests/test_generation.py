@@ -36,7 +36,7 @@ def check_frequencies(scorer, min_words=1):
     assert found[common].sum() == pytest.approx(expected[common].sum(), rel=0.06)
 
 
-@pytest.mark.parametrize("order", ["depth-first", "siblings-first", "yields"])
+@pytest.mark.parametrize("order", ["depth-first", "siblings-first", "yields", "head-outward"])
 def test_frequencies_match_the_model_in_every_order(tmp_path, order):
     # So few trees that much of the probability is backed off.
     words, phrases = allowed_fields(order)

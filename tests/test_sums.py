@@ -11,7 +11,7 @@ from toys import ORDERS, allowed_fields, config_with, ids_of, one_by_one, random
 from treelet_lm.corpus.treebank import parse_trees, read_trees
 from treelet_lm.events.config import CHILDREN, WORDS, load_config, preset_names
 from treelet_lm.events.fields import FIELDS
-from treelet_lm.events.state import INHERITED
+from treelet_lm.events.state import INHERITED, OF_HEAD
 from treelet_lm.model.parsers import ModelParser
 from treelet_lm.parsing.packing import packed_forest
 from treelet_lm.parsing.parser import Pruning
@@ -47,13 +47,13 @@ def forests(tmp_path_factory):
 def lone_fields(order):
     """A field alone, since another could keep apart the instances that it needs apart."""
     words, phrases = allowed_fields(order)
-    inherited = [name for name, field in FIELDS.items() if field.slot in INHERITED]
+    inherited = [name for name, field in FIELDS.items() if field.slot in INHERITED + OF_HEAD]
     yield words, phrases[:10]
     yield from (([name], ["P"]) for name in inherited if name in words)
     yield from ((["P"], [name]) for name in inherited if name in phrases)
 
 
-@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("order", [*ORDERS, "head-outward"])
 def test_a_forests_sum_equals_that_of_its_trees_scored_one_by_one(tmp_path, forests, order):
     for words, phrases in lone_fields(order):
         scorer = toy_model(tmp_path, TREES, config_with(order, words, phrases)).contents.scorer("perplexity")
@@ -76,7 +76,7 @@ def test_a_forest_keeps_apart_what_a_clause_hands_down(tmp_path, order, name):
         assert len(trees) > 100 and scorer.score(forest, shared=True).sums()[0] == pytest.approx(expected, abs=1e-7)
 
 
-@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("preset", ["default", "paper", "headlex"])
 def test_the_best_parses_are_the_forests_best_trees(trained, preset):
     model = trained(preset)
     scorer, parser = model.contents.scorer("perplexity"), model.contents.parser
@@ -87,7 +87,7 @@ def test_the_best_parses_are_the_forests_best_trees(trained, preset):
     assert k > 5 and best_parses(scorer, parser, [words], k, 1e-3)[0].log_probability == pytest.approx(logs[:k])
 
 
-@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("preset", ["default", "paper", "headlex"])
 def test_sentences_scored_together_get_what_each_gets_alone(trained, preset):
     model, rng = trained(preset), random.Random(0)
     words = ["the", "owls", "who", "not", "blorf", "saw", "with", "seeds", "."]

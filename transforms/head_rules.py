@@ -22,19 +22,26 @@ def head_words(trees: Trees, heads: Heads) -> Array:
     names = [heads.counts_as.get(name, name) for name in found]
     is_punctuation = np.array([name in heads.punctuation for name in names], np.bool_)
     is_conjunction = np.array([name in heads.conjunctions for name in names], np.bool_)
+    head = np.arange(len(trees.end), dtype=np.int32)
+    parents = np.flatnonzero(trees.end > head + 1)
+    _percolate(parents, trees.end, trees.label, kind, claims_of(found, heads), is_punctuation, is_conjunction, head)
+    return head
+
+
+def claims_of(categories: list[str], heads: Heads) -> Array:
+    """int32 (parent, child), by category: a child's claim to be the head. The highest wins; odd ones also win ties."""
+    names = [heads.counts_as.get(name, name) for name in categories]
+    is_punctuation = np.array([name in heads.punctuation for name in names], np.bool_)
     rules = {rule: row for row, rule in enumerate(dict.fromkeys(heads.rules.get(name, "left") for name in names))}
     rule_of_kind = np.array([rules[heads.rules.get(name, "left")] for name in names], np.int32)
     claims = np.array([_claims(rule, names, is_punctuation) for rule in rules], np.int32).reshape(
         len(rules), len(names)
     )
-    head = np.arange(len(trees.end), dtype=np.int32)
-    parents = np.flatnonzero(trees.end > head + 1)
-    _percolate(parents, trees.end, trees.label, kind, claims[rule_of_kind], is_punctuation, is_conjunction, head)
-    return head
+    return claims[rule_of_kind]
 
 
 def _claims(rule: str, names: list[str], is_punctuation: Array) -> list[int]:
-    """For a child of each of these categories, its claim to be the head. The highest wins; odd ones also win ties."""
+    """For a child of each of these categories, its claim under one rule."""
     searches = [search.split() for search in rule.split(";")]
     choices = [(direction, choice) for direction, *choices in searches for choice in choices]
     named = {

@@ -50,7 +50,8 @@ ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that tr
 ConfigName = Annotated[
     str,
     typer.Option(
-        "--config", help="default, accurate, neural, paper, treelet-rule, treelet-trans, pcfg, or a TOML file."
+        "--config",
+        help="default, accurate, neural, paper, treelet-rule, treelet-trans, headlex, pcfg-la, pcfg, or a TOML file.",
     ),
 ]
 LanguageName = Annotated[

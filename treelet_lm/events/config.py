@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from treelet_lm.errors import InputError
 from treelet_lm.events.fields import field_named
-from treelet_lm.events.state import OF_CHILDREN
+from treelet_lm.events.state import OF_CHILDREN, OF_HEAD
 from treelet_lm.support.files import PathLike
 
 WORDS, CHILDREN, YIELDS = "words", "children", "yields"
@@ -19,6 +19,10 @@ NETWORK = "network"  # the name of its table, and of its weight in a mix
 # What the network has read when it proposes a word or a child: the words so far, and those before the phrase.
 READINGS = {WORDS: ("reading",), CHILDREN: ("reading", "reading[P]")}
 _LONGEST_CHAIN = 12
+_ORDERS = ("siblings-first", "depth-first", "head-outward")
+# The slots that the head-outward order fills. The words that it has generated are no prefix of the sentence.
+_OF_SYMBOLS = ("symbol", "parent", "grandparent", "left", "parent_left", *OF_HEAD)
+_OUTWARD = {WORDS: (*_OF_SYMBOLS, "governor"), CHILDREN: (*_OF_SYMBOLS, "head", "child_1", "child_2", "child_3")}
 
 Chain = tuple[str, ...]
 
@@ -64,13 +68,22 @@ class Config:
     name: str
     settings: dict[str, Any]  # as the TOML file gave them
     transforms: tuple[str, ...]
-    depth_first: bool  # a child's subtree is generated before its right sibling is chosen
+    order: str  # of generation
     chains: dict[str, dict[str, Chain]]  # by distribution, then by name
     gates: dict[str, Chain]  # by distribution: the fields that fitted weights depend on
     mixes: dict[str, dict[str, dict[str, float]]]  # by name, distribution and chain
     fitting: Fitting | None
     network: NetworkSettings | None
     latent: Latent | None = None  # such a model has no chains
+
+    @property
+    def depth_first(self) -> bool:
+        """A child's subtree is generated before its right sibling is chosen."""
+        return self.order == "depth-first"
+
+    @property
+    def head_outward(self) -> bool:
+        return self.order == "head-outward"
 
     @property
     def whole_yields(self) -> bool:
@@ -123,8 +136,8 @@ def parse_config(settings: Mapping[str, Any], name: str, where: str | None = Non
 def _parsed(settings: dict[str, Any], name: str) -> Config:
     _table(settings, "the file", ["transforms", "order", WORDS, CHILDREN, YIELDS, "gate", "mix", "fitting", NETWORK])
     order = settings.get("order", "siblings-first")
-    if order not in ("siblings-first", "depth-first"):
-        raise InputError('order must be "siblings-first" or "depth-first"')
+    if order not in _ORDERS:
+        raise InputError('order must be "siblings-first", "depth-first" or "head-outward"')
     chains = {
         kind: {
             chain: _names(fields, f"{kind}.{chain}")
@@ -140,7 +153,7 @@ def _parsed(settings: dict[str, Any], name: str) -> Config:
         name,
         settings,
         _names(settings.get("transforms", []), "transforms"),
-        order == "depth-first",
+        order,
         chains,
         {kind: _names(fields, f"gate.{kind}") for kind, fields in gates.items()},
         {mix: _weights(weights, components, f"mix.{mix}") for mix, weights in mixes.items()},
@@ -161,7 +174,7 @@ def _parsed_latent(settings: dict[str, Any], name: str) -> Config:
         raise InputError("in [latent], merged is a share of the splits, from 0 to below 1")
     transforms = _names(settings.get("transforms", []), "transforms")
     no_chains: dict[str, dict[str, Chain]] = {WORDS: {}, CHILDREN: {}}
-    return Config(name, settings, transforms, False, no_chains, {}, {DEFAULT_MIX: {}}, None, None, latent)
+    return Config(name, settings, transforms, "siblings-first", no_chains, {}, {DEFAULT_MIX: {}}, None, None, latent)
 
 
 def _table(value: Any, where: str, keys: list[str] | None = None) -> dict[str, Any]:
@@ -216,7 +229,7 @@ def _network(table: Any) -> NetworkSettings:
 def _check_chains(config: Config) -> None:
     """A context may hold only what was generated before its event, or the model would cheat."""
     if config.whole_yields:
-        if config.depth_first:
+        if config.order != "siblings-first":
             raise InputError('[yields] chooses all children at once, so it needs order = "siblings-first"')
         if [chain[:1] for chain in config.chains[YIELDS].values()] != [("P",)]:
             raise InputError("[yields] must hold one chain, which starts with P")
@@ -233,6 +246,10 @@ def _check_chains(config: Config) -> None:
             field = field_named(name)
             if config.depth_first and field.slot in ("right", "rule"):
                 raise InputError(f'{name} is not yet generated under order = "depth-first"')
+            if config.head_outward and field.slot not in _OUTWARD[kind]:
+                raise InputError(f'[{kind}] cannot use {name} under order = "head-outward"')
+            if not config.head_outward and field.slot in OF_HEAD:
+                raise InputError(f'{name} needs order = "head-outward"')
             if kind != CHILDREN and field.slot in OF_CHILDREN:
                 raise InputError(f"{name} describes earlier children, so only [children] can use it")
             within_rule = field.slot in ("symbol", "step", "stage", "child_1", "child_2", "child_3")

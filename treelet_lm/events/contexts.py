@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,16 +10,35 @@ import numpy as np
 from treelet_lm.events.alphabet import Alphabet
 from treelet_lm.events.clauses import by_category, functions_of, negating
 from treelet_lm.events.config import CHILDREN, WORDS, YIELDS, Chain, Config
-from treelet_lm.events.expansion import BARE_RULES, DEPTH_FIRST, SIBLINGS_FIRST, WHOLE_YIELDS, Expansion, expand
+from treelet_lm.events.expansion import (
+    BARE_RULES,
+    DEPTH_FIRST,
+    SIBLINGS_FIRST,
+    WHOLE_YIELDS,
+    Expansion,
+    expand,
+    left_to_right,
+)
 from treelet_lm.events.fields import NOUNS, OPENERS, PLACES, VERBS, WORD_TRACK, field_named
 from treelet_lm.events.forest import Forest, forest_of_trees
+from treelet_lm.events.outward import head_children, head_outward, heads_in
 from treelet_lm.events.rules import forest_of_rules
-from treelet_lm.events.state import INHERITED, OF_CHILDREN, OF_CLAUSE, RULE_HASHES, SLOTS, STEPS, slots_behind
+from treelet_lm.events.state import (
+    DISTANCES,
+    INHERITED,
+    OF_CHILDREN,
+    OF_CLAUSE,
+    RULE_HASHES,
+    SLOTS,
+    STEPS,
+    slots_behind,
+)
 from treelet_lm.events.steps import NO_VIEW, NOT_A_WORD, Story
 from treelet_lm.events.vocabulary import SENTENCE_START, Vocabulary
 from treelet_lm.support.arrays import Array, looked_up, starts_of
 from treelet_lm.support.compiled import kernel
 from treelet_lm.support.strings import Strings
+from treelet_lm.transforms.head_rules import claims_of
 from treelet_lm.trees import Trees
 
 WORD_VIEWS = ("tag", "lower", "class", "group")
@@ -62,6 +81,7 @@ class Contexts:
             "word": len(self.vocabulary),
             "rule": RULE_HASHES,
             "step": STEPS + 1,
+            "distance": DISTANCES + 1,
             "stage": STEPS * len(self.alphabet.categories) + 1,
         }[field.kind]
 
@@ -85,13 +105,23 @@ class Contexts:
             yield forest_of_trees(symbol[begin:end], word[begin:end], trees.end[begin:end] - begin)
 
     def expand(self, forest: Forest, rules: Array = _NO_RULES, shared: bool = False) -> Expansion:
+        """`rules` are per edge: under whole yields its outcome; under head-outward, if given, its head's place."""
+        tracks = self.tracks(forest.words)
+        if self.config.head_outward:
+            heads = heads_in(forest, rules if len(rules) else self.head_children(forest), self._is_verb)
+            return expand(forest, tracks, self.story, partial(head_outward, heads), shared, spare=4)
         order = DEPTH_FIRST if self.config.depth_first else WHOLE_YIELDS if self.config.whole_yields else SIBLINGS_FIRST
-        return expand(forest, self.tracks(forest.words), self.story, order, rules, shared)
+        return expand(forest, tracks, self.story, partial(left_to_right, order, rules), shared)
+
+    def head_children(self, forest: Forest) -> Array:
+        """int32 per edge: the place among its children of the one that the language's rules make its head."""
+        return head_children(forest, self.alphabet.category, self.alphabet.mark, self._claims)
 
     def expand_rules(self, rules: Strings, shared: bool = False) -> Expansion:
         """Under whole yields: one use for each rule, whose terms are the events of its children."""
         forest = forest_of_rules(rules, len(self.alphabet))
-        return expand(forest, self.tracks(forest.words), self._story_of_rules, BARE_RULES, _NO_RULES, shared)
+        drive = partial(left_to_right, BARE_RULES, _NO_RULES)
+        return expand(forest, self.tracks(forest.words), self._story_of_rules, drive, shared)
 
     def tracks(self, words: Array) -> Array:
         """int32 (tracks, positions), for word ids as a forest holds them."""
@@ -114,6 +144,14 @@ class Contexts:
             ids = self.vocabulary.ids(Strings.of(words))
             tracks[ids[ids >= self.vocabulary.first_word]] = track
         return tracks
+
+    @cached_property
+    def _is_verb(self) -> Array:
+        return self._track_of_word == VERBS
+
+    @cached_property
+    def _claims(self) -> Array:
+        return claims_of(self.alphabet.categories, self.vocabulary.language.heads)
 
     @cached_property
     def _view_starts(self) -> dict[str, int]:

@@ -2,8 +2,11 @@
 
 A node's events depend on the phrase above it, so a node is expanded once for each distinct thing that it
 inherits. Each such copy is an instance, and an instance's expansion by one edge is a use.
+
+The orders that go from left to right are here, and the head-outward one is in `outward.py`.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,12 +31,13 @@ from treelet_lm.events.steps import (
 from treelet_lm.support.arrays import Array, mix
 from treelet_lm.support.compiled import inline, lean
 
-DEPTH_FIRST, SIBLINGS_FIRST, WHOLE_YIELDS, BARE_RULES = range(4)  # the orders of generation
+DEPTH_FIRST, SIBLINGS_FIRST, WHOLE_YIELDS, BARE_RULES = range(4)  # the orders from left to right
 INSTANCE = 2  # the kind of term, in a term's lowest two bits, that is not an event
+NO_EDGE = -1
 
 _NO_ROOM, _NO_ROOM_FOR_USES = -1, -2
 _FIRST_ROOM_BITS = 16
-_INSTANCES, _TERMS = range(2)
+_INSTANCES, TERMS, _USES, _RANKED = range(4)
 U = np.uint64
 
 
@@ -41,7 +45,7 @@ class Uses(NamedTuple):
     """A use's probability is the product of its terms, and an instance's the sum over its uses."""
 
     first_use: Array  # int32 per instance, top-down, and lastly the number of uses
-    edge: Array  # int32 per use
+    edge: Array  # int32 per use, or NO_EDGE for one that only chooses a head word
     first_term: Array  # int32 per use, and lastly the number of terms
     terms: Array  # int32: index << 2 | kind
     roots: Array  # int32: the instance of each of the forest's roots
@@ -53,14 +57,14 @@ class Expansion(NamedTuple):
     uses: Uses
 
 
-class _Work(NamedTuple):
+class Work(NamedTuple):
     forest: Forest
     tracks: Array
     story: Story
     phrases: Events
     words: Events
     terms: Array
-    sizes: Array  # int64: how many instances and terms there are
+    sizes: Array  # int64: how many instances, terms, uses and expanded instances there are
     inherits: Array  # STATE per instance
     next_instance: Array  # int32 per instance: another of the same node, or -1
     first_instance: Array  # int32 per node
@@ -69,13 +73,17 @@ class _Work(NamedTuple):
     states: Array  # STATE (2): that of the phrase being expanded, and that of its current child
 
 
-def expand(forest: Forest, tracks: Array, story: Story, order: int, rules: Array, shared: bool) -> Expansion:
-    """`tracks` are int32 (tracks, positions), and `rules` each edge's outcome under whole yields.
+# It expands every instance, top-down. It returns what `finish` does, or the trouble that `begin_use` reports.
+Driver = Callable[[Work, Uses], int]
+
+
+def expand(forest: Forest, tracks: Array, story: Story, drive: Driver, shared: bool, spare: int = 1) -> Expansion:
+    """`tracks` are int32 (tracks, positions). A tree's edge may take `spare` terms beyond two for each child.
 
     With `shared`, equal events and instances are listed once. Without it the forest must be trees, and events
     are listed tree by tree.
     """
-    edges, terms = len(forest.first_child), 2 * len(forest.children) + len(forest.first_child)
+    edges, terms = len(forest.first_child), 2 * len(forest.children) + spare * len(forest.first_child)
     growth = 24 if edges - 1 > np.count_nonzero(np.diff(forest.first_edge)) else 1
     # Growing means starting again, so a forest with choices gets room to spare.
     room = (1 << min(terms.bit_length() + (growth > 1), _FIRST_ROOM_BITS)) - 1 if shared else terms + 1
@@ -83,14 +91,14 @@ def expand(forest: Forest, tracks: Array, story: Story, order: int, rules: Array
     while True:
         sizes = room + 1, growth * edges, growth * edges + 1, growth * terms, len(forest.roots)
         uses, memo = Uses(*(np.empty(size, np.int32) for size in sizes)), new_memo(room * shared)
-        work = _Work(
+        work = Work(
             forest,
             tracks,
             story,
             Events.empty(PHRASE_EVENT, story, room, memo),
             Events.empty(WORD_EVENT, story, room, memo),
             uses.terms,
-            np.zeros(2, np.int64),
+            np.zeros(4, np.int64),
             np.empty(room, STATE),
             np.empty(room, np.int32),
             np.full(len(forest.symbol), -1, np.int32),
@@ -98,7 +106,7 @@ def expand(forest: Forest, tracks: Array, story: Story, order: int, rules: Array
             memo,
             TOP.repeat(2),
         )
-        if (done := _expand(work, order, rules, uses)) >= 0:
+        if (done := drive(work, uses)) >= 0:
             first_use, first_term = uses.first_use[: work.sizes[_INSTANCES] + 1], uses.first_term[: done + 1]
             uses = Uses(first_use, uses.edge[:done], first_term, uses.terms[: first_term[-1]], uses.roots)
             return Expansion(work.phrases, work.words, uses)
@@ -106,73 +114,73 @@ def expand(forest: Forest, tracks: Array, story: Story, order: int, rules: Array
 
 
 @inline
-def _depth_first(work: _Work, state: State, children: Array, stop: int) -> None:
+def _depth_first(work: Work, state: State, children: Array, stop: int) -> None:
     """Each child is generated whole before the next is chosen, so a choice sees the words just before it."""
     for child in children:
         state.now = work.forest.start[U(child)]
-        _choose(work, state, work.forest.symbol[U(child)])
+        add_choice(work, state, work.forest.symbol[U(child)])
         _generate(work, state, U(child))
     state.now = stop
-    _choose(work, state, STOP)
+    add_choice(work, state, STOP)
 
 
 @inline
-def _siblings_first(work: _Work, state: State, children: Array) -> None:
+def _siblings_first(work: Work, state: State, children: Array) -> None:
     """All the children are chosen before any is expanded, so `now` stays where the phrase starts."""
     rule = _hash_of_rule(work, state, children)
     for place, child in enumerate(children):
-        _choose(work, state, work.forest.symbol[U(child)])
+        add_choice(work, state, work.forest.symbol[U(child)])
         _show_siblings(work, children, place, rule)
         _generate(work, state, U(child))
-    _choose(work, state, STOP)
+    add_choice(work, state, STOP)
 
 
 @inline
-def _whole_yield(work: _Work, state: State, children: Array, outcome: int) -> None:
+def _whole_yield(work: Work, state: State, children: Array, outcome: int) -> None:
     """One event chooses all the children."""
     rule = _hash_of_rule(work, state, children)
-    _choose(work, state, outcome)
+    add_choice(work, state, outcome)
     for place, child in enumerate(children):
         _show_siblings(work, children, place, rule)
         _generate(work, state, U(child))
 
 
 @inline
-def _bare_rule(work: _Work, state: State, children: Array) -> None:
+def _bare_rule(work: Work, state: State, children: Array) -> None:
     """What a whole yield backs off to: its children one at a time, with nothing below them."""
     for child in children:
-        _choose(work, state, work.forest.symbol[U(child)])
+        add_choice(work, state, work.forest.symbol[U(child)])
         advance(work.story, state, work.forest.symbol[U(child)], False, state.start, work.forest.words)
-    _choose(work, state, STOP)
+    add_choice(work, state, STOP)
 
 
 @inline
-def _add_term(work: _Work, kind: int, index: int) -> None:
-    work.terms[U(work.sizes[_TERMS])] = index << 2 | kind
-    work.sizes[_TERMS] += 1
+def add_term(work: Work, kind: int, index: int) -> None:
+    work.terms[U(work.sizes[TERMS])] = index << 2 | kind
+    work.sizes[TERMS] += 1
 
 
 @inline
-def _choose(work: _Work, state: State, outcome: int) -> None:
-    _add_term(work, PHRASE_EVENT, choose(work.story, state, outcome, work.tracks, work.phrases))
+def add_choice(work: Work, state: State, outcome: int) -> None:
+    add_term(work, PHRASE_EVENT, choose(work.story, state, outcome, work.tracks, work.phrases))
 
 
 @inline
-def _generate(work: _Work, state: State, child: Any) -> None:
+def _generate(work: Work, state: State, child: Any) -> None:
     """Add the term of a child that has been chosen, which is its instance or its word's event, and move past it."""
     forest, story, below = work.forest, work.story, work.states[1]
     symbol, start = forest.symbol[child], forest.start[child]
     is_phrase = forest.first_edge[child + U(1)] > forest.first_edge[child]
     descend(story, state, symbol, is_phrase, start, below)
     if is_phrase:
-        _add_term(work, INSTANCE, _instance(work, child))
+        add_term(work, INSTANCE, instance_of(work, child, child))
     else:
-        _add_term(work, WORD_EVENT, choose(story, below, forest.words[U(start)], work.tracks, work.words))
+        add_term(work, WORD_EVENT, choose(story, below, forest.words[U(start)], work.tracks, work.words))
     advance(story, state, symbol, is_phrase, start, forest.words)
 
 
 @inline
-def _hash_of_rule(work: _Work, state: State, children: Array) -> Any:
+def _hash_of_rule(work: Work, state: State, children: Array) -> Any:
     rule = mix(0, state.symbol)  # hashed first, or the next step would see only its XOR with the first child
     for child in children:
         rule = mix(rule, work.forest.symbol[U(child)])
@@ -180,17 +188,17 @@ def _hash_of_rule(work: _Work, state: State, children: Array) -> Any:
 
 
 @inline
-def _show_siblings(work: _Work, children: Array, place: int, rule: Any) -> None:
+def _show_siblings(work: Work, children: Array, place: int, rule: Any) -> None:
     below = work.states[1]
     below.right = work.forest.symbol[U(children[place + 1])] if place + 1 < len(children) else STOP
     below.rule = max(U(NOTHING + 1), mix(rule, place << 32) >> U(33))
 
 
 @inline
-def _instance(work: _Work, node: Any) -> int:
-    """The instance of a node that inherits `work.states[1]`."""
+def instance_of(work: Work, node: Any, key: Any) -> int:
+    """The instance of a node that inherits `work.states[1]`. `key` stands for the node and all else that matters."""
     new = work.sizes[_INSTANCES]
-    index = numbered(work.memo, hash_of(work.states[1], work.story.inherited, node), new) if len(work.memo) else new
+    index = numbered(work.memo, hash_of(work.states[1], work.story.inherited, key), new) if len(work.memo) else new
     if index == new:
         work.inherits[U(new)] = work.states[1]
         work.next_instance[U(new)], work.first_instance[node] = work.first_instance[node], new
@@ -199,26 +207,20 @@ def _instance(work: _Work, node: Any) -> int:
 
 
 @lean
-def _expand(work: _Work, order: int, rules: Array, uses: Uses) -> int:
-    """Expand every instance by each of its node's edges. Returns the number of uses, or why there was no room."""
+def left_to_right(order: int, rules: Array, work: Work, uses: Uses) -> int:
+    """A driver, which expands an instance by each of its node's edges. `rules` are their outcomes as whole yields."""
     forest, state = work.forest, work.states[0]
     for index, root in enumerate(forest.roots):
-        uses.roots[index] = _instance(work, U(root))
-    ranked = used = 0
+        uses.roots[index] = instance_of(work, U(root), U(root))
     for node in range(len(forest.symbol)):
         instance = work.first_instance[node]
         while instance >= 0:
-            work.rank[instance], uses.first_use[ranked] = ranked, used
-            ranked += 1
+            begin_instance(work, uses, instance)
             for edge in range(forest.first_edge[node], forest.first_edge[node + 1]):
                 children = forest.children[forest.first_child[edge] : forest.first_child[edge + 1]]
-                listed = work.phrases.size[0] + work.words.size[0] + work.sizes[_INSTANCES]
-                if listed + 2 * len(children) >= len(work.inherits):
-                    return _NO_ROOM
-                if used == len(uses.edge) or work.sizes[_TERMS] + 2 * len(children) >= len(work.terms):
-                    return _NO_ROOM_FOR_USES
-                uses.edge[used], uses.first_term[used] = edge, work.sizes[_TERMS]
-                used += 1
+                trouble = begin_use(work, uses, edge, 2 * len(children) + 1)
+                if trouble:
+                    return trouble
                 work.states[0] = work.inherits[U(instance)]
                 open_phrase(work.story, state, forest.symbol[node], forest.start[node])
                 if order == DEPTH_FIRST:
@@ -230,16 +232,35 @@ def _expand(work: _Work, order: int, rules: Array, uses: Uses) -> int:
                 else:
                     _bare_rule(work, state, children)
             instance = work.next_instance[instance]
-    uses.first_use[ranked], uses.first_term[used] = used, work.sizes[_TERMS]
-    _number_top_down(work, uses)
-    return used
+    return finish(work, uses)
 
 
 @inline
-def _number_top_down(work: _Work, uses: Uses) -> None:
-    """Instances were numbered as they were found."""
-    for index in range(work.sizes[_TERMS]):
+def begin_instance(work: Work, uses: Uses, instance: int) -> None:
+    work.rank[instance], uses.first_use[work.sizes[_RANKED]] = work.sizes[_RANKED], work.sizes[_USES]
+    work.sizes[_RANKED] += 1
+
+
+@inline
+def begin_use(work: Work, uses: Uses, edge: int, terms: int) -> int:
+    """Returns 0, or why there is no room for a use of so many terms."""
+    used = work.sizes[_USES]
+    if work.phrases.size[0] + work.words.size[0] + work.sizes[_INSTANCES] + terms > len(work.inherits):
+        return _NO_ROOM
+    if used == len(uses.edge) or work.sizes[TERMS] + terms > len(work.terms):
+        return _NO_ROOM_FOR_USES
+    uses.edge[U(used)], uses.first_term[U(used)] = edge, work.sizes[TERMS]
+    work.sizes[_USES] = used + 1
+    return 0
+
+
+@inline
+def finish(work: Work, uses: Uses) -> int:
+    """Instances were numbered as they were found; number them top-down. Returns the number of uses."""
+    uses.first_use[work.sizes[_RANKED]], uses.first_term[work.sizes[_USES]] = work.sizes[_USES], work.sizes[TERMS]
+    for index in range(work.sizes[TERMS]):
         term, is_instance = work.terms[index], work.terms[index] & 3 == INSTANCE
         work.terms[index] += (work.rank[U((term >> 2) * is_instance)] - (term >> 2)) * is_instance << 2
     for index in range(len(uses.roots)):
         uses.roots[index] = work.rank[uses.roots[index]]
+    return work.sizes[_USES]

@@ -43,6 +43,8 @@ FIELDS = {
     "open": Field("word", "now", -1, OPENERS),
     "head": Field("word", "head"),
     "governor": Field("word", "governor"),
+    "head_child": Field("symbol", "head_child"),
+    "distance": Field("distance", "distance"),
     "subject": Field("symbol", "subject"),
     "filler": Field("symbol", "filler"),
     "negation": Field("word", "negation"),

@@ -34,13 +34,15 @@ OF_CHILDREN = (
     "child_2",
     "child_3",
     "child_start",  # where the latest child starts
-    "head",  # the latest child that is a word with P's head mark
+    "head",  # the latest child that is a word with P's head mark; under the head-outward order, P's head word
     "first_child",
 )
+# Under the head-outward order, what a phrase's choices and its modifiers' head words know of its head.
+OF_HEAD = ("head_child", "distance")
 POSITIONS = ("parent_start", "left_start", "governor", "negation", "start", "now", "child_start", "head")
 
 # `start` is the position of P's first word, and `now` that of the first word which is not yet generated.
-SLOTS = (*INHERITED, "symbol", "start", "now", *OF_CHILDREN)
+SLOTS = (*INHERITED, "symbol", "start", "now", *OF_CHILDREN, *OF_HEAD)
 STATE = np.dtype([(name, np.int32) for name in SLOTS])
 State = Any  # one element of an array of STATE; compiled code changes it in place
 
@@ -64,6 +66,10 @@ NOWHERE = 1 << 30  # the position of a word that does not exist
 # P's head mark. The first pass has a looser notion of its own, `anchors`.
 FIRST, SECOND, LATER, AFTER_MARK = 1, 2, 3, 2
 STEPS = LATER + AFTER_MARK
+# The values of `distance`: the head child is being chosen; or a modifier on the left, with nothing between it and the
+# head word, with words, or with a verb. ON_RIGHT is added on the other side.
+AT_HEAD, ADJACENT, APART, BEYOND_VERB, ON_RIGHT = 1, 2, 3, 4, 3
+DISTANCES = BEYOND_VERB + ON_RIGHT
 RULE_HASHES = 1 << 31  # `rule` lies below this
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treelet_lm.events.forest import Forest
-from treelet_lm.events.steps import PHRASE_EVENT, WORD_EVENT
+from treelet_lm.events.steps import PHRASE_EVENT
 from treelet_lm.explaining.words import WordCost
 from treelet_lm.labels import category
 from treelet_lm.latent.scorer import LatentScorer
@@ -112,9 +112,9 @@ def _node_logs(scorer: Scorer, forest: Forest) -> Array:
     uses, phrases, logs = scored.expansion.uses, np.flatnonzero(~is_tag), np.zeros(len(is_tag))
     for use, edge in enumerate(uses.edge):
         terms = uses.terms[uses.first_term[use] : uses.first_term[use + 1]]
-        below = forest.children[forest.first_child[edge] : forest.first_child[edge + 1]]
         logs[phrases[edge]] = scored.phrase_logs[terms[terms & 3 == PHRASE_EVENT] >> 2].sum()
-        logs[below[is_tag[below]]] = scored.word_logs[terms[terms & 3 == WORD_EVENT] >> 2]
+    positions = scored.expansion.words.positions[: len(scored.word_logs)] - forest.start[0]
+    logs[np.flatnonzero(is_tag)[positions]] = scored.word_logs
     return logs
 
 

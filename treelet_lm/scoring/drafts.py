@@ -27,21 +27,34 @@ class Draft:
 
     def __init__(self, root: int) -> None:
         self.symbol, self.word, self.depth = array("i", [root]), array("i", [UNKNOWN]), array("i", [0])
+        self.is_head = array("b", [False])  # under the head-outward order
         self.leaves = 1  # the finished tree has at least this many words
 
     def insert(self, node: int, symbol: int, depth: int) -> None:
         """Add a leaf, as the first child of the node before it if it is deeper than that."""
-        if depth > self.depth[node - 1]:
+        if depth > self.depth[node - 1] and self.word[node - 1] != PHRASE:
             self.word[node - 1] = PHRASE
         else:
             self.leaves += 1
         self.symbol.insert(node, symbol)
         self.word.insert(node, UNKNOWN)
         self.depth.insert(node, depth)
+        self.is_head.insert(node, False)
+
+    def insert_head(self, parent: int) -> None:
+        """Hand a leaf's word down to a child that is yet to be chosen."""
+        word = self.word[parent]
+        self.insert(parent + 1, WANTED_SYMBOL, self.depth[parent] + 1)
+        self.word[parent + 1], self.is_head[parent + 1] = word, True
+
+    def end(self, node: int) -> int:
+        """The first node after its subtree."""
+        later = (other for other in range(node + 1, len(self.depth)) if self.depth[other] <= self.depth[node])
+        return next(later, len(self.depth))
 
     def remove(self, node: int) -> None:
-        """Take back a leaf that has a left sibling."""
-        del self.symbol[node], self.word[node], self.depth[node]
+        """Take back a leaf that has a sibling."""
+        del self.symbol[node], self.word[node], self.depth[node], self.is_head[node]
         self.leaves -= 1
 
 
@@ -54,29 +67,41 @@ def nodes_of(drafts: Sequence[Draft]) -> tuple[Array, Array, Array]:
 
 def word_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> tuple[Array, Array]:
     """For drafts that each hold one WANTED_WORD: an event for each, and the words of their forest."""
-    forest, yields = _forest(drafts)
+    forest, yields = _forest(contexts, drafts)
     events = contexts.expand(forest, yields).words.written
     return events[:, events[-1] == WANTED_WORD], forest.words
 
 
 def phrase_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> tuple[Array, Array]:
     """For drafts that each hold one WANTED_SYMBOL, which under whole yields is an only child."""
-    forest, yields = _forest(drafts)
+    forest, yields = _forest(contexts, drafts)
     events = contexts.expand(forest, yields).phrases.written
     return events[:, events[-1] == WANTED_SYMBOL], forest.words
 
 
 def rule_contexts(contexts: Contexts, drafts: Sequence[Draft]) -> tuple[Array, Array]:
     """For drafts of one rule that ends in WANTED_SYMBOL: events of the products that yields back off to."""
-    forest = _forest(drafts)[0]
+    forest = _forest(contexts, drafts)[0]
     rules, of_edge = rules_in(forest)
     events = contexts.expand_rules(rules).phrases.written
     return events[:, events[-1] == WANTED_SYMBOL][:, of_edge], forest.words
 
 
-def _forest(drafts: Sequence[Draft]) -> tuple[Forest, Array]:
-    """With each edge's first child, to stand for its whole yield."""
+def has_right_heads(contexts: Contexts, draft: Draft) -> bool:
+    """Whether a finished draft's heads are those of the head rules, which alone give a tree its probability."""
+    forest, places = _forest(contexts, [draft])
+    return np.array_equal(places[1:], contexts.head_children(forest)[1:])  # the root has none
+
+
+def _forest(contexts: Contexts, drafts: Sequence[Draft]) -> tuple[Forest, Array]:
+    """With each edge's first child, to stand for its whole yield; or under head-outward, the place of its head."""
     forest = forest_of_trees(*nodes_of(drafts))
+    if contexts.config.head_outward:
+        is_head = np.frombuffer(bytearray().join(draft.is_head for draft in drafts), np.bool_)
+        heads, places = np.flatnonzero(is_head[forest.children]), np.zeros(len(forest.first_child) - 1, np.int32)
+        edges = np.searchsorted(forest.first_child, heads, "right") - 1
+        places[edges] = heads - forest.first_child[edges]
+        return forest, places
     return forest, forest.symbol[forest.children[forest.first_child[:-1]]]
 
 

@@ -23,6 +23,7 @@ from treelet_lm.scoring.drafts import (
     WANTED_SYMBOL,
     WANTED_WORD,
     Draft,
+    has_right_heads,
     nodes_of,
     phrase_contexts,
     rule_contexts,
@@ -118,7 +119,8 @@ class TreeSampler(Sampler):
             self._children = _Source(phrase_contexts, Urn(scorer.children, STOP))
 
     def _drafted(self) -> list[Draft | None]:
-        tell = self._depth_first if self._contexts.config.depth_first else self._siblings_first
+        orders = {"depth-first": self._depth_first, "head-outward": self._head_outward}
+        tell = orders.get(self._contexts.config.order, self._siblings_first)
         drafts = [Draft(ROOT_SYMBOL) for _ in range(_SIDE_BY_SIDE)]
         stories, finished = [tell(draft) for draft in drafts], set()
         questions = {index: next(story) for index, story in enumerate(stories)}
@@ -162,6 +164,32 @@ class TreeSampler(Sampler):
             else:
                 yield from self._choose_children(self._children, draft, node)
             node += 1
+
+    def _head_outward(self, draft: Draft) -> Story:
+        yield from self._choose_modifiers(draft, 0, on_left=False)
+        if not has_right_heads(self._contexts, draft):
+            raise _Rejected
+
+    def _expand_from_head(self, draft: Draft, node: int) -> Story:
+        """The node stands as a leaf that has its head word."""
+        if not self._is_tag[draft.symbol[node]]:
+            draft.insert_head(node)
+            self._settle(draft, node + 1, (yield self._children, draft))
+            yield from self._expand_from_head(draft, node + 1)
+            yield from self._choose_modifiers(draft, node, on_left=True)
+            yield from self._choose_modifiers(draft, node, on_left=False)
+
+    def _choose_modifiers(self, draft: Draft, parent: int, on_left: bool) -> Story:
+        while True:
+            node = parent + 1 if on_left else draft.end(parent)
+            draft.insert(node, WANTED_SYMBOL, draft.depth[parent] + 1)
+            child = yield self._children, draft
+            if child == STOP and draft.leaves > 1:
+                draft.remove(node)
+                return
+            self._settle(draft, node, child)
+            yield from self._choose_word(draft, node)
+            yield from self._expand_from_head(draft, node)
 
     def _choose_word(self, draft: Draft, node: int) -> Story:
         draft.word[node] = WANTED_WORD

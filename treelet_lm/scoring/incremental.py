@@ -76,7 +76,7 @@ class PrefixParser:
         contexts = scorer.contexts
         if not contexts.config.depth_first:
             raise InputError(
-                f"the config {contexts.config.name} chooses all of a phrase's children before any of their words, so "
+                f"the config {contexts.config.name} does not generate a sentence from left to right, so "
                 'it cannot read word by word; train with default, accurate or another config of order = "depth-first"'
             )
         self._scorer, self._contexts, self._beam = scorer, contexts, beam

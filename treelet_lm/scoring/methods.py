@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treelet_lm.events.expansion import NO_EDGE
 from treelet_lm.events.forest import Forest
 from treelet_lm.parsing.hypergraph import inside, part_of, sample_derivation
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import derived_trees, subtree_ends
 from treelet_lm.parsing.parser import Parser, Pruning
-from treelet_lm.scoring.scorer import NO_EDGE, Scorer, TreeScorer
+from treelet_lm.scoring.scorer import Scorer, TreeScorer
 from treelet_lm.scoring.widening import Found, over_forests
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.compiled import kernel

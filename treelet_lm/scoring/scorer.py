@@ -11,7 +11,7 @@ from treelet_lm.estimation.gate import Gate
 from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.events.config import CHILDREN, WORDS, YIELDS
 from treelet_lm.events.contexts import Contexts
-from treelet_lm.events.expansion import INSTANCE, Expansion, Uses
+from treelet_lm.events.expansion import INSTANCE, NO_EDGE, Expansion, Uses
 from treelet_lm.events.forest import Forest
 from treelet_lm.events.rules import FIRST_RULE, rules_in
 from treelet_lm.events.steps import PHRASE_EVENT
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from treelet_lm.neural.network import Network
 
 Tables = Mapping[str, Mapping[str, Table]]  # by distribution, then by chain
-NO_EDGE = -1
 
 
 class Scored(NamedTuple):
@@ -35,7 +34,7 @@ class Scored(NamedTuple):
     phrase_logs: Array  # per phrase event
     word_logs: Array  # per word event
     graph: Hypergraph  # its derivations are the forest's trees
-    edge: Array  # int32 per arc: the forest's edge, or NO_EDGE for an arc that only holds more children
+    edge: Array  # int32 per arc: the forest's edge, or NO_EDGE for an arc that only holds more children or a head word
     roots: Array  # int32: the item of each of the forest's roots
 
     def sums(self) -> Array:

@@ -39,8 +39,9 @@ def held_out_events(
     forest = contexts.forest(trees)
     events = events_by_kind(contexts, rules, forest)
     words, nodes = np.diff(trees.leaves()[1]), np.diff(trees.roots)
-    # Every node but the root is chosen as a child, and every phrase ends in a stop.
-    sizes = {kind: words if kind == WORDS else 2 * nodes - words - 1 for kind in events}
+    # Every node but the root is chosen as a child, and every phrase ends in a stop; head-outward, in one on each side.
+    stops = nodes - words + (nodes - words - 1) * contexts.config.head_outward
+    sizes = {kind: words if kind == WORDS else nodes - 1 + stops for kind in events}
     proposals = {kind: np.empty((0, found.shape[1]), np.float32) for kind, found in events.items()}
     if network and (settings := contexts.config.network):
         readings = network.read(forest.words)
