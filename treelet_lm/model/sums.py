@@ -8,7 +8,7 @@ import numpy as np
 from treelet_lm.latent.scorer import LatentScorer
 from treelet_lm.model.columns import Columns
 from treelet_lm.model.lines import Lines
-from treelet_lm.model.settings import Settings
+from treelet_lm.model.settings import PARSING_BEAM, Settings
 from treelet_lm.scoring.methods import Estimate, forest_sums, kbest_sum, sampled_sum
 from treelet_lm.support.arrays import Array
 
@@ -24,8 +24,8 @@ def own_columns(model: "Model", settings: Settings, lines: Lines) -> Columns:
     if settings.method == "sample":
         sums = (sampled_sum(scorer, parser, ids, settings.k, settings.seed) for ids in sentences)
     elif isinstance(scorer, LatentScorer):
-        k = settings.k if settings.method == "kbest" else None
-        sums = (Estimate(scorer.sentence_log(parser, ids, settings.chosen_beam, k)) for ids in sentences)
+        beam, k = (PARSING_BEAM, settings.k) if settings.method == "kbest" else (settings.chosen_beam, None)
+        sums = (Estimate(scorer.sentence_log(parser, ids, beam, k)) for ids in sentences)
     elif settings.method == "kbest":
         sums = (kbest_sum(scorer, parser, ids, settings.k) for ids in sentences)
     else:
