@@ -91,6 +91,13 @@ def test_tags_that_behave_alike_are_merged():
     assert len(groups) == 20 and all(name[0] == tag[0] for tag, name in counts_as.items())
 
 
+def test_a_phrase_whose_children_depend_on_its_parent_is_split():
+    relative = "(NP (IP (NP (D a) (N b)) (VREL c)) (N d))"
+    trees = [f"(IP {relative} (NP (D a) (N n{number})) (V e) (AUX f))" for number in range(150)]
+    language = treelet_lm.train(trees).vocabulary.language
+    assert language.heads.counts_as in ({"IP.NP": "IP"}, {"IP.ROOT": "IP"})
+
+
 def test_an_unknown_word_is_tagged_by_its_suffix(model):
     assert [tag for _, tag in model.parse("Irmak zezelar ile zezeyor.")[0][0].pos()][1::2] == ["Noun", "Verb"]
     assert model.score("Irmak zezelar ile zezeyor.") > model.score("Irmak zezeyor ile zezelar.") + 2

@@ -40,8 +40,8 @@ def rooted(*texts):
     return parse_trees("\n".join(f"(ROOT {text})" for text in texts), transformed=True)
 
 
-def run(names, text):
-    (line,) = format_trees(Pipeline(tuple(names), shipped()).apply(rooted(text)))
+def run(names, text, language=None):
+    (line,) = format_trees(Pipeline(tuple(names), language or shipped()).apply(rooted(text)))
     return line.removeprefix("(ROOT ")[:-1]
 
 
@@ -52,7 +52,8 @@ def example_in(docstring):
 @pytest.mark.parametrize("name", sorted({*known_transforms()} - {"dependencies"}))  # which needs a treebank
 def test_the_example_in_each_docstring_is_true(name):
     before, after = example_in(importlib.import_module(f"treelet_lm.transforms.{name}").__doc__)
-    assert run([name], before) == after != before
+    heads = shipped().heads._replace(counts_as=shipped().heads.counts_as | {"NP.PP": "NP"})
+    assert run([name], before, shipped()._replace(heads=heads)) == after != before
 
 
 def test_the_tenth_transform_in_the_docs_needs_only_its_file(tmp_path, monkeypatch):

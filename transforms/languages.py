@@ -10,9 +10,9 @@ from treelet_lm.corpus.hyphens import tokenisation_of
 from treelet_lm.errors import InputError
 from treelet_lm.labels import category
 from treelet_lm.language.language import Cuts, Heads, Language, Names, shipped
+from treelet_lm.language.learning_categories import learn_phrase_splits, learn_tag_groups
 from treelet_lm.language.learning_features import FINE_TAG, features_of, learn_scheme
 from treelet_lm.language.learning_syntax import learn_head_rules, learn_word_roles, with_clause_roles
-from treelet_lm.language.learning_tags import learn_tag_groups
 from treelet_lm.language.learning_text import learn_cuts, learn_sentence_ends
 from treelet_lm.language.learning_words import learn_words, punctuation_in, tag_counts
 from treelet_lm.support.arrays import looked_up, starts_of
@@ -53,13 +53,14 @@ def learn_language(batches: Iterable[Trees], transforms: tuple[str, ...]) -> Lan
     trees = _joined(list(batches))
     tagged, sentences, is_glued = tag_counts(trees), list(trees.sentences()), glued(trees)
     skipped = _BRACKET_TRANSFORMS if are_dependencies(trees) else _ENGLISH_TRANSFORMS
-    merges = "merge_tags" in Pipeline.of(transforms, Language(skipped_transforms=skipped)).names
-    if counts_as := learn_tag_groups(trees, punctuation_in(tagged)) if merges else {}:
+    names = Pipeline.of(transforms, Language(skipped_transforms=skipped)).names
+    if counts_as := learn_tag_groups(trees, punctuation_in(tagged)) if "merge_tags" in names else {}:
         trees = Pipeline(("merge_tags",), Language(heads=Heads(counts_as=counts_as))).apply(trees)
         tagged = tag_counts(trees)
     language = learn_words(tagged)
     rules = {} if are_dependencies(trees) else learn_head_rules(trees, language.heads.punctuation)
-    heads = language.heads._replace(counts_as=counts_as, rules=rules)
+    splits = learn_phrase_splits(trees) if "split_phrases" in names else {}
+    heads = language.heads._replace(counts_as=counts_as | splits, rules=rules)
     language = language._replace(
         name=LEARNED,
         skipped_transforms=skipped,

@@ -17,7 +17,7 @@ from treelet_lm.trees import Trees
 
 Transform = Callable[[Trees, WordLists], Trees]
 
-BEFORE_HEADS = ("merge_tags", "lift_stops")  # for bracketed trees in a learned language; the others skip them
+BEFORE_HEADS = ("merge_tags", "lift_stops", "split_phrases")  # for bracketed trees in a learned language only
 MIXED_KINDS = (
     "dependency trees and bracketed trees cannot go into one model, and a model scores given trees only of its own "
     "kind; leave one kind out, or take its words as text"
@@ -35,7 +35,7 @@ class Pipeline:
 
     @staticmethod
     def of(names: Iterable[str], language: Language) -> "Pipeline":
-        """Of those of a config's transforms that suit the language, after two more if the config marks heads."""
+        """Of those of a config's transforms that suit the language, after three more if the config marks heads."""
         names = tuple(names)
         before = [name for name in BEFORE_HEADS if "heads" in names and name not in names]
         before += ["dependencies"] * bool(language.dependencies and "dependencies" not in names)

@@ -1,4 +1,4 @@
-"""Learning which tags of a rich tag set behave alike, so that they can be merged."""
+"""Learning which tags behave alike and can be merged, and which phrases differ by their parent and can be split."""
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from treelet_lm.trees import PHRASE, Trees
 
 _LEAST_GROUPS, _WORDS_A_GROUP = 20, 4000
 _MOST_CONTEXTS = 1000
+_MOST_PHRASES = 15  # the parser's coarse pass tells this many categories apart, besides the root
+_COMMON_PHRASE, _LEAST_GAIN = 0.003, 200  # a share of all phrases; nats
 
 
 def learn_tag_groups(trees: Trees, punctuation: Names) -> dict[str, str]:
@@ -42,6 +44,33 @@ def learn_tag_groups(trees: Trees, punctuation: Names) -> dict[str, str]:
     return {tag: name for tag, name in sorted(merged.items()) if tag != name}
 
 
+def learn_phrase_splits(trees: Trees) -> dict[str, str]:
+    """For each pair such as `IP.NP` that is worth a category of its own, the phrase that it counts as.
+
+    The pairs whose children differ most from those of the rest of their category are taken, while there is room.
+    """
+    parent, size = trees.parent, len(trees.labels)
+    first_child = np.minimum(np.arange(len(parent)) + 1, len(parent) - 1)
+    branches = (trees.word == PHRASE) & (parent >= 0) & (trees.end[first_child] < trees.end)
+    child = np.flatnonzero((parent >= 0) & branches[parent])
+    if not len(child):
+        return {}
+    phrase = parent[child]
+    pairs, pair = np.unique(trees.label[phrase] * size + trees.label[parent[phrase]], return_inverse=True)
+    counts = np.zeros((len(pairs), 2 * size))  # of each pair's children, with the last ones apart
+    np.add.at(counts, (pair, 2 * trees.label[child] + (trees.end[child] == trees.end[phrase])), 1)
+    common = np.count_nonzero(np.bincount(trees.label[branches]) > _COMMON_PHRASE * branches.sum())
+    splits = {}
+    for _ in range(_MOST_PHRASES - common):
+        wholes = (pairs[:, None] // size == pairs // size) @ counts
+        gains = _cost(wholes) - _cost(wholes - counts) - _cost(counts)
+        if gains.max() < _LEAST_GAIN:
+            break
+        label, above = (trees.labels[part] for part in divmod(pairs[gains.argmax()], size))
+        splits[f"{label}.{above}"], counts[gains.argmax()] = label, 0
+    return splits
+
+
 def _context_counts(trees: Trees, leaves: Array, tag: Array) -> Array:
     """(tags, contexts). Each leaf has two contexts: its parent with its left sibling, and with its right one."""
     parent, nothing = trees.parent, len(trees.labels)
@@ -67,4 +96,4 @@ def _with_losses_of(group: int, rows: Array, losses: Array) -> Array:
 def _cost(counts: Array) -> Array:
     """The entropy of each row, times its total."""
     totals = counts.sum(axis=-1)
-    return totals * np.log(totals) - (counts * np.log(np.maximum(counts, 1))).sum(axis=-1)
+    return totals * np.log(np.maximum(totals, 1)) - (counts * np.log(np.maximum(counts, 1))).sum(axis=-1)
