@@ -247,3 +247,9 @@ def test_a_large_forest_is_not_widened_unless_a_wider_beam_is_asked_for(monkeypa
     score = model.score(junk)
     assert beams[-1] > 1e-7
     assert model.score(junk, beam=beams[-1] / 10) > score
+
+
+def test_temporal_nouns_are_for_english_only(treebank, caplog):
+    with caplog.at_level(logging.WARNING, "treelet_lm"):
+        treelet_lm.train(treebank, "pcfg", temporal_nouns="learn")
+    assert "--temporal-nouns is not used" in caplog.text

@@ -33,7 +33,7 @@ def early_pipeline(recipe: Recipe) -> Pipeline | None:
     return None if learns or recipe.language == LEARN or recipe.no_punctuation else pipeline
 
 
-def final_pipeline(recipe: Recipe, chunks: list[ReadChunk]) -> Pipeline:
+def final_pipeline(recipe: Recipe, chunks: list[ReadChunk], early: Pipeline | None) -> Pipeline:
     raw = Corpus([chunk.shard for chunk in chunks if chunk.has_raw])
     language = recipe.language if isinstance(recipe.language, Language) else shipped()
     if recipe.language == LEARN or not _are_english(chunks):
@@ -44,6 +44,11 @@ def final_pipeline(recipe: Recipe, chunks: list[ReadChunk]) -> Pipeline:
     elif raw.shards and not language.dependencies and are_dependencies(raw.shards[0].load(form=RAW)[0]):
         sample = raw.nonempty_sample(SAMPLE_WORDS / raw.stored_words, RAW)
         language = with_dependencies(language, [trees for trees, _ in sample])
+    elif early:
+        return early
+    if recipe.temporal_nouns is not None and "temporal_nouns" in language.skipped_transforms:
+        log.warning("--temporal-nouns is not used, since these trees are not English Penn-style ones.")
+        return Pipeline.of(recipe.config.transforms, language)
     trees = (shard.load(form=RAW)[0] for shard in raw.shards)
     return Pipeline.of(recipe.config.transforms, with_temporal_nouns(language, recipe.temporal_nouns, lambda: trees))
 

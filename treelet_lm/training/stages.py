@@ -58,13 +58,13 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
     pipeline = early_pipeline(job.recipe)
     dev_reading, reading = _read(job, pipeline, dev), _read(job, pipeline, given)
     if reading.chunks:
-        pipeline = final_pipeline(job.recipe, reading.chunks)
+        pipeline = final_pipeline(job.recipe, reading.chunks, pipeline)
     styles, identity, lent = styles_of(reading.chunks), None, None
     if given.texts:
         has_treebanks = bool(reading.chunks)
         identity, style, lent = _read_text(job, pipeline, given, parser, input_format, reading)
         if reading.chunks and not has_treebanks:
-            pipeline = final_pipeline(job.recipe, reading.chunks)
+            pipeline = final_pipeline(job.recipe, reading.chunks, pipeline)
         styles.setdefault(style, given.texts[0].name)
     if not (reading.chunks and pipeline):
         raise InputError("the input holds no trees" if not given.texts else "the input holds no sentences")
