@@ -168,8 +168,9 @@ def read_pieces(
     words = 0
     with progress("Reading", "words") as advance:
         for chunks, checksum in job.budget.spread()[0].map(reader, pieces):
-            for source in sources if checksum else ():
-                source.checksum = checksum[1] if source.name == checksum[0] else source.checksum
+            if checksum:  # of a file that a worker read
+                for source in sources:
+                    source.checksum = checksum[1] if source.name == checksum[0] else source.checksum
             for chunk in chunks:
                 report.add(chunk)  # type: ignore[arg-type]
                 if pipeline:
