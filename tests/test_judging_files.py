@@ -8,6 +8,7 @@ import pytest
 
 from treelet_lm import InputError
 from treelet_lm.corpus.sources import find_sources
+from treelet_lm.evaluation.decoded import whole_words
 from treelet_lm.evaluation.nbest_files import read_nbest
 from treelet_lm.evaluation.pair_files import read_pairs
 from treelet_lm.evaluation.segment_files import Text, aligned, read_segments
@@ -134,6 +135,11 @@ def test_only_blank_lines_at_the_end_may_differ_in_number():
 def test_other_files_are_not_taken_for_segments(saved, text, message):
     with pytest.raises(InputError, match=message):
         read_segments(saved(text))
+
+
+@pytest.mark.parametrize("line", ["Home|About", "Home | About", "a|b or c", "Write to me @@ home, or #1 ## 2."])
+def test_plain_text_is_not_taken_for_factors_or_subwords(line):
+    assert whole_words(line) == line
 
 
 def lists_in(path):

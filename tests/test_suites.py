@@ -125,6 +125,12 @@ def test_a_region_takes_its_own_tokens_by_the_suites_metric(saved, metric, value
     assert found[Region("good", None)] == value + (0 if metric == "range" else 120)
 
 
+def test_numbers_may_be_written_as_text(saved):
+    text = json.dumps(suite([OWLS]))
+    exported = text.replace('number": 1,', 'number": "1",').replace('number": 2,', 'number": 2.0,')
+    assert read_suites(saved(exported))[0].items == read_suites(saved(text))[0].items
+
+
 def test_regions_sum_the_words_surprisals_under_the_judging_mix(saved, sample_model):
     rows = list(evaluate_suites(sample_model, saved(suite([CAT]))).regions())
     words = [row.surprisal for row in sample_model.surprisal("The cat doesn't chase a mouse", mix="judging")]

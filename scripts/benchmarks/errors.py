@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.gpt2 import Gpt2
+from benchmarks.texts import spread
 from treelet_lm import Model
 from treelet_lm.corpus.sources import find_sources
 from treelet_lm.corpus.tables import read_table
@@ -19,14 +20,15 @@ from treelet_lm.evaluation.judges import JUDGING_MIX, KENLM, OURS, columns_of
 _MARKED = re.compile("(.*)<v>(.*)</v>(.*)", re.DOTALL)
 
 
-def run(model: Path, kenlm: Path, errors: Path, jobs: int | None = None) -> dict[str, Any]:
+def run(model: Path, kenlm: Path, errors: Path, limit: int | None = None, jobs: int | None = None) -> dict[str, Any]:
     """The costliest word is the one whose surprisal most exceeds that under our unigram; `raw` leaves the unigram out.
 
     An error often shows only at the next word, so `or_next` also counts the word after the span. `chance` picks any
-    word. A row whose span holds no word is left out, and `rows` counts the others.
+    word. A row whose span holds no word is left out, and `rows` counts the others, or the `limit` taken from them.
     """
     targets = read_table(find_sources(errors)[0], ["target"]).cells("target")
     marked = [match.groups() for target in targets if (match := _MARKED.fullmatch(target)) and match[2].strip()]
+    marked = spread(marked, limit)
     texts = list(dict.fromkeys(map("".join, marked)))
     read = Model(model).surprisal_batch(texts, mix=JUDGING_MIX, kenlm=kenlm, jobs=jobs)
     lines = dict(zip(texts, zip(read, Gpt2().word_surprisals(texts), strict=True), strict=True))

@@ -27,7 +27,8 @@ def whole_words(line: str) -> str:
     if "|" in line:
         line = _SPAN.sub("", line)
         factored = [_FACTORED.fullmatch(token) for token in line.split()]
-        line = " ".join(match[1] for match in factored if match) if all(factored) else _UNKNOWN.sub("", line)
+        is_factored = all(factored) and (len(factored) > 1 or not any(map(str.islower, line.partition("|")[2])))
+        line = " ".join(match[1] for match in factored if match) if is_factored else _UNKNOWN.sub("", line)
     if line.lstrip().startswith(_WORD_START):
         line = line.replace(" ", "").replace(_WORD_START, " ").strip()
     return _SUBWORD_JOINT.sub("", line)

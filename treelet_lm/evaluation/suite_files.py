@@ -102,6 +102,8 @@ def _item(content: Any, position: int) -> Item:
 
 def _field(content: Any, key: str, kind: type, owner: str) -> Any:
     value = content.get(key) if isinstance(content, dict) else None
+    if kind is int and re.fullmatch(r"[0-9]{1,9}(?:\.0)?", str(value)):  # as a table of items exports them
+        return int(float(str(value)))
     if not isinstance(value, kind) or value == []:
         raise InputError(f'{owner} needs "{key}", {_JSON_NAMES[kind]}{" that is not empty" * (kind is list)}')
     if isinstance(value, str) and re.search("[\ud800-\udfff]", value):

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.gpt2 import Gpt2
 from benchmarks.texts import spread
 from treelet_lm.corpus.sources import find_sources
 from treelet_lm.corpus.tables import read_table
@@ -17,15 +18,13 @@ from treelet_lm.evaluation.judges import OURS, Panel, columns_of
 from treelet_lm.evaluation.statistics import area_under_curve, best_threshold, matthews, pearson, ranks
 
 
-def run(model: Path, kenlm: Path, data: Path, tuning: int = 2000, jobs: int | None = None) -> dict[str, Any]:
+def run(model: Path, kenlm: Path, data: Path, tuning: int = 1000, jobs: int | None = None) -> dict[str, Any]:
     """Correlations on GUG's dev rows. MCC on CoLA's dev set, with a threshold tuned on `tuning` rows of train.
 
     All judge by fluency, GPT-2 with our divisor under its own probability. Since that divisor suits our vocabulary,
     GPT-2 is also judged by its mean log probability per token, under `gpt2_mean_`.
     """
-    from benchmarks.gpt2 import Gpt2  # here, so that `gug_dev` needs no PyTorch
-
-    sets = gug_dev(data), spread(_cola(data, "train"), tuning), _cola(data, "dev")
+    sets = _gug_dev(data), spread(_cola(data, "train"), tuning), _cola(data, "dev")
     texts = [[sentence for sentence, _ in rows] for rows in sets]
     ratings, *labels = (np.array([rating for _, rating in rows]) for rows in sets)
     panel, gpt2 = Panel(model, kenlm, jobs), Gpt2()
@@ -50,7 +49,7 @@ def run(model: Path, kenlm: Path, data: Path, tuning: int = 2000, jobs: int | No
     return figures
 
 
-def gug_dev(data: Path) -> list[tuple[str, float]]:
+def _gug_dev(data: Path) -> list[tuple[str, float]]:
     table = read_table(find_sources(data / "acceptability/gug.tsv.gz")[0], ["Sentence", "Average", "Dataset"])
     rows = zip(table.cells("Sentence"), table.cells("Average"), table.cells("Dataset"), strict=True)
     return [(sentence, float(rating)) for sentence, rating, part in rows if part == "dev"]
