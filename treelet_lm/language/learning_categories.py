@@ -31,12 +31,12 @@ def learn_tag_groups(trees: Trees, punctuation: Names) -> dict[str, str]:
         rows = np.vstack([rows, counts[next_tag]])
         losses = _with_losses_of(len(rows) - 1, rows, np.pad(losses, (0, 1)))
         if len(groups) > most:
-            kept, gone = sorted(np.unravel_index(losses.argmin(), losses.shape))
+            kept, gone = sorted(divmod(int(losses.argmin()), len(losses)))
             groups[kept] += groups.pop(gone)
             rows[kept] += rows[gone]
             rows = np.delete(rows, gone, axis=0)
             losses = _with_losses_of(kept, rows, np.delete(np.delete(losses, gone, axis=0), gone, axis=1))
-    merged = {}
+    merged: dict[str, str] = {}
     for group in groups:
         named = sorted(group, key=lambda member: -sizes[member])[:2]
         name = "/".join(trees.labels[tags[member]] for member in named if 5 * sizes[member] >= sizes[named[0]])
