@@ -7,8 +7,9 @@ After:  (S-verb (NOUN.Plur-noun.plur Owls) (VERB.Fin-verb hunt) (PP-at (ADP-at a
 dependents, named after the word's part of speech, but for these changes:
 
 - A function word heads a phrase around the word that it depends on.
-- What follows an open-class dependent on the left is a phrase again. So a language that puts its heads last gets
-  short rules, which a small treebank can teach, and which the parser can pack.
+- What follows an open-class dependent on the left is a phrase again, and a verb phrase with a subject is a clause.
+- In a language that mostly puts its heads last, a phrase instead has one dependent, and the rest is a phrase again.
+  Little shows where such a phrase began, so the parser has many trees to pack, and short rules pack best.
 - The punctuation that ends a sentence hangs from the root.
 """
 
@@ -67,7 +68,7 @@ def apply(trees: Trees, lists: WordLists) -> Trees:
         np.isin(parts, list(scheme.closed_tags))[trees.label],
         np.isin(parts, list(lists.language.heads.punctuation))[trees.label],
     )
-    begin, stop, head, name = _phrases(nodes, trees.roots)
+    begin, stop, head, name = _phrases(nodes, trees.roots, scheme.heads_last)
 
     tags, marks, tag = _tagged(trees, scheme, lists)
     pairs, phrase = np.unique(name.astype(np.int64) * len(tags) + tag[head], return_inverse=True)
@@ -118,7 +119,7 @@ def _head_of(nodes: _Nodes, phrase: int) -> int:
 
 
 @kernel
-def _phrases(nodes: _Nodes, roots: Array) -> Array:
+def _phrases(nodes: _Nodes, roots: Array, heads_last: bool) -> Array:
     """int32 (4, phrases): the old nodes at which each new phrase begins and stops, its head leaf, and its category.
 
     An old phrase's children are peeled from the outside in, and each stretch `first` to `last` that is left makes a
@@ -150,6 +151,8 @@ def _phrases(nodes: _Nodes, roots: Array) -> Array:
                 chosen, inner_first, inner_last = left, left + 1, last
             elif right > middle:
                 chosen, inner_first, inner_last = right, first, right - 1
+            elif heads_last:
+                inner_first, inner_last = (first, last - 1) if last > middle else (first + 1, last)
             else:
                 left = first
                 while left < middle and nodes.is_closed[_head_of(nodes, children[left])]:
@@ -161,6 +164,6 @@ def _phrases(nodes: _Nodes, roots: Array) -> Array:
             name = nodes.names[head if chosen == middle else children[chosen]]
             found[0, count], found[1, count] = children[first], nodes.end[children[last]]
             found[2, count] = head if chosen == middle else _head_of(nodes, children[chosen])
-            found[3, count] = 0 if has_subject and name == 1 else name
+            found[3, count] = 0 if has_subject and name == 1 and not heads_last else name
             first, last, count = inner_first, inner_last, count + 1
     return found[:, :count]

@@ -91,14 +91,15 @@ def with_dependencies(language: Language, batches: list[Trees]) -> Language:
     def with_features(tags: Iterable[str]) -> Names:
         return Names(name for tag in tags for name in (tag, f"{tag}.*"))
 
+    scheme = learn_scheme(trees, language)
     roles = roles._replace(
         nouns=with_features(nouns),
         verbs=with_features(verbs),
-        clauses=Names({"S", "SBAR"}),
+        clauses=Names({"VP" if scheme["heads_last"] else "S", "SBAR"}),
         subjects=with_features({*nouns, "PRON"}) | {"NP"},
         predicates=Names({"VP", "PP", "ADJP"}),
     )
-    return language._replace(roles=roles, dependencies=learn_scheme(trees, language))
+    return language._replace(roles=roles, dependencies=scheme)
 
 
 def _have_penn_tokens(trees: Trees) -> bool:

@@ -26,6 +26,7 @@ _CLOSED_TAGS = frozenset(("ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ",
 _OPEN_TAGS = frozenset(("ADJ", "NOUN", "PROPN", "VERB"))
 _LEAST_COUNT = 20  # of a tag, or of a word that is a mark
 _MOST_CLOSED_WORDS, _MOST_AGREEING, _MOST_FEATURES = 300, 3, 4
+_MOSTLY = 0.7  # of the dependents that belong to open classes
 _LEAST_AGREEMENT = 0.012  # pairs that agree beyond chance, for each word of the treebank
 _LEAST_GAIN, _COST_OF_A_COUNT = 0.05, 2.0  # in nats: for each word of a part of speech, and for each new parameter
 
@@ -46,6 +47,7 @@ class Scheme(NamedTuple):
     closed_words: tuple[str, ...]  # in lower case
     closed_pairs: frozenset[str]  # a part of speech, a space, and a word that is a mark under it
     frequent_words: tuple[str, ...]
+    heads_last: bool
 
     @staticmethod
     def of(stored: dict[str, Any]) -> "Scheme":
@@ -54,7 +56,7 @@ class Scheme(NamedTuple):
         )
         words = tuple(sorted({pair.partition(" ")[2] for pair in pairs}))
         frequent = tuple(stored.get("frequent_words", ()))
-        return Scheme(stored.get("features", {}), agreeing, tags, closed_tags, words, pairs, frequent)
+        return Scheme(stored.get("features", {}), agreeing, tags, closed_tags, words, pairs, frequent, bool(stored.get("heads_last")))
 
     def tag_and_mark(self, label: str, word: str | None) -> tuple[str, str]:
         """From a leaf's label as it was read. `word` is None if it is rare."""
@@ -97,7 +99,9 @@ def learn_scheme(trees: Trees, language: Language) -> dict[str, Any]:
         if parts[own].partition("_")[0] in closed_tags and not {"^", "+"} & set(words[word]):
             pairs[f"{parts[own]} {language.lowered(words[word])}"] += count
     frequent = np.flatnonzero(np.bincount(trees.word[leaves]) > 1).tolist()
+    is_open = (heads >= 0) & ~np.isin(parts, list(closed_tags))[label]
     return {
+        "heads_last": bool(np.count_nonzero(is_open & (leaves < heads)) > _MOSTLY * np.count_nonzero(is_open)),
         "features": {part: names for part, names in chosen.items() if names},
         "agreeing": agreeing,
         "tags": sorted(tag for tag, count in tags.items() if count >= _LEAST_COUNT),
