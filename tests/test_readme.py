@@ -11,8 +11,8 @@ from conftest import SAMPLE
 from treelet_lm.corpus.treebank import parse_trees
 
 ROOT = Path(__file__).parent.parent
-# Setting up is how these tests came to run, and the download is stood in for.
-NOT_RUN = ("scripts/", "python -m nltk.downloader")
+# Setting up is how these tests came to run, and the download is stood in for. spaCy has tests of its own.
+NOT_RUN = ("scripts/", "python -m nltk.downloader", "pip install", "treelet-lm train text.txt --parser spacy:")
 
 
 def blocks(language):
@@ -25,6 +25,7 @@ def test_the_examples_run(tmp_path):
     files = {
         "nltk_data/corpora/treebank/combined/wsj_0001.mrg": trees[40:300],
         "trees/all.mrg": trees[40:],
+        "fr_sequoia-ud-train.conllu": [(ROOT / "tests/cases/languages/small.conllu").read_text("utf-8")],
         "test.txt": sentences[:10],
         "reference.txt": sentences[10:20],
         "system.txt": sentences[20:30],
@@ -44,7 +45,7 @@ def test_the_examples_run(tmp_path):
     lines = [line for block in blocks("sh") for line in block.splitlines() if not line.startswith(NOT_RUN)]
     printed = run("bash", "-e", "-o", "pipefail", "-c", "\n".join(lines))
     assert "1\tok\t5\t" in printed and "perplexity" in printed
-    assert all((tmp_path / name).stat().st_size for name in ("bigger.tlm", "report.html", "owls.html"))
+    assert all((tmp_path / name).stat().st_size for name in ("french.tlm", "bigger.tlm", "report.html", "owls.html"))
     [python] = blocks("python")
     assert run(sys.executable, "-c", python + "print(*tree.leaves())") == "The owls hoot .\n"
 

@@ -17,7 +17,7 @@ def trees_of(chunk: Chunk, nodes: Nodes, records: Records, line: Array, verbatim
     trees, has_words = cleaned(trees, chunk.transforms is not None, chunk.format == "lemmas", verbatim)
     records.cause[scanned[~has_words]] = NO_WORDS
     if chunk.transforms is None and "X" in trees.labels:
-        failed = _are_failures(trees, chunk.data, records.offset[scanned[has_words]])
+        failed = _are_failures(trees, chunk, records.offset[scanned[has_words]])
         trees, records.cause[scanned[has_words][failed]] = trees.select(~failed), NO_PARSE
     return trees
 
@@ -37,14 +37,15 @@ def _as_trees(data: Array, nodes: Nodes, roots: Array, line: Array) -> Trees:
     )
 
 
-def _are_failures(trees: Trees, text: bytes, offsets: Array) -> Array:
+def _are_failures(trees: Trees, chunk: Chunk, offsets: Array) -> Array:
     """bool per tree: it is what CoreNLP writes when it finds no parse, one flat `X` over all the words.
 
-    Treebanks have a few true trees of that shape, but under other roots, or of only a word or two.
+    Treebanks have a few true trees of that shape, so outside XML it must also lack a root, or real tags.
     """
     top, ends = trees.roots[:-1] + 1, trees.roots[1:]
     failed = (trees.label[top] == trees.labels.index("X")) & (trees.end[top] == ends) & (ends - top > 3)
     for tree in np.flatnonzero(failed).tolist():
         is_flat = (trees.word[top[tree] + 1 : ends[tree]] != PHRASE).all()
-        failed[tree] = is_flat and text.startswith((b"(X", b"(ROOT"), offsets[tree])
+        is_untagged = trees.labels[trees.label[top[tree] + 1]] in ("X", "XX")
+        failed[tree] = is_flat and (chunk.format == "xml" or is_untagged or chunk.data.startswith(b"(X", offsets[tree]))
     return failed
