@@ -34,7 +34,8 @@ _PHRASE_OF_TAG = {
 }
 _PHRASE_OF_FUNCTION_WORD = {"case": "PP", "mark": "SBAR", "cc": "CONJP", "aux": "VP", "auxpass": "VP", "cop": "VP"}
 _SUBJECTS = ("nsubj", "csubj", "expl", "nsubjpass", "csubjpass", "sbj", "sb", "subj")
-_CLAUSE = "S"
+_FIRST_CATEGORIES = ("S", "VP", "CONJP")
+_CLAUSE, _VERB_PHRASE, _CONJUNCT = range(3)
 _NONE = -1
 
 
@@ -54,7 +55,7 @@ def apply(trees: Trees, lists: WordLists) -> Trees:
     parts = [category(label).partition("_")[0] for label in trees.labels]  # of a multiword token, the first
     relations = [label.partition(":")[0] for label in trees.labels]
     of_tags = [_PHRASE_OF_TAG.get(part, f"{part}P") for part in parts]
-    categories = list(dict.fromkeys([_CLAUSE, "VP", *_PHRASE_OF_FUNCTION_WORD.values(), *of_tags]))
+    categories = list(dict.fromkeys([*_FIRST_CATEGORIES, *_PHRASE_OF_FUNCTION_WORD.values(), *of_tags]))
     by_relation = [
         categories.index(_PHRASE_OF_FUNCTION_WORD[one]) if one in _PHRASE_OF_FUNCTION_WORD else _NONE
         for one in relations
@@ -96,6 +97,7 @@ def _tagged(trees: Trees, scheme: Scheme, lists: WordLists) -> tuple[list[str], 
     """Tags, the head mark of each, and int32 per node: a leaf's index among them, or _NONE."""
     leaves = np.flatnonzero(trees.word != PHRASE)
     is_frequent = lists.places_in(scheme.frequent_words, trees.words, fold_case=False) >= 0
+    is_frequent |= not scheme.frequent_words
     closed = np.where(is_frequent, lists.places_in(scheme.closed_words, trees.words), _NONE)
     choices = len(scheme.closed_words) + 2  # a rare word, a frequent one, or one of these
     choice = (is_frequent + (closed + 1))[trees.word[leaves]]
@@ -123,7 +125,7 @@ def _phrases(nodes: _Nodes, roots: Array, heads_last: bool) -> Array:
     """int32 (4, phrases): the old nodes at which each new phrase begins and stops, its head leaf, and its category.
 
     An old phrase's children are peeled from the outside in, and each stretch `first` to `last` that is left makes a
-    new phrase. The categories of a clause and of a verb phrase are 0 and 1.
+    new phrase.
     """
     found, children, count = np.empty((4, len(nodes.end)), np.int32), np.empty(len(nodes.end), np.int32), 0
     tree = 0
@@ -144,7 +146,7 @@ def _phrases(nodes: _Nodes, roots: Array, heads_last: bool) -> Array:
             left, right, has_subject = first, last, False
             while left < middle and nodes.names[children[left]] == _NONE:
                 left += 1
-            while right > middle and nodes.names[children[right]] == _NONE:
+            while right > middle and nodes.names[children[right]] in (_NONE, _CONJUNCT):  # `and` joins what follows
                 right -= 1
             chosen, inner_first, inner_last = middle, middle, middle
             if left < middle:
@@ -164,6 +166,6 @@ def _phrases(nodes: _Nodes, roots: Array, heads_last: bool) -> Array:
             name = nodes.names[head if chosen == middle else children[chosen]]
             found[0, count], found[1, count] = children[first], nodes.end[children[last]]
             found[2, count] = head if chosen == middle else _head_of(nodes, children[chosen])
-            found[3, count] = 0 if has_subject and name == 1 and not heads_last else name
+            found[3, count] = _CLAUSE if has_subject and name == _VERB_PHRASE and not heads_last else name
             first, last, count = inner_first, inner_last, count + 1
     return found[:, :count]

@@ -4,8 +4,8 @@ A tag is a part of speech with the values of a few features, such as `NOUN.Plur.
 their heads, and those that say most about a word's relation. A head mark, which a phrase shows to its siblings, keeps
 only the former: `noun.plur`. A frequent word of a closed class is its own mark.
 
-A word that was seen once has no features. Such words stand for all unknown ones, which would otherwise have more tags
-than the parser can try.
+Where many words were seen only once, those have no features. They stand for all unknown words, which would otherwise
+have more tags than the parser can try. Where few were, there is enough data for marks to keep all the features too.
 """
 
 import math
@@ -26,6 +26,7 @@ _CLOSED_TAGS = frozenset(("ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ",
 _OPEN_TAGS = frozenset(("ADJ", "NOUN", "PROPN", "VERB"))
 _LEAST_COUNT = 20  # of a tag, or of a word that is a mark
 _MOST_CLOSED_WORDS, _MOST_AGREEING, _MOST_FEATURES = 300, 3, 4
+_FEW_NEW_WORDS = 0.07  # the share of the tokens that are the only ones of their word
 _MOSTLY = 0.7  # of the dependents that belong to open classes
 _LEAST_AGREEMENT = 0.012  # pairs that agree beyond chance, for each word of the treebank
 _LEAST_GAIN, _COST_OF_A_COUNT = 0.05, 2.0  # in nats: for each word of a part of speech, and for each new parameter
@@ -46,7 +47,7 @@ class Scheme(NamedTuple):
     closed_tags: frozenset[str]
     closed_words: tuple[str, ...]  # in lower case
     closed_pairs: frozenset[str]  # a part of speech, a space, and a word that is a mark under it
-    frequent_words: tuple[str, ...]
+    frequent_words: tuple[str, ...]  # only these have features; if there are none, all words do
     heads_last: bool
 
     @staticmethod
@@ -55,8 +56,8 @@ class Scheme(NamedTuple):
             frozenset(stored.get(key, ())) for key in ("agreeing", "tags", "closed_tags", "closed_pairs")
         )
         words = tuple(sorted({pair.partition(" ")[2] for pair in pairs}))
-        frequent = tuple(stored.get("frequent_words", ()))
-        return Scheme(stored.get("features", {}), agreeing, tags, closed_tags, words, pairs, frequent, bool(stored.get("heads_last")))
+        frequent, heads_last = tuple(stored.get("frequent_words", ())), bool(stored.get("heads_last"))
+        return Scheme(stored.get("features", {}), agreeing, tags, closed_tags, words, pairs, frequent, heads_last)
 
     def tag_and_mark(self, label: str, word: str | None) -> tuple[str, str]:
         """From a leaf's label as it was read. `word` is None if it is rare."""
@@ -69,7 +70,9 @@ class Scheme(NamedTuple):
             names.pop()
         if f"{part} {word}" in self.closed_pairs:
             return tag, word
-        return tag, ".".join([first, *(features[name] for name in names if name in self.agreeing)]).lower()
+        return tag, ".".join(
+            [first, *(features[name] for name in names if name in self.agreeing or not self.frequent_words)]
+        ).lower()
 
 
 def learn_scheme(trees: Trees, language: Language) -> dict[str, Any]:
@@ -83,6 +86,10 @@ def learn_scheme(trees: Trees, language: Language) -> dict[str, Any]:
 
     arcs = Counter(zip(label, relation, np.where(heads >= 0, trees.label[heads], 0).tolist(), strict=True))
     agreeing = _agreeing([(features[own], link, features[head], n) for (own, link, head), n in arcs.items()])
+    is_open = (heads >= 0) & ~np.isin(parts, list(_CLOSED_TAGS | language.heads.closed_tags - _OPEN_TAGS))[label]
+    heads_last = bool(np.count_nonzero(is_open & (leaves < heads)) > _MOSTLY * np.count_nonzero(is_open))
+    if not (agreeing or heads_last):
+        agreeing = ["Number"]  # a tagger of English marks it on singular verbs only, which hides the agreement
     uses: dict[str, list[tuple[dict[str, str], int, int]]] = defaultdict(list)
     for (own, link), count in Counter(zip(label, relation, strict=True)).items():
         uses[parts[own]].append((features[own], link, count))
@@ -98,10 +105,11 @@ def learn_scheme(trees: Trees, language: Language) -> dict[str, Any]:
     for (own, word), count in Counter(zip(label, trees.word[leaves].tolist(), strict=True)).items():
         if parts[own].partition("_")[0] in closed_tags and not {"^", "+"} & set(words[word]):
             pairs[f"{parts[own]} {language.lowered(words[word])}"] += count
-    frequent = np.flatnonzero(np.bincount(trees.word[leaves]) > 1).tolist()
-    is_open = (heads >= 0) & ~np.isin(parts, list(closed_tags))[label]
+    counts = np.bincount(trees.word[leaves])
+    is_sparse = np.count_nonzero(counts == 1) > _FEW_NEW_WORDS * len(leaves)
+    frequent = np.flatnonzero(counts > 1).tolist() if is_sparse else []
     return {
-        "heads_last": bool(np.count_nonzero(is_open & (leaves < heads)) > _MOSTLY * np.count_nonzero(is_open)),
+        "heads_last": heads_last,
         "features": {part: names for part, names in chosen.items() if names},
         "agreeing": agreeing,
         "tags": sorted(tag for tag, count in tags.items() if count >= _LEAST_COUNT),
