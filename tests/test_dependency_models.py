@@ -67,7 +67,7 @@ def test_only_features_that_agree_or_tell_the_relation_are_kept():
     [
         (
             ["li DET Number=Plur 2 det", "Uccelli NOUN Number=Plur 3 nsubj", "x VERB _ 0 root", ". PUNCT _ 3 punct"],
-            "(S-verb (NP-noun (DET.Plur-li li) (NOUN-noun Uccelli)) (VERB-verb x)) (PUNCT-. .)",
+            "(S-verb (NP-noun.plur (DET.Plur-li li) (NOUN.Plur-noun.plur Uccelli)) (VERB-verb x)) (PUNCT-. .)",
         ),
         (  # function words on either side, and one with a dependent
             ["con ADP _ 3 case", "x ADV _ 1 fixed", "y NOUN _ 0 root", "z ADP _ 3 case"],
@@ -102,6 +102,19 @@ def test_any_tree_keeps_its_words_and_has_no_unary_phrase(seed):
         assert [tree.leaves() for tree in converted] == list(given.sentences())
         phrases = [part for tree in converted for child in tree for part in child.subtrees() if part.height() > 2]
         assert given is not trees or all(len(phrase) > 1 for phrase in phrases)
+
+
+def test_a_language_with_its_heads_last_gets_binary_phrases():
+    trees = parse_trees(conllu("a NOUN _ 3 nsubj", "b NOUN _ 3 obj", "c VERB _ 0 root", "d PART _ 3 advmod"))
+    [tree] = format_trees(Pipeline.of((), learn_language([trees], ())).apply(trees))
+    assert tree == "(ROOT (VP-verb (VP-verb (NOUN-noun a) (VP-verb (NOUN-noun b) (VERB-verb c))) (PART-part d)))"
+
+
+def test_where_many_words_are_new_they_have_no_features():
+    rare = "".join(conllu(f"w{number} NOUN Number=Sing 0 root") for number in range(100))
+    trees = parse_trees(TREEBANK + rare)
+    lines = format_trees(Pipeline.of((), learn_language([trees], ())).apply(trees))
+    assert "(NOUN.Sing-noun.sing gufo)" in "".join(lines) and lines[-1] == "(ROOT (NOUN-noun w99))"
 
 
 def test_the_model_cuts_text_and_prefers_agreement(model):

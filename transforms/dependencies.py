@@ -7,7 +7,7 @@ After:  (S-verb (NOUN.Plur-noun.plur Owls) (VERB.Fin-verb hunt) (PP-at (ADP-at a
 dependents, named after the word's part of speech, but for these changes:
 
 - A function word heads a phrase around the word that it depends on.
-- What follows an open-class dependent on the left is a phrase again, and a verb phrase with a subject is a clause.
+- What follows an open-class dependent before a verb is a phrase again, and a verb phrase with a subject is a clause.
 - In a language that mostly puts its heads last, a phrase instead has one dependent, and the rest is a phrase again.
   Little shows where such a phrase began, so the parser has many trees to pack, and short rules pack best.
 - The punctuation that ends a sentence hangs from the root.
@@ -155,7 +155,7 @@ def _phrases(nodes: _Nodes, roots: Array, heads_last: bool) -> Array:
                 chosen, inner_first, inner_last = right, first, right - 1
             elif heads_last:
                 inner_first, inner_last = (first, last - 1) if last > middle else (first + 1, last)
-            else:
+            elif nodes.names[head] == _VERB_PHRASE:
                 left = first
                 while left < middle and nodes.is_closed[_head_of(nodes, children[left])]:
                     left += 1

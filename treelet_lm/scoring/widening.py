@@ -24,6 +24,7 @@ from treelet_lm.support.arrays import Array
 Result = TypeVar("Result")
 
 _FLATTENING = 0.7
+_FLATTENING_WITH_HEADS_LAST = 0.5
 _WIDENING = 10  # the fringe lies within this factor of the beam, and each round divides the beam by it
 _WIDEST_BEAM = 1e-8  # no round goes beyond it by itself
 _WIDEST_EARLY = 3e-7  # below this the earlier passes cost far more, unless the beam asks for it
@@ -41,7 +42,9 @@ class Found(NamedTuple):
     log_sum: float
 
 
-def forest_for(parser: Parser, words: Array, beam: float, large: float = math.inf) -> tuple[Forest, Array]:
+def forest_for(
+    parser: Parser, words: Array, beam: float, large: float = math.inf, flattening: float = _FLATTENING
+) -> tuple[Forest, Array]:
     """The rules to which the first pass gives a posterior probability of at least `beam`, and those probabilities.
 
     A forest with over `large` children for each word is packed again with a tighter beam.
@@ -50,9 +53,9 @@ def forest_for(parser: Parser, words: Array, beam: float, large: float = math.in
     early = min(beam, max(beam * (len(words) / 22) ** 3, beam / 50, _WIDEST_EARLY))
     symbols = min(early * min(10, len(words) / 3), 0.1)
     lattice = parser.lattice(words, Pruning(early, symbols, symbols, early / 5))
-    packed = packed_forest(lattice, words, beam, _FLATTENING)
+    packed = packed_forest(lattice, words, beam, flattening)
     if len(packed[0].children) > large * len(words):
-        return packed_forest(lattice, words, beam * _TIGHTENING, _FLATTENING)
+        return packed_forest(lattice, words, beam * _TIGHTENING, flattening)
     return packed
 
 
@@ -92,8 +95,11 @@ def _scored_forests(
 ) -> Iterator[tuple[Found, float, int]]:
     """Each with what its fringe adds to the log sum, and its size. Small forests are joined, to share lookups."""
     batch: list[tuple[Forest, Array]] = []
+    # Where heads come last, the probability is spread over very many trees, and a tight forest loses too much of it.
+    heads_last = scorer.contexts.vocabulary.language.dependencies.get("heads_last")
+    packing = (math.inf, _FLATTENING_WITH_HEADS_LAST) if heads_last else (large, _FLATTENING)
     for count, words in enumerate(sentences, 1):
-        batch.append(forest_for(parser, words, beam, large))
+        batch.append(forest_for(parser, words, beam, *packing))
         sizes = [len(forest.children) for forest, _ in batch]
         if sum(sizes) > _CHILDREN_AT_ONCE or count == len(sentences):
             forests, posteriors = zip(*batch, strict=True)
