@@ -42,7 +42,7 @@ def test_parse_writes_conllu_with_one_tree_a_sentence(parser, tmp_path):
     rows = [line.split("\t") for line in (tmp_path / "out.conllu").read_text().split("\n") if line]
     assert [row[1] for row in rows] == ["Owls", "hunt", ".", "Mice", "hide", "."]
     assert [row[6] for row in rows].count("0") == 1
-    with pytest.raises(treelet_lm.SettingError, match="one tree and no score"):
+    with pytest.raises(treelet_lm.InputError, match="one tree and no score"):
         treelet_lm.parse_files(parser, tmp_path / "text.txt", tmp_path / "lists.conllu", k=2, jobs=1)
 
 
