@@ -1,18 +1,52 @@
 """The two ways that treebanks tokenise: classic keeps `well-known` whole, revised splits it at a `HYPH`."""
 
+import logging
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from treelet_lm.language.tokenise import Style, split_compound
 from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.reporting import log
 from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
+_CHANGED = "The trees' words were %s at hyphens, to match the model; --tokenized keeps them."
 _COMPOUND = re.compile(r"[a-z]+(?:-[a-z]+)+")
 _NEVER_JOINED = (",", ".", ":", "``", "''", "-LRB-", "-RRB-", "-NONE-", "POS", "HYPH")
 _NOUN_PHRASES = ("NP", "NML", "NX", "WHNP")
+
+
+class Reconciler:
+    """Brings trees, or their words, into a model's style, and says so once. With no style they stay as they are."""
+
+    def __init__(self, style: Style | None) -> None:
+        self._style, self._has_told = style, False
+
+    def trees(self, trees: Trees, same_words: bool = False) -> Trees:
+        """With `same_words`, as for a parser that was given the model's tokens, only the labels change."""
+        if same_words:
+            return _with_classic_labels(trees) if self._style == "classic" else trees
+        whole = (
+            "These trees keep hyphenated words whole and the model splits them, so such words are unknown "
+            "to it. Score the sentences as text, or train on trees of this kind."
+        )
+        return to_classic(trees) if self._differ(trees, logging.WARNING, whole) and self._style == "classic" else trees
+
+    def sentences(self, trees: Trees) -> Iterable[list[str]]:
+        if self._style == "revised" and self._differ(trees, logging.INFO, _CHANGED % "split"):
+            return ([part for word in words for part in split_compound(word)] for words in trees.sentences())
+        return self.trees(trees).sentences()
+
+    def _differ(self, trees: Trees, *if_kept_whole: Any) -> bool:
+        differ = self._style in ("classic", "revised") and tokenisation_of(trees) not in (None, self._style)
+        if differ and not self._has_told:
+            self._has_told = True
+            log.log(*if_kept_whole if self._style == "revised" else (logging.INFO, _CHANGED % "joined"))
+        return differ
 
 
 def tokenisation_of(trees: Trees) -> Style | None:
@@ -39,10 +73,10 @@ def to_classic(trees: Trees) -> Trees:
     is_mark, joins_next = _joints(trees, leaves)
     if joins_next.any():
         trees = _joined(trees, leaves, is_mark, joins_next)
-    return with_classic_labels(trees)
+    return _with_classic_labels(trees)
 
 
-def with_classic_labels(trees: Trees) -> Trees:
+def _with_classic_labels(trees: Trees) -> Trees:
     """The same words, without `HYPH` and `NML`."""
     trees = _retagged(trees, trees.has_category("HYPH"), ":")
     return trees.without(trees.has_category("NML") & (trees.word == PHRASE))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from treelet_lm.corpus.hyphens import Reconciler
 from treelet_lm.corpus.treebank import parse_chunk
 from treelet_lm.errors import InputError
 from treelet_lm.explaining.analysis import Analysis, Difference, Step, aligned, steps_of, token_costs
@@ -105,7 +106,9 @@ def _best_given(model: "Model", trees: Iterable[Any], settings: Settings) -> Tre
     best = []
     for chunk in tree_chunks(model, trees):
         parsed = parse_chunk(chunk, strict=True, kbest=True, no_punctuation=model.tokeniser.no_punctuation)
-        batch = in_model_symbols(model, parsed.trees, chunk, settings.tokenized)[0]
+        batch = in_model_symbols(
+            model, parsed.trees, chunk, Reconciler(None if settings.tokenized else model.tokenisation)
+        )
         logs = score_given(model.scorer(settings.mix), batch).tree_logs
         best.append((logs.max(), batch.select(np.arange(len(logs)) == logs.argmax())))
     return max(best, key=lambda scored: scored[0])[1]

@@ -10,7 +10,7 @@ import numpy as np
 
 from treelet_lm.corpus.causes import CAUSES, NO_WORDS
 from treelet_lm.corpus.cleaning import stripped
-from treelet_lm.corpus.hyphens import to_classic, tokenisation_of, with_classic_labels
+from treelet_lm.corpus.hyphens import Reconciler
 from treelet_lm.corpus.treebank import Chunk, ParsedChunk, SkipReport, chunks_of_nltk, parse_chunk, parse_trees
 from treelet_lm.errors import InputError
 from treelet_lm.model.columns import NO_COLUMNS, STATUSES, Columns
@@ -23,7 +23,6 @@ from treelet_lm.scoring.fluency import log_divisors
 from treelet_lm.scoring.given import GivenScores, score_given
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.parallel import batched, ordered_map
-from treelet_lm.support.reporting import log
 from treelet_lm.trees import PHRASE, Trees
 
 if TYPE_CHECKING:
@@ -38,12 +37,9 @@ def given_columns(
 ) -> Iterator[Columns]:
     """One record for each tree, k-best list or failure, numbered from 1."""
     report, first = SkipReport(), 1
-    styles: set[str | None] = {None, model.tokenisation}
-    for parsed, style, columns in ordered_map(partial(_score_chunk, model, settings, strict), chunks, jobs):
+    hyphens = Reconciler(None if settings.tokenized else model.tokenisation)
+    for parsed, columns in ordered_map(partial(_score_chunk, model, settings, strict, hyphens), chunks, jobs):
         report.add(parsed)
-        if style not in styles:
-            styles.add(style)
-            _name_other_tokenisation(style)
         if len(columns.status):
             yield columns._replace(line=first)
             first += len(columns.status)
@@ -64,19 +60,16 @@ def _transforms_of(model: "Model", tree: str) -> str | None:
     return model.transforms if evidence > 0 else None
 
 
-def in_model_symbols(model: "Model", trees: Trees, chunk: Chunk, tokenized: bool = False) -> tuple[Trees, str | None]:
-    """A chunk's trees after the model's transforms, and the tokenisation that they came in."""
+def in_model_symbols(model: "Model", trees: Trees, chunk: Chunk, hyphens: Reconciler) -> Trees:
+    """A chunk's trees after the model's transforms."""
     if chunk.transforms is not None:
         if chunk.transforms != model.transforms:
             raise InputError(
                 f"{chunk.source}: these trees went through other transforms than the model's; "
                 "parse the text again with this model, or give untransformed trees"
             )
-        return trees, None
-    style = None if tokenized or model.tokenisation == "learned" else tokenisation_of(trees)
-    if (style, model.tokenisation) == ("revised", "classic"):
-        trees = to_classic(trees)
-    return model.contents.pipeline.apply(trees) if len(trees) else trees, style
+        return trees
+    return model.contents.pipeline.apply(hyphens.trees(trees)) if len(trees) else trees
 
 
 def check_transforms(model: "Model", parser: SentenceParser) -> None:
@@ -104,8 +97,7 @@ def outside_columns(model: "Model", settings: Settings, lines: Lines) -> Columns
         trees = parse_trees("\n".join(tree for ranked in lists for _, tree in ranked), transformed=not is_raw)
         trees = _over_tokens(trees, sentences, sizes)
         if is_raw:
-            trees = with_classic_labels(trees) if model.tokenisation == "classic" else trees
-            trees = model.contents.pipeline.apply(trees)
+            trees = model.contents.pipeline.apply(Reconciler(model.tokenisation).trees(trees, same_words=True))
         scores, parsed = score_given(model.scorer(settings.mix), trees), np.array(some)[np.flatnonzero(sizes)]
         logs[parsed], distinct[parsed] = scores.sentence_logs, _distinct_trees(scores, trees)
     return lines.columns(logs[lines.parsable], trees=distinct[lines.parsable])
@@ -120,16 +112,16 @@ def _over_tokens(trees: Trees, sentences: list[list[str]], sizes: list[int]) -> 
 
 
 def _score_chunk(
-    model: "Model", settings: Settings, strict: bool, chunk: Chunk
-) -> tuple[ParsedChunk, str | None, Columns]:
+    model: "Model", settings: Settings, strict: bool, hyphens: Reconciler, chunk: Chunk
+) -> tuple[ParsedChunk, Columns]:
     parsed = parse_chunk(chunk, strict, kbest=True, no_punctuation=model.tokeniser.no_punctuation)
-    trees, style = in_model_symbols(model, parsed.trees, chunk, settings.tokenized)
+    trees = in_model_symbols(model, parsed.trees, chunk, hyphens)
     columns = _tree_columns(model, settings.mix, trees) if len(trees) else NO_COLUMNS
     if parsed.lost:
         before = starts_of(trees.rank == 0)[[trees_before for trees_before, _ in parsed.lost]]
         statuses = [EMPTY if skip.cause == CAUSES[NO_WORDS] else NO_PARSE for _, skip in parsed.lost]
         columns = columns.with_unscored(before, statuses)
-    return parsed, style, columns
+    return parsed, columns
 
 
 def _tree_columns(model: "Model", mix: str, trees: Trees) -> Columns:
@@ -142,13 +134,3 @@ def _tree_columns(model: "Model", mix: str, trees: Trees) -> Columns:
 
 def _distinct_trees(scores: GivenScores, trees: Trees) -> Array:
     return np.add.reduceat(scores.is_distinct, np.flatnonzero(trees.rank == 0), dtype=np.int64)
-
-
-def _name_other_tokenisation(style: str | None) -> None:
-    if style == "revised":
-        log.info("These trees split words at hyphens and the model does not, so the words were joined.")
-    else:
-        log.warning(
-            "These trees keep hyphenated words whole and the model splits them, so such words are unknown "
-            "to it. Score the sentences as text, or train on trees of this kind."
-        )

@@ -8,12 +8,12 @@ from itertools import chain, groupby
 from typing import Any
 
 from treelet_lm.corpus.extent import are_files, counted_ahead, expect_all_of
-from treelet_lm.corpus.hyphens import to_classic, tokenisation_of
+from treelet_lm.corpus.hyphens import Reconciler
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.treebank import Chunk, parse_chunks, read_chunks
 from treelet_lm.errors import SettingError
-from treelet_lm.language.tokenise import Style, split_compound
+from treelet_lm.language.tokenise import Style
 from treelet_lm.model.batches import columns_of
 from treelet_lm.model.columns import Columns, records_in
 from treelet_lm.model.given import given_columns
@@ -25,7 +25,6 @@ from treelet_lm.model.surprisal import Surprisal, Surprisals
 from treelet_lm.model.wrapping import Bursts, with_wrapping_reported, with_wrapping_undone
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import batched, up_to_failure
-from treelet_lm.support.reporting import log
 from treelet_lm.support.strings import Strings
 
 _SENTENCES_AT_ONCE = 4096
@@ -40,7 +39,6 @@ class Reader:
     strict: bool = False
     verbatim: bool = False  # the words of trees keep the spelling that their file has
     lost: int = 0  # sentences of treebanks that had no tree to take words from
-    _retokenised: bool = False
 
     @staticmethod
     def of(
@@ -77,21 +75,10 @@ class Reader:
         return self.bursts(None if settings.tokenized else model.tokenisation, text)
 
     def _words_of_trees(self, sources: list[Source], style: Style | None) -> Iterator[list[str]]:
-        chunks = read_chunks(sources)
+        chunks, hyphens = read_chunks(sources), Reconciler(style)
         for parsed in parse_chunks(chunks, strict=self.strict, words_only=True, verbatim=self.verbatim, jobs=1):
             self.lost += len(parsed.lost)
-            if style in (None, "learned") or tokenisation_of(parsed.trees) in (None, style):
-                yield from parsed.trees.sentences()
-                continue
-            if not self._retokenised:
-                self._retokenised = True
-                change = "joined" if style == "classic" else "split"
-                log.info("The trees' words are %s at hyphens, to match; --tokenized keeps them.", change)
-            if style == "classic":
-                yield from to_classic(parsed.trees).sentences()
-            else:
-                for words in parsed.trees.sentences():
-                    yield [part for word in words for part in split_compound(word)]
+            yield from hyphens.sentences(parsed.trees)
 
 
 def score_files(model: Model, inputs: Inputs, **options: Any) -> Iterator[Record]:
