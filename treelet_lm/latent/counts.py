@@ -52,8 +52,8 @@ def unsplit(rules: Array, counts: Array, symbols: int) -> Counts:
     """Of the plain rules, where every symbol has one state."""
     cells = np.zeros((len(counts) + 1, CELL), F)
     cells[1:, 0] = counts
-    arrays = np.ones(symbols, np.int32), np.arange(len(cells)), np.arange(1, len(cells), dtype=np.int32)
-    return Counts(rules, Layout(*map(frozen, arrays)), cells)
+    states, first_slot = frozen(np.ones(symbols, np.int32)), frozen(np.arange(len(cells)))
+    return Counts(rules, Layout(states, first_slot, frozen(np.arange(1, len(cells), dtype=np.int32))), cells)
 
 
 def slots_by_rule(rules: Array, states: Array) -> Array:

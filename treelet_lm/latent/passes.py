@@ -63,7 +63,7 @@ def _rows(chart: Chart, goal: int, arc: int) -> tuple[Any, Any]:
 
 
 @inline
-def _factor(gap: float) -> float:
+def _factor(gap: float) -> Any:
     return F(1) if gap == 0 else F(np.exp(gap))
 
 
@@ -118,7 +118,7 @@ def _inside(grammar: Grammar, chart: Chart, sums: _Sums, goal: int, end: int) ->
 
 
 @inline
-def _to_children(grammar: Grammar, sums: _Sums, counts: Array, slot: int, left: Any, right: Any, outside: Any) -> float:
+def _to_children(grammar: Grammar, sums: _Sums, counts: Array, slot: int, left: Any, right: Any, outside: Any) -> Any:
     """Pass a group's `outside` down through its cells, and return the posterior probability that went that way."""
     share, lefts = F(0), sums.allowed[left]
     while lefts:
