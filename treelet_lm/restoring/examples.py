@@ -66,7 +66,8 @@ def examples_of(sample: Iterable[Trees], pipeline: Pipeline, root: str | None) -
         everywhere = np.zeros(len(original.label), np.int32)
         original = original.relabelled(everywhere, ["^"], lambda label, mark: label.partition(mark)[0])
     counts = np.bincount(original.leaves()[0])
-    common = sorted((-counts[word], original.words.at(word)) for word in np.flatnonzero(counts >= _LEAST_COUNT))
+    frequent = np.flatnonzero(counts >= _LEAST_COUNT).tolist()
+    common = sorted((-counts[word], original.words.at(word)) for word in frequent)
     kept = Strings.of([*_SHAPES, *(word for _, word in common[:_WORDS_KEPT] if word not in _SHAPES)])
     return Examples(with_few_words(original, kept), with_few_words(transformed, kept), root, has_arcs)
 
