@@ -47,7 +47,11 @@ def _log2(number: Any) -> Any:
 
 @lean
 def write_cues(found: Array, cues: Array) -> None:
-    """How much evidence each level above the unigram has, from the statistics that `walk` found."""
+    """Say how much evidence each level above the unigram has: the log of its total, and its distinct outcomes over
+    that.
+
+    `found` is as `walk` gives it, and `cues` is float32 (CUES_PER_LEVEL * (levels - 1), events).
+    """
     for step in range(1, len(found)):
         level = opaque(step)
         totals, ones, twos, more = (found[level, TOTAL], found[level, ONES], found[level, TWOS], found[level, MORE])
@@ -60,7 +64,11 @@ def write_cues(found: Array, cues: Array) -> None:
 
 @inline
 def _forward(gate: Gate, parts: Components, event: Any, hidden: Array, weights: Array) -> tuple[Any, Any]:
-    """Fills in the hidden layer and the weights. Returns the mixture's numerator and denominator."""
+    """Run the network for one event. Returns the mixture's numerator and denominator.
+
+    It fills `hidden`, float32 (hidden,), with rectified linear units, and `weights`, float32 (components rounded up
+    to whole lanes,), with about the exponential of the outputs.
+    """
     width, outputs = gate.first.shape[1], gate.second.shape[1]
     for at in range(0, width, LANES):
         even = odd = zeros(hidden)
@@ -88,6 +96,7 @@ def _forward(gate: Gate, parts: Components, event: Any, hidden: Array, weights: 
 
 @lean
 def _mix(gate: Gate, parts: Components, hidden: Array, weights: Array, probabilities: Array) -> None:
+    """Fill `probabilities`, float32 (events,). `hidden` and `weights` are working space for `_forward`."""
     for event in range(len(probabilities)):
         share, mass = _forward(gate, parts, U(event), hidden, weights)
         probabilities[event] = share / mass
@@ -121,6 +130,7 @@ def fit_gate(parts: Components, rows: int, hidden: int, epochs: int) -> Gate:
 
 @inline
 def _add_row(matrix: Array, row: int, vector: Array, scale: Any) -> None:
+    """`matrix[row] += scale * vector`, for a width of whole lanes."""
     for at in range(0, matrix.shape[1], LANES):
         place = row * matrix.shape[1] + at
         store(matrix, place, load(matrix, place) + load(vector, at) * scale)
@@ -128,7 +138,10 @@ def _add_row(matrix: Array, row: int, vector: Array, scale: Any) -> None:
 
 @inline
 def _backward(gate: Gate, slope: Gate, parts: Components, event: Any, scratch: Array) -> None:
-    """Add the gradient of an event's negative log probability to `slope`."""
+    """Add the gradient of an event's negative log probability to `slope`.
+
+    `scratch` is float32 (4, the wider layer): the two layers' values, and the gradients at them.
+    """
     hidden, weights, at_hidden, at_output = scratch[0], scratch[1], scratch[2], scratch[3]
     share, mass = _forward(gate, parts, event, hidden, weights)
     per_share, per_mass = F(1) / max(share, F(1e-30)), F(1) / mass
@@ -162,6 +175,11 @@ def _descend(
     mean: Array,
     variance: Array,
 ) -> None:
+    """Adam (Kingma and Ba 2015), with a learning rate that rises and then falls linearly to zero.
+
+    `runs` holds the first event of each run of LANES events, in the order to take them. `gate` is a view of the flat
+    `parameters`, and `slope` of `gradient`. `mean` and `variance` are its running moments, of the same shape.
+    """
     for done, first in enumerate(runs):
         for event in range(first, first + LANES):
             _backward(gate, slope, parts, U(event), scratch)

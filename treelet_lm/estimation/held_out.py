@@ -21,13 +21,18 @@ class OwnCounts(NamedTuple):
 
 @inline
 def _tally(change: Array, count: float, sign: int) -> None:
+    """Add `sign` to whichever of ONES, TWOS and MORE an outcome with this count belongs to."""
     if count > 0:
         change[ONES + min(int(count), 3) - 1] += sign
 
 
 @kernel
 def leave_out(found: Array, events: Array, columns: Array, own: OwnCounts) -> None:
-    """Rewrite `found`, from `walk`, as if each event's sentence had never been counted."""
+    """Rewrite `found` as if each event's sentence had never been counted. The arrays are those of `walk`.
+
+    The longest context loses the sentence's tokens. A shorter one counts distinct longer contexts, so it loses one
+    for each event whose count fell to zero on the level before.
+    """
     depth, longest = len(columns) - 1, 0
     for sentence in range(len(own.copies)):
         longest = max(longest, own.starts[sentence + 1] - own.starts[sentence])
@@ -50,7 +55,7 @@ def leave_out(found: Array, events: Array, columns: Array, own: OwnCounts) -> No
 
 @inline
 def _find_twins(values: Array, twins_so_far: Array, twins: Array) -> None:
-    """Refine groups of events, each named by its first member, by one more value."""
+    """Refine groups of a sentence's events, each named by its first member, by one more value. All are (events,)."""
     for event in range(len(values)):
         other = group = np.uint64(twins_so_far[event])
         while values[other] != values[event] or twins_so_far[other] != group:
@@ -69,7 +74,11 @@ def _remove(
     removed: Array,
     change: Array,
 ) -> None:
-    """Take `removed[0]` from one level's counts, and leave there what the level below loses in turn."""
+    """Take `removed[0]` from one level's counts, and leave there what the level below loses in turn.
+
+    `found` is that level's (STATISTICS, events), of which the sentence has `size` from `first`. The twins are as in
+    `leave_out`. `removed[1]` and `change`, float32 (events, STATISTICS), are working space.
+    """
     for event in range(size):
         removed[1, event] = 0
         removed[1, twin_event[event]] += removed[0, event]

@@ -78,6 +78,7 @@ class Table(NamedTuple):
 
 @inline
 def discounted(count: Any, once: Any, twice: Any, more: Any) -> Any:
+    """A count less its discount, which is `once`, `twice` or `more` by its size."""
     return max(F(0), count - (once if count < F(1.5) else twice if count < F(2.5) else more))
 
 
@@ -85,8 +86,9 @@ def discounted(count: Any, once: Any, twice: Any, more: Any) -> Any:
 def split_by_level(found: Array, discounts: Array, weight: float, uniform: float, shares: Array, masses: Array) -> None:
     """Split each event's probability among the levels, from the statistics that `walk` found.
 
-    Row 0 is the uniform distribution and row i + 1 is level i. `shares` gets what a row gives the event's
-    outcome, and `masses` what it gives all outcomes, so that each column of `masses` sums to the chain's `weight`.
+    `discounts` is float32 (levels, 3), and `shares` and `masses` are float32 (levels + 1, events). Their row 0 is the
+    uniform distribution and row i + 1 is level i. `shares` gets what a row gives the event's outcome, and `masses`
+    what it gives all outcomes, so that each column of `masses` sums to the chain's `weight`.
     """
     left = masses[0]
     for event in range(len(left)):

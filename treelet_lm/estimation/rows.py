@@ -49,6 +49,8 @@ def pack(events: Array, columns: Array, layout: RowLayout) -> Array:
 
 @kernel
 def _pack(events: Array, columns: Array, layout: RowLayout) -> Array:
+    """uint64 (events, layout.words). Each word of the rows is put together for many events at once, which vectorises.
+    """
     count = events.shape[1]
     rows, word = np.empty((count, layout.words), np.uint64), np.empty(1024, np.uint64)
     for first in range(0, count, len(word)):
@@ -140,7 +142,10 @@ class RowCounter:
 
 @kernel
 def _through_cache(rows: Array, cache: Array, count_mask: int, evicted: Array) -> int:
-    """Each row is added to the one in its slot, or takes its place. Returns how many were evicted."""
+    """Each row is added to the one in its slot of `cache`, or takes its place. Returns how many went to `evicted`.
+
+    All three are uint64 (rows, words), and a row of zeros is a free slot.
+    """
     flat, slots = (rows.reshape(-1), cache.reshape(-1), evicted.reshape(-1)), np.empty(len(rows), np.uint32)
     if rows.shape[1] == 2:  # the usual width is twice as fast as a constant
         return _exchange(flat[0], flat[1], flat[2], slots, U(count_mask), U(2))
@@ -149,6 +154,12 @@ def _through_cache(rows: Array, cache: Array, count_mask: int, evicted: Array) -
 
 @inline
 def _exchange(rows: Array, cache: Array, evicted: Array, slots: Array, mask: Any, width: Any) -> Any:
+    """`_through_cache` on flat arrays with `width` words a row, without branches. `slots` is uint32 (rows,) working
+    space.
+
+    One pass finds the slots. The next swaps each row with its slot's, merging the two if they are equal. The last
+    gathers the rows that came out.
+    """
     last, size = width - U(1), U(0)
     for row in range(len(slots)):
         hashed = rows[U(row) * width + last] & ~mask
@@ -174,6 +185,7 @@ def _exchange(rows: Array, cache: Array, evicted: Array, slots: Array, mask: Any
 
 @inline
 def copy_row(target: Array, to: int, source: Array, row: int) -> None:
+    """`target[to] = source[row]`."""
     # The usual widths are spelled out: a loop this short costs more than the copy.
     target[U(to), 0] = source[U(row), 0]
     if source.shape[1] > 1:
@@ -186,6 +198,11 @@ def copy_row(target: Array, to: int, source: Array, row: int) -> None:
 
 @lean
 def _fill_keys(rows: Array, ties: Array, done: int, width: int, index_bits: int, keys: Array, copies: Array) -> None:
+    """For each row that still ties, a sort key: its group's number, its next `width` bits from bit `done`, and its
+    index.
+
+    `ties` is int64 (groups, 2): where each group begins and ends. The rows also go to `copies`, unless that is empty.
+    """
     index = 0
     for tie in range(len(ties)):
         for row in range(ties[tie, 0], ties[tie, 1]):
@@ -197,6 +214,7 @@ def _fill_keys(rows: Array, ties: Array, done: int, width: int, index_bits: int,
 
 @inline
 def is_before(rows: Array, row: int, others: Array, other: int) -> bool:
+    """Whether `rows[row]` sorts before `others[other]`, with the count as the last field."""
     word = U(0)
     while word + U(1) < rows.shape[1] and rows[U(row), word] == others[U(other), word]:
         word += U(1)
@@ -207,7 +225,11 @@ def is_before(rows: Array, row: int, others: Array, other: int) -> bool:
 def _place(
     rows: Array, copies: Array, ties: Array, keys: Array, index_bits: int, bits_remain: bool, next_ties: Array
 ) -> int:
-    """Put the copies back in the order of the sorted keys, and list the large groups that still tie."""
+    """Put the copies back in `rows` in the order of the sorted keys. The arrays are those of `_fill_keys`.
+
+    Small groups that still tie are sorted by insertion. Large ones are listed in `next_ties`, and their number is
+    returned.
+    """
     mask, shift = (U(1) << U(index_bits)) - U(1), U(index_bits)
     index = found = 0
     for tie in range(len(ties)):
@@ -231,6 +253,7 @@ def _place(
 
 @lean
 def _add_up(rows: Array, count_mask: int) -> int:
+    """Merge equal neighbours among sorted rows, in place, and return how many rows are left."""
     mask, last = U(count_mask), U(rows.shape[1] - 1)
     kept = 0
     for row in range(1, len(rows)):

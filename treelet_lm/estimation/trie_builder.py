@@ -124,6 +124,7 @@ def build_root(parts: list[Part]) -> tuple[Array, Array]:
 
 @lean
 def _add_by_outcome(entries: Array, sums: Array) -> None:
+    """Add a part's `entries` to `sums`, int64 (outcomes, 3), which has a row for every outcome."""
     for index in range(len(entries)):
         sums[entries[index, _OUTCOME], _COUNT] += entries[index, _COUNT]
         sums[entries[index, _OUTCOME], _TOKENS] += entries[index, _TOKENS]
@@ -144,11 +145,13 @@ def _list_seen(sums: Array, tallies: Array) -> int:
 
 @inline
 def _bits(number: int) -> Any:
+    """A number as the word that holds it as a float32."""
     return np.float32(number).view(np.uint32)
 
 
 @inline
 def _free_slot(out: Array, table: int, slots: int, stride: int, value: int) -> Any:
+    """Where `value` goes in the hash table at `out[table]`, of `slots` slots of `stride` words."""
     slot = home(value, slots)
     while out[U(table + stride * slot)] != ABSENT:
         slot = slot + 1 if slot + 1 < slots else 0
@@ -157,7 +160,10 @@ def _free_slot(out: Array, table: int, slots: int, stride: int, value: int) -> A
 
 @lean
 def _emit(entries: Array, children: Array, prune: int, out: Array, at: int, position: int) -> int:
-    """Write a node at `out[at]`, which is word `position` of the trie, unless all its events are pruned."""
+    """Write a node at `out[at]`, which is word `position` of the trie, unless all its events are pruned.
+
+    `entries` and `children` are as in `Part`, and `trie` gives the layout of the words. Returns where the node ends.
+    """
     kept = total = pruned = ones = twos = largest = 0
     for index in range(len(entries)):
         count = entries[index, _COUNT]
@@ -204,6 +210,7 @@ def _emit(entries: Array, children: Array, prune: int, out: Array, at: int, posi
 
 @inline
 def _add_entry(path: _Path, level: Any, outcome: int, count: int, tokens: int) -> None:
+    """Add to an outcome's count and tokens in the open context of a level."""
     place = path.place[level, U(outcome)]
     if place:
         path.entries[level, U(place - 1), _COUNT] += count
@@ -217,6 +224,7 @@ def _add_entry(path: _Path, level: Any, outcome: int, count: int, tokens: int) -
 
 @inline
 def _add_child(path: _Path, level: Any, value: int, position: int) -> None:
+    """Note that the open context of a level, extended by `value`, has its node at `position`."""
     index = U(path.sizes[level, _CHILDREN])
     path.children[level, index, 0], path.children[level, index, 1] = value, position
     path.sizes[level, _CHILDREN] += 1
@@ -224,7 +232,10 @@ def _add_child(path: _Path, level: Any, value: int, position: int) -> None:
 
 @inline
 def _close(path: _Path, level: Any, value: int, out: Array, at: int, written: int) -> int:
-    """Write the open node of a level, and pass its outcomes to the level above."""
+    """Write a level's open node at `out[at]`, and pass its outcomes to the context one field shorter.
+
+    `value` is the node's last field, and `written` is the number of words before `out`. Returns where the node ends.
+    """
     entries = path.entries[level, : path.sizes[level, _ENTRIES]]
     children = path.children[level, : path.sizes[level, _CHILDREN]]
     end = _emit(entries, children, path.prune if level > UNPRUNED_FIELDS else 0, out, at, written + at)
@@ -240,7 +251,11 @@ def _close(path: _Path, level: Any, value: int, out: Array, at: int, written: in
 
 @inline
 def _add_row(path: _Path, row: Array, shared: int, shared_with_next: int, out: Array, at: int, written: int) -> int:
-    """Enter a row that shares `shared` fields with a neighbour, and close what the next row leaves."""
+    """Enter a row that shares `shared` fields with a neighbour, and close the contexts that the next row leaves.
+
+    `row` is its fields, outcome and count. What it shares with no neighbour becomes a TAIL. Returns where `out` now
+    ends.
+    """
     depth = len(path.sizes) - 1
     outcome, count = row[depth], row[depth + 1]
     length = shared
@@ -272,6 +287,11 @@ def _add_row(path: _Path, row: Array, shared: int, shared_with_next: int, out: A
 
 @lean
 def _feed(values: Array, counts: Array, path: _Path, pending: Array, out: Array, written: int) -> int:
+    """Take in sorted rows as `unpack` gives them, write the nodes that they complete to `out`, and return how many
+    words.
+
+    A row waits in `pending` until the next one shows how many fields they share.
+    """
     depth, at = len(values) - 1, 0
     for row in range(len(counts)):
         same = 0

@@ -108,7 +108,8 @@ class _Cells(NamedTuple):
 
 @kernel
 def _all_arcs(trie: Trie, words: Array, room: int) -> tuple[Array, int, int]:
-    """Bottom-up, until there are `room` arcs: (arcs, the number of items, the goal).
+    """Parse bottom-up, until there are `room` arcs. Returns the arcs, int32 (arcs, 4), the number of items, and the
+    goal.
 
     An item's arcs all come before its first use.
     """
@@ -132,6 +133,11 @@ def _all_arcs(trie: Trie, words: Array, room: int) -> tuple[Array, int, int]:
 
 @lean
 def _fill_cell(trie: Trie, words: Array, cells: _Cells, begin: int, end: int) -> None:
+    """Find a span's items, as in the CKY algorithm.
+
+    First each prefix over (begin, middle) takes one more child over (middle, end). Then the rules whose children are
+    complete give phrases, and lastly unary rules apply, children before parents.
+    """
     cell, first = end * (end - 1) // 2 + begin, cells.counts[0]
     for middle in range(begin + 1, end):
         before, after = middle * (middle - 1) // 2 + begin, end * (end - 1) // 2 + middle
@@ -161,6 +167,7 @@ def _fill_cell(trie: Trie, words: Array, cells: _Cells, begin: int, end: int) ->
 
 @inline
 def _end_rules(trie: Trie, cells: _Cells, first: int, state: int, item: int) -> None:
+    """Add an arc to the parent of each rule whose children are exactly `state`, which `item` has over this span."""
     for place in range(trie.first_ending[state], trie.first_ending[state + 1]):
         rule = trie.ending[place]
         _add(cells, first, trie.parent[rule], item, _WORD, rule)
@@ -182,7 +189,7 @@ def _add(cells: _Cells, first: int, state: int, left: int, right: int, rule: int
 
 @kernel
 def _useful_part(arcs: Array, items: int, goal: int) -> Chart:
-    """Keep what the goal reaches, and number it top-down."""
+    """Keep what the goal reaches among the arcs of `_all_arcs`, and number its items top-down."""
     useful, number = np.zeros(items, np.bool_), np.full(items, NONE, np.int32)
     first_arc = np.zeros(items + 2, np.int64)
     useful[goal], kept = True, 0

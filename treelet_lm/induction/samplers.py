@@ -91,6 +91,7 @@ def resample_trees(
 def _sample_tree(
     charts: Charts, sentence: int, weights: Weights, temperature: float, rng: np.random.Generator
 ) -> Array:
+    """int32: the rules, in preorder, of a tree drawn in proportion to its probability to the power 1 / temperature."""
     begin, end = charts.arc_starts[sentence], charts.arc_starts[sentence + 1]
     rule, weight = charts.rule[begin:end], np.empty(end - begin)
     cooling = 1 / temperature
@@ -108,6 +109,7 @@ def _sample_tree(
 
 @kernel
 def _stored(rules: Array, starts: Array, sentence: int, tree: Array) -> Array:
+    """`rules`, grown if need be, with this sentence's tree at its end. Sets `starts` as `Derivations` has it."""
     starts[sentence + 1] = starts[sentence] + len(tree)
     rules = grown(rules, starts[sentence + 1])
     for place in range(len(tree)):
@@ -122,6 +124,7 @@ def _log_probability(weights: Weights, rule: int) -> float:
 
 @lean
 def _count(posterior: Posterior, rules: Array, change: int) -> None:
+    """Add `change` to the count of each of these rules, and bring the posterior mean up to date."""
     for rule in rules:
         parent = posterior.mean.parent[rule]
         posterior.rule_count[rule] += change
@@ -145,6 +148,7 @@ def _log_importance(posterior: Posterior, tree: Array) -> float:
 
 @lean
 def _log_rising(alpha: Array, count: Array) -> float:
+    """The sum of log Gamma(alpha + count) - log Gamma(alpha), over two arrays of one length."""
     total = 0.0
     for index in range(len(count)):
         if count[index]:

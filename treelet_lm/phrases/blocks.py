@@ -101,7 +101,10 @@ def _leaf_blocks(source: Source) -> Iterator[bytes]:
 
 @lean
 def _find_edges(data: Array, edges: Array, newlines: Array) -> int:
-    """Where words begin and end, by turns. `newlines[n]` says that a line ends after n words."""
+    """Fill `edges` with where words begin and end, by turns, and return how many edges there are.
+
+    `data` is the text's bytes. `newlines[n]` is set where a line ends after n words.
+    """
     count = 0
     was_space = True
     for at in range(len(data)):

@@ -88,7 +88,11 @@ class Counts:
 
 @lean
 def _add_to_seen(pairs: Array, counts: Array, new: Array, new_counts: Array) -> int:
-    """Count the sorted occurrences `new`. Pairs not seen before move to its front; returns how many."""
+    """Add the sorted occurrences `new` to the `counts` of the sorted `pairs`. All are int64.
+
+    Pairs that were not there move to the front of `new`, with their counts in `new_counts`. Returns how many they
+    are.
+    """
     unseen = at = done = 0
     while done < len(new):
         pair, begin = new[done], done

@@ -46,6 +46,7 @@ def _settled_words(words: Words, strength: Array) -> int:
 
 @inline
 def _copy(source: Array, begin: int, end: int, target: Array, at: int) -> int:
+    """Copy `source[begin:end]` to `target[at]`, and return where it ends."""
     for offset in range(end - begin):
         target[np.uint64(at + offset)] = source[np.uint64(begin + offset)]
     return at + end - begin
@@ -53,7 +54,10 @@ def _copy(source: Array, begin: int, end: int, target: Array, at: int) -> int:
 
 @lean
 def _score_gaps(words: Words, lexicon: Lexicon, scores: Array, room: Array, strength: Array) -> None:
-    """Set `strength[i]` where words i and i + 1 are a phrase."""
+    """Set `strength[i]`, float64 (words,), to the phrase's score where words i and i + 1 are one in the lexicon.
+
+    `room` is working space, as long as the text.
+    """
     data, begins, ends, is_last = words
     for word in range(len(begins) - 1):
         if is_last[word]:
@@ -89,6 +93,7 @@ def _choose(strength: Array, strongest_first: bool, joins: Array) -> None:
 
 @lean
 def _rewrite(words: Words, gaps: Array, end: int, output: Array) -> int:
+    """Copy the text up to byte `end` into `output`, with a joiner after each word in `gaps`, and return its length."""
     size = done = 0
     for gap in gaps:
         size = _copy(words.data, done, words.ends[gap], output, size)

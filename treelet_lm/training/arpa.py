@@ -72,7 +72,7 @@ def _lines(model: NgramModel, words: Strings, layout: RowLayout, path: PathLike,
 
 @inline
 def _put_logarithm(text: Array, at: int, logarithm: float) -> int:
-    """For one between -99 and 0."""
+    """Write a logarithm between -99 and 0 at `text[at]`, with _DECIMALS decimals, and return where it ends."""
     digits = np.uint64(min(max(-logarithm, 0.0), 99.0) * 10**_DECIMALS + 0.5)
     if not digits:
         text[at] = ord("0")
@@ -90,6 +90,11 @@ def _put_logarithm(text: Array, at: int, logarithm: float) -> int:
 
 @lean
 def _write(words: Strings, grams: Array, logs: Array, backoffs: Array, text: Array) -> int:
+    """Write a line for each n-gram into the bytes `text`, and return their length.
+
+    `grams` is uint32 (order, lines), in reading order. `logs` and `backoffs` are float64 (lines,), and the highest
+    order has no `backoffs`.
+    """
     at = 0
     for line in range(len(logs)):
         at = _put_logarithm(text, at, logs[line])

@@ -52,7 +52,11 @@ def _log(number: np.float32) -> np.float32:
 
 @inline
 def _add_gains(gains: Array, counts: Array, added: np.float32, sign: np.float32) -> None:
-    """Add the growth of n log n in each count. It is integrated by the midpoint, or exactly from zero."""
+    """Add to `gains[c]` how much n log n - n grows when `added` joins n = `counts[c]`, times `sign`. Both are
+    (classes,).
+
+    That is the integral of log n, which is taken near the midpoint, or exactly from zero.
+    """
     from_zero = _log(added) - F(1)
     for index in range(len(gains)):
         count = counts[index]
@@ -62,7 +66,12 @@ def _add_gains(gains: Array, counts: Array, added: np.float32, sign: np.float32)
 
 @kernel
 def _exchange(neighbours: tuple[tuple[Array, Array, Array], ...], bigrams: Array, sizes: Array, cluster: Array) -> None:
-    """`bigrams[side, a, b]` counts how often class b has class a after it (side 0) or before it (side 1)."""
+    """Move each word to its best class, _SWEEPS times over. This changes `cluster`, int64 (words,), and the counts.
+
+    `bigrams[side, a, b]`, float32 (2, classes, classes), counts how often class b has class a after it (side 0) or
+    before it (side 1), and `sizes` counts each class's tokens. `neighbours[side]` is a sparse matrix of the same for
+    words: where each word's row starts, the other words, and their counts.
+    """
     classes = len(sizes)
     beside, gains = np.zeros((2, classes), F), np.empty(classes, F)
     for _ in range(_SWEEPS):

@@ -28,7 +28,10 @@ class HashSet:
 
 @lean
 def _add(table: Array, hashes: Array, is_new: Array) -> None:
-    """Zero marks a free slot, and is passed over."""
+    """Enter `hashes` in `table`, both uint64, by linear probing, and say in `is_new` which were not there.
+
+    Zero marks a free slot, so a hash of zero is never entered.
+    """
     slots = np.uint64(len(table))
     for index in range(len(hashes)):
         prefetch(table, hashes[min(index + 16, len(hashes) - 1)] % slots)

@@ -59,6 +59,7 @@ def bucket_starts(rows: Array, layout: RowLayout) -> Array:
 
 @kernel
 def _starts(rows: Array, width: int, edges: Array) -> Array:
+    """int32 (edges,): the first of the sorted rows whose first field, of `width` bits, reaches each edge."""
     starts = np.empty(len(edges), np.int32)
     for bucket in range(len(edges)):
         low, high = 0, len(rows)
@@ -95,6 +96,7 @@ def merged_blocks(runs: list[Rows], layout: RowLayout, memory: int) -> Iterator[
 
 @inline
 def _first_after(rows: Array, low: int, high: int, bound: int) -> int:
+    """The first of the sorted `rows[low:high]` that comes after `rows[bound]`, or else `high`."""
     while low < high:
         middle = (low + high) // 2
         low, high = (low, middle) if is_before(rows, bound, rows, middle) else (middle + 1, high)
@@ -103,7 +105,11 @@ def _first_after(rows: Array, low: int, high: int, bound: int) -> int:
 
 @lean
 def _take_safe_rows(windows: Array, begin: Array, end: Array, unread: Array, block: Array) -> int:
-    """Move to `block` the rows that no unread row comes before."""
+    """Move to `block` the rows that no unread row comes before, and return how many they are.
+
+    Run i has `windows[begin[i] : end[i]]` in memory and `unread[i]` rows still to read. `begin` moves past what is
+    taken.
+    """
     bound = least = -1
     for run in range(len(unread)):
         if unread[run] and (bound < 0 or is_before(windows, end[run] - 1, windows, bound)):

@@ -133,6 +133,7 @@ def by_first_appearance(word: Array, words: int) -> tuple[Array, Array]:
 
 @kernel
 def _sentence_hashes(word_hashes: Array, word: Array, roots: Array) -> Array:
+    """uint64 (trees,), from the hash of each distinct word and the `word` and `roots` of `Trees`."""
     hashes = np.zeros(len(roots) - 1, np.uint64)
     for tree in range(len(hashes)):
         state = np.uint64(0)
