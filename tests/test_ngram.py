@@ -52,6 +52,11 @@ def test_a_bigram_by_hand():
     assert ngram_of(["a b", "b"], 2).score(["b"]) == pytest.approx(math.log10(start_b * b_end))
 
 
+def test_very_little_text_gets_the_discounts_that_lmplz_prints():
+    # No word follows four others, so D3 is 3. D2 is 0.5 only if the last word, c, is tallied by its plain count.
+    assert ngram_of(["a b c c b c"], 2).table.discounts.tolist() == [[0.5, 0.5, 3], [0.5, 1, 1.5]]
+
+
 @pytest.mark.skipif(not shutil.which("lmplz"), reason="needs KenLM's lmplz on the PATH")
 def test_every_number_is_that_of_lmplz(tmp_path):
     text = "".join(" ".join(tokens) + "\n" for tokens in read_sentences(SAMPLE))

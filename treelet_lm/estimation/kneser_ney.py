@@ -23,14 +23,17 @@ FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 F = np.float32
 
 
-def discounts_of(tallies: Array) -> tuple[Array, list[int]]:
-    """float32 (levels, 3) from the counts of counts, and the levels that had to take the fallback."""
+def discounts_of(tallies: Array, whole: bool = False) -> tuple[Array, list[int]]:
+    """float32 (levels, 3) from the counts of counts, and the levels that had to take the fallback.
+
+    Where no count is four, the estimate of D3 takes the `whole` of a count of three. KenLM allows that.
+    """
     discounts, fallbacks = np.full((len(tallies), 3), FALLBACK_DISCOUNTS, F), []
     for level, n in enumerate(tallies.tolist()):
         if min(n[1:4]) > 0:
             y = n[1] / (n[1] + 2 * n[2])
             estimates = [count - (count + 1) * y * n[count + 1] / n[count] for count in (1, 2, 3)]
-            if all(0 < estimate < count for count, estimate in enumerate(estimates, 1)):
+            if all(estimate > 0 and (whole or estimate < count) for count, estimate in enumerate(estimates, 1)):
                 discounts[level] = estimates
                 continue
         fallbacks.append(level)

@@ -12,7 +12,8 @@ from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.treebank import parse_chunks, read_chunks
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.estimation.kneser_ney import Table, discounts_of
-from treelet_lm.estimation.trie import ABSENT
+from treelet_lm.estimation.trie import ABSENT, COUNT
+from treelet_lm.estimation.trie_builder import TALLIED
 from treelet_lm.events.vocabulary import SENTENCE_END, SENTENCE_START, Vocabulary
 from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.model.sentences import Sentence, tokens_of
@@ -117,10 +118,33 @@ def _estimated(batches: Iterable[Batch], order: int, fixed: Strings | None, lowe
     vocabulary = Vocabulary.learn(words, counts, len(lengths), 1, fixed, lowercase)
     events = _events(vocabulary.ids(words).take(tokens), lengths, order)
     table = Table.estimate(events, np.arange(order), [len(vocabulary)] * order)
-    if fallbacks := discounts_of(table.tallies)[1]:
+    discounts, fallbacks = discounts_of(_tallies_of_lmplz(table, events), whole=True)
+    if fallbacks:
         orders = ", ".join(str(level + 1) for level in fallbacks)
         log.info("The counts give no discounts for order %s, which took 0.5, 1 and 1.5.", orders)
-    return NgramModel(order, vocabulary, table, events)
+    return NgramModel(order, vocabulary, table._replace(discounts=discounts), events)
+
+
+def _tallies_of_lmplz(table: Table, events: Array) -> Array:
+    """`lmplz` tallies the last n-gram of each lower order by its plain count, which matters on very little text.
+
+    It numbers words as they first appear, and sorts n-grams from their last word back.
+    """
+    order, tallies = len(events), table.tallies.copy()
+    rank = np.full(events.max() + 1, events.shape[1])
+    np.minimum.at(rank, events[-1], np.arange(events.shape[1]))
+    rank[[SENTENCE_START, SENTENCE_END]] = -2, -1
+    last, matches = events, []
+    for row in range(-1, order - 2):
+        last = last[:, rank[last[row]] == rank[last[row]].max()]
+        matches.append(last.shape[1])
+        if last[row, 0] == SENTENCE_START:
+            break
+    counts = table.statistics(last[:, :1].copy(), np.arange(order))[:, COUNT, 0]
+    for level, plain in enumerate(matches):
+        tallies[level, min(int(counts[level]), TALLIED + 1)] -= 1
+        tallies[level, min(plain, TALLIED + 1)] += 1
+    return tallies
 
 
 def _joined(batches: Iterable[Batch], lowercase: bool) -> Batch:
