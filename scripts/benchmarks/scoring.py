@@ -4,38 +4,38 @@ import sys
 from pathlib import Path
 
 from benchmarks.bllip import bllip_parses
-from benchmarks.processes import TREELET_LM, measure, seconds_of
-from benchmarks.texts import spread, tokens_in, write_lines
+from benchmarks.processes import seconds_of
+from benchmarks.texts import spread, tokens_in
 from treelet_lm import Model
+from treelet_lm.support.parallel import batched
 
 
 def run(
-    model: Path, paper_model: Path, text: Path, bllip: Path, work: Path, sample: int = 100, python: str = sys.executable
+    model: Path, paper_model: Path, text: Path, bllip: Path, sample: int = 200, python: str = sys.executable
 ) -> dict[str, float]:
-    """Ours are whole commands on all of the tokenised `text`, start-up and tokenising included.
+    """Both sides take the same evenly spread `sample` of the tokenised `text`. Neither's loading is timed.
 
-    BLLIP parses an evenly spread `sample`, and its time is scaled by our own times for the sample and for the whole.
     `python` is an interpreter that has bllipparser.
     """
-    sentences = list(tokens_in(text))
-    few, lines = spread(sentences, sample), write_lines(sentences, work / "text")
-    opened = Model(model)
-    opened.score(few[0])
-    batch = seconds_of(lambda: list(opened.score_batch(sentences, jobs=1)))
-    scale = batch / seconds_of(lambda: list(opened.score_batch(few, jobs=1)))
-    figures = {
-        "loop_over_batch": batch / seconds_of(lambda: [opened.score(tokens) for tokens in sentences]),
-        "two_cores_over_one": batch / seconds_of(lambda: list(opened.score_batch(sentences, jobs=2))),
+    sentences, opened, paper = spread(list(tokens_in(text)), sample), Model(model), Model(paper_model)
+    jobs = {
+        "forest": lambda some: list(opened.score_batch(some, jobs=1)),
+        "two_cores": lambda some: list(opened.score_batch(some, jobs=2)),
+        "loop": lambda some: list(map(opened.score, some)),
+        "kbest": lambda some: list(paper.score_batch(some, method="kbest", jobs=1)),
+        "one_best": lambda some: list(map(opened.parses, batched(some, 32))),
     }
-    theirs = {k: scale * bllip_parses(python, bllip, few, k)[0] for k in (1, 1000)}
-    commands = {
-        "forest": (["score", model], 1000),
-        "kbest": (["score", paper_model, "--method", "kbest"], 1000),
-        "one_best": (["parse", model, "--split", "lines"], 1),
+    ours = {}
+    for name, job in jobs.items():
+        job(sentences[:1])  # compiles, if need be
+        ours[name] = seconds_of(job, sentences)
+    theirs = {k: bllip_parses(python, bllip, sentences, k)[0] for k in (1, 1000)}
+    return {
+        "forest_over_bllip_1000": theirs[1000] / ours["forest"],
+        "kbest_over_bllip_1000": theirs[1000] / ours["kbest"],
+        "one_best_over_bllip_1": theirs[1] / ours["one_best"],
+        "two_cores_over_one": ours["forest"] / ours["two_cores"],
+        "loop_over_batch": ours["forest"] / ours["loop"],
+        "forest_per_second": len(sentences) / ours["forest"],
+        "bllip_1000_per_second": len(sentences) / theirs[1000],
     }
-    for name, (arguments, k) in commands.items():
-        command = [*TREELET_LM, *arguments, "--jobs", "1"]
-        measure(command, write_lines(few[:1], work / "first"))  # compiles, if need be
-        seconds = measure(command, lines).seconds
-        figures |= {f"{name}_over_bllip_{k}": theirs[k] / seconds, f"{name}_per_second": len(sentences) / seconds}
-    return figures | {f"bllip_{k}_per_second": len(sentences) / seconds for k, seconds in theirs.items()}
