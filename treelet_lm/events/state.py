@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+# The clause around P. It is inherited, and P's own children may then change it.
+OF_CLAUSE = ("subject", "filler", "negation")
 # What P is handed by the phrase above it.
 INHERITED = (
     "parent",
@@ -20,12 +22,8 @@ INHERITED = (
     "parent_start",
     "left_start",
     "governor",  # the `head` of the nearest phrase above that has one
-    # P's own children may change these three, which describe the clause around it.
-    "subject",
-    "filler",
-    "negation",
+    *OF_CLAUSE,
 )
-OF_CLAUSE = INHERITED[-3:]
 # What P knows of its earlier children.
 OF_CHILDREN = (
     "step",
@@ -46,20 +44,19 @@ SLOTS = (*INHERITED, "symbol", "start", "now", *OF_CHILDREN, *OF_HEAD)
 STATE = np.dtype([(name, np.int32) for name in SLOTS])
 State = Any  # one element of an array of STATE; compiled code changes it in place
 
-# Where the steps copy a slot to: into the next state of the same phrase, or into a child's.
-ADVANCED_TO = {"child_1": "child_2", "child_2": "child_3", "step": "stage", "subject": "filler"}
-HANDED_TO = {
-    "symbol": "parent",
-    "parent": "grandparent",
-    "left": "parent_left",
-    "child_1": "left",
-    "child_start": "left_start",
-    "step": "role",
-    "start": "parent_start",
-    "head": "governor",
-    "governor": "governor",
-    **{name: name for name in OF_CLAUSE},
-}
+# What the steps copy, as pairs of source and destination: into the next state of the same phrase, or into a child's.
+ADVANCED_TO = [("child_1", "child_2"), ("child_2", "child_3"), ("step", "stage"), ("subject", "filler")]
+HANDED_TO = [
+    ("symbol", "parent"),
+    ("parent", "grandparent"),
+    ("left", "parent_left"),
+    ("child_1", "left"),
+    ("child_start", "left_start"),
+    ("step", "role"),
+    ("start", "parent_start"),
+    ("head", "governor"),
+    *((name, name) for name in ("governor", *OF_CLAUSE)),
+]
 
 NOWHERE = 1 << 30  # the position of a word that does not exist
 # The values of `step` and `role`: no child yet; one child; more. AFTER_MARK is added once a child's own label has
@@ -80,9 +77,8 @@ def slots_behind(phrase_slots: set[str], word_slots: set[str]) -> set[str]:
     these have the same future, so a chart may merge them.
     """
     needed: set[str] = set()
-    more = phrase_slots | {slot for slot, below in HANDED_TO.items() if below in word_slots}
+    more = phrase_slots | {slot for slot, below in HANDED_TO if below in word_slots}
     while more - needed:
         needed |= more
-        more = {slot for slot, below in HANDED_TO.items() if below in needed}
-        more |= {slot for slot, later in ADVANCED_TO.items() if later in needed}
+        more = {source for source, destination in HANDED_TO + ADVANCED_TO if destination in needed}
     return needed
