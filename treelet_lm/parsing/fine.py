@@ -12,7 +12,7 @@ This pass adds up those terms a vector at a time. `lattice.py` goes back over th
 the terms from `splits_of`, `parts_at`, `phase_with` and `stop_weight`.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,7 +86,7 @@ class Growth(NamedTuple):
     begin: int
     end: int
     slot: int  # of its last child
-    only: int  # the record of its only child, if that spans it all; else NO_RECORD
+    only: Any  # the record of its only child, if that spans it all; else NO_RECORD
 
 
 @kernel
