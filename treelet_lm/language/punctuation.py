@@ -19,7 +19,8 @@ def is_punctuation(token: str) -> bool:
 
 def spoken(tokens: list[str], has_possessives: bool) -> list[str]:
     """Without punctuation. With `has_possessives`, an apostrophe that closes no quote stays."""
-    kept, is_quoted = [], False
+    kept: list[str] = []
+    is_quoted = False
     for token in tokens:
         if not is_punctuation(token) or (token == APOSTROPHE and has_possessives and kept and not is_quoted):
             kept.append(token)
