@@ -19,10 +19,16 @@ LEAST_WORDS = 6
 STATISTICAL = ("JHU", "uedin-wmt13")
 
 
-def run(model: Path, kenlm: Path, data: Path, junk: int = 300, jobs: int | None = None) -> dict[str, Any]:
-    """How often the reference beats statistical MT, and each kind of nonsense made from `junk` of its segments."""
+def run(
+    model: Path, kenlm: Path, data: Path, junk: int = 300, limit: int | None = None, jobs: int | None = None
+) -> dict[str, Any]:
+    """How often the reference beats statistical MT, and each kind of nonsense made from `junk` of its segments.
+
+    `limit` takes only so many segments of the MT output.
+    """
     reference, *systems = read_segments([data / f"mt/fr-en/{name}.txt.gz" for name in ("reference", *STATISTICAL)])
     real = spread([line for line in reference.lines if len(line.split()) >= LEAST_WORDS], junk)
+    reference, *systems = (text._replace(lines=spread(list(text.lines), limit)) for text in (reference, *systems))
     mt = compare_systems(model, reference, systems, kenlm=kenlm, jobs=jobs)
     scores = mt.panel.scores([real, *(junk_of(real, kind) for kind in KINDS)])
     figures = {}
