@@ -1,6 +1,6 @@
 """What `Model.explain` returns, and how it finds the tree to show."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ from treelet_lm.explaining.analysis import Analysis, Difference, Step, aligned, 
 from treelet_lm.explaining.page import as_fragment, as_page
 from treelet_lm.explaining.text import as_text
 from treelet_lm.explaining.words import BITS_PER_COST, WordCost
-from treelet_lm.model.given import in_model_symbols, tree_chunks
+from treelet_lm.model.given import in_model_symbols, outside_trees, tree_chunks
 from treelet_lm.model.parses import TEXT
 from treelet_lm.model.records import LOG10_OF_E
 from treelet_lm.model.sentences import Sentence
@@ -55,10 +55,11 @@ class Explanation:
 def analysis_of(model: "Model", line: Sentence, settings: dict[str, Any], place: int) -> Analysis:
     record, chosen = model.record(line, settings, place), model.settings.updated(**settings)
     if chosen.method == "given":
-        trees = [_best_given(model, [line], chosen)]
+        trees = [_best_of(model, _given(model, line, chosen), chosen)]
     elif chosen.parser:
-        lists = model.outside_parser(chosen.parser).ranked(model.cut(line, chosen), chosen.k)
-        trees = [_best_given(model, [bracketed for _, bracketed in ranked], chosen) for ranked in lists]
+        parser = model.outside_parser(chosen.parser)
+        lists = (outside_trees(model, parser, [tokens], chosen.k)[0] for tokens in model.cut(line, chosen))
+        trees = [_best_of(model, ranked, chosen) for ranked in lists]
     else:
         trees = [model.parses([tokens], 1, chosen.mix, chosen.chosen_beam)[0] for tokens in model.cut(line, chosen)]
     of_sentences = [steps_of(model.scorer(chosen.mix), tree) for tree in trees]
@@ -101,14 +102,13 @@ def _under_one_top(sentences: list[tuple[Step, ...]]) -> tuple[Step, ...]:
     return top, *(step._replace(depth=step.depth + 1) for steps in sentences for step in steps)
 
 
-def _best_given(model: "Model", trees: Iterable[Any], settings: Settings) -> Trees:
-    """Of `nltk.Tree`s or bracketed strings, the one that the model likes best, in its symbols."""
-    best = []
-    for chunk in tree_chunks(model, trees):
-        parsed = parse_chunk(chunk, strict=True, kbest=True, no_punctuation=model.tokeniser.no_punctuation)
-        batch = in_model_symbols(
-            model, parsed.trees, chunk, Reconciler(None if settings.tokenized else model.tokenisation)
-        )
-        logs = score_given(model.scorer(settings.mix), batch).tree_logs
-        best.append((logs.max(), batch.select(np.arange(len(logs)) == logs.argmax())))
-    return max(best, key=lambda scored: scored[0])[1]
+def _given(model: "Model", tree: Any, settings: Settings) -> Trees:
+    """An `nltk.Tree`, or a bracketed tree or k-best list, in the model's symbols."""
+    [chunk] = tree_chunks(model, [tree])
+    parsed = parse_chunk(chunk, strict=True, kbest=True, no_punctuation=model.tokeniser.no_punctuation)
+    return in_model_symbols(model, parsed.trees, chunk, Reconciler(None if settings.tokenized else model.tokenisation))
+
+
+def _best_of(model: "Model", trees: Trees, settings: Settings) -> Trees:
+    logs = score_given(model.scorer(settings.mix), trees).tree_logs
+    return trees.select(np.arange(len(logs)) == logs.argmax())

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,19 +10,18 @@ import numpy as np
 from treelet_lm.corpus.causes import CAUSES, NO_WORDS
 from treelet_lm.corpus.cleaning import stripped
 from treelet_lm.corpus.hyphens import Reconciler
-from treelet_lm.corpus.treebank import Chunk, ParsedChunk, SkipReport, chunks_of_nltk, parse_chunk, parse_trees
+from treelet_lm.corpus.treebank import Chunk, ParsedChunk, SkipReport, chunks_of_nltk, parse_chunk
 from treelet_lm.errors import InputError
 from treelet_lm.model.columns import NO_COLUMNS, STATUSES, Columns
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.parsers import SentenceParser
 from treelet_lm.model.records import EMPTY, NO_PARSE, OK
-from treelet_lm.model.sentences import leaves_of_lists
 from treelet_lm.model.settings import Settings
 from treelet_lm.scoring.fluency import log_divisors
 from treelet_lm.scoring.given import GivenScores, score_given
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.parallel import batched, ordered_map
-from treelet_lm.trees import PHRASE, Trees
+from treelet_lm.trees import Trees
 
 if TYPE_CHECKING:
     from treelet_lm.model.model import Model
@@ -90,25 +88,21 @@ def outside_columns(model: "Model", settings: Settings, lines: Lines) -> Columns
     parser = model.outside_parser(settings.parser or "")
     logs, distinct = np.full(len(lines.sentences), np.nan), np.zeros(len(lines.sentences))
     for some in batched(lines.parsable, outside_batch_size(parser, settings.k)):
-        sentences = [lines.sentences[at] for at in some]
-        if not any(lists := parser.ranked(sentences, settings.k)):
-            continue
-        is_raw, sizes = parser.transforms is None, list(map(len, lists))
-        trees = parse_trees("\n".join(tree for ranked in lists for _, tree in ranked), transformed=not is_raw)
-        trees = _over_tokens(trees, sentences, sizes)
-        if is_raw:
-            trees = model.contents.pipeline.apply(Reconciler(model.tokenisation).trees(trees, same_words=True))
-        scores, parsed = score_given(model.scorer(settings.mix), trees), np.array(some)[np.flatnonzero(sizes)]
-        logs[parsed], distinct[parsed] = scores.sentence_logs, _distinct_trees(scores, trees)
+        trees, sizes = outside_trees(model, parser, [lines.sentences[at] for at in some], settings.k)
+        if len(trees):
+            scores, parsed = score_given(model.scorer(settings.mix), trees), np.array(some)[np.flatnonzero(sizes)]
+            logs[parsed], distinct[parsed] = scores.sentence_logs, _distinct_trees(scores, trees)
     return lines.columns(logs[lines.parsable], trees=distinct[lines.parsable])
 
 
-def _over_tokens(trees: Trees, sentences: list[list[str]], sizes: list[int]) -> Trees:
-    """Rank the trees in lists of these sizes, and put back the words that writing and reading respelled."""
-    words, leaves = leaves_of_lists(sentences, sizes)
-    word = trees.word.copy()
-    word[word != PHRASE] = leaves
-    return replace(trees, words=words, word=word).in_lists(sizes)
+def outside_trees(
+    model: "Model", parser: SentenceParser, sentences: list[list[str]], k: int
+) -> tuple[Trees, list[int]]:
+    """A parser's k-best lists in the model's symbols, and how many trees each sentence has."""
+    trees, sizes = parser.trees(sentences, k)
+    if parser.transforms is None and len(trees):
+        trees = model.contents.pipeline.apply(Reconciler(model.tokenisation).trees(trees, same_words=True))
+    return trees, sizes
 
 
 def _score_chunk(

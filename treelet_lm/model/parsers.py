@@ -3,18 +3,21 @@
 import hashlib
 import os
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.language.tokenise import Style
 from treelet_lm.language.tokeniser import Tokeniser
-from treelet_lm.model.sentences import Sentence, is_parsable, tokens_of
+from treelet_lm.model.sentences import Sentence, is_parsable, leaves_of_lists, tokens_of
 from treelet_lm.model.settings import PARSING_BEAM, Settings
 from treelet_lm.model.treebank_form import NO_PARSE, TreebankForm, conllu_item
 from treelet_lm.model.typed_words import typed_forms
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.reporting import log
+from treelet_lm.trees import PHRASE, Trees
 
 if TYPE_CHECKING:
     from treelet_lm.model.model import Model
@@ -41,6 +44,15 @@ class SentenceParser(ABC):
     @abstractmethod
     def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
         """Up to k distinct trees for each sentence. An empty or too long one has none."""
+
+    def trees(self, sentences: list[list[str]], k: int) -> tuple[Trees, list[int]]:
+        """The lists of parsable sentences, and their sizes. An outside parser's trees must be read like a treebank."""
+        lists = self.ranked(sentences, k)
+        trees, sizes = parse_trees("\n".join(tree for ranked in lists for _, tree in ranked)), list(map(len, lists))
+        words, leaves = leaves_of_lists(sentences, sizes) if any(sizes) else (trees.words, 0)
+        word = trees.word.copy()
+        word[word != PHRASE] = leaves  # reading respelled them
+        return replace(trees, words=words, word=word).in_lists(sizes), sizes
 
     def parse_lines(self, sentences: list[list[str]], k: int = 1, scored: bool = False) -> list[str]:
         """One item a sentence, to be followed by a newline. Count failures with `is_failure`.
@@ -74,6 +86,10 @@ class ModelParser(SentenceParser):
         trees, scores = self.model.parses(parsable, k, beam=self.beam)
         lines, lists = iter(format_trees(trees)), iter(scores)
         return [[(score, next(lines)) for score in next(lists)] if is_parsable(tokens) else [] for tokens in sentences]
+
+    def trees(self, sentences: list[list[str]], k: int) -> tuple[Trees, list[int]]:
+        trees, scores = self.model.parses(sentences, k, beam=self.beam)
+        return trees, list(map(len, scores))
 
     def treebank_items(self, sentences: list[Sentence], tokenized: bool, k: int, scored: bool) -> list[str]:
         """As `parse_lines`, but in the form of the model's treebank, and each with all its newlines."""
