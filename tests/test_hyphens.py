@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from treelet_lm.corpus.hyphens import to_classic, tokenisation_of
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.corpus.writing import format_trees
+from treelet_lm.language.hyphens import to_classic, tokenisation_of
 
 CONVERSIONS = [
     ("(NP (DT a) (ADJP (RB well) (HYPH -) (VBN known)) (NN owl))", "(NP (DT a) (JJ well-known) (NN owl))"),

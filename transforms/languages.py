@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from treelet_lm.corpus.dependencies import are_dependencies, glued
-from treelet_lm.corpus.hyphens import tokenisation_of
 from treelet_lm.errors import InputError
 from treelet_lm.labels import category
+from treelet_lm.language.hyphens import tokenisation_of
 from treelet_lm.language.language import Cuts, Heads, Language, Names, shipped
 from treelet_lm.language.learning_categories import learn_phrase_splits, learn_tag_groups
 from treelet_lm.language.learning_features import FINE_TAG, features_of, learn_scheme

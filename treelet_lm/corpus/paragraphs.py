@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from treelet_lm.corpus.sources import MAX_LINE_BYTES
 from treelet_lm.errors import InputError
+from treelet_lm.language.hyphens import rejoined
 from treelet_lm.support.parallel import batched
 from treelet_lm.support.reporting import log
 
@@ -14,7 +15,6 @@ GIGAWORD_START = re.compile(r"\s*<DOC(?:\s[^<>]*)?>\s*$")
 _WINDOW = 1000  # lines that are judged together
 _WIDTHS = range(20, 161)  # at which text is ever wrapped
 _FINISHED = re.compile(r"""[.?!…。！？।؟۔](?: ?(?:["'”’»“«」』)\]]|-RRB-|&quot;))*$""")
-_BROKEN_WORD = re.compile(r"(?<=\w-)\n(?!(?:and|or|to)\b)")
 _TAG = re.compile(r"<(/?[A-Z][A-Z_0-9]*)(?:\s[^<>]*)?>")
 _TYPE = re.compile(r"""\btype\s*=\s*["']?(\w+)""")
 _ENTITY = re.compile(r"&#?\w{1,8};")
@@ -112,4 +112,4 @@ def _continues(held: list[str], line: str, width: int) -> bool:
 
 
 def _unwrapped(lines: list[str]) -> str:
-    return lines[0] if len(lines) == 1 else _BROKEN_WORD.sub("", "\n".join(lines)).replace("\n", " ")
+    return lines[0] if len(lines) == 1 else rejoined(lines)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treelet_lm.corpus.hyphens import Reconciler
 from treelet_lm.corpus.treebank import parse_chunk
 from treelet_lm.errors import InputError
 from treelet_lm.explaining.analysis import Analysis, Difference, Step, aligned, steps_of, token_costs
 from treelet_lm.explaining.page import as_fragment, as_page
 from treelet_lm.explaining.text import as_text
 from treelet_lm.explaining.words import BITS_PER_COST, WordCost
+from treelet_lm.language.hyphens import Reconciler
 from treelet_lm.model.given import in_model_symbols, outside_trees, tree_chunks
 from treelet_lm.model.parses import TEXT
 from treelet_lm.model.records import LOG10_OF_E

@@ -9,9 +9,9 @@ import numpy as np
 
 from treelet_lm.corpus.causes import CAUSES, NO_WORDS
 from treelet_lm.corpus.cleaning import stripped
-from treelet_lm.corpus.hyphens import Reconciler
 from treelet_lm.corpus.treebank import Chunk, ParsedChunk, SkipReport, chunks_of_nltk, parse_chunk
 from treelet_lm.errors import InputError
+from treelet_lm.language.hyphens import Reconciler
 from treelet_lm.model.columns import NO_COLUMNS, STATUSES, Columns
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.parsers import SentenceParser

@@ -8,11 +8,11 @@ from itertools import chain, groupby
 from typing import Any
 
 from treelet_lm.corpus.extent import are_files, counted_ahead, expect_all_of
-from treelet_lm.corpus.hyphens import Reconciler
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.treebank import Chunk, parse_chunks, read_chunks
 from treelet_lm.errors import SettingError
+from treelet_lm.language.hyphens import Reconciler
 from treelet_lm.language.tokenise import Style
 from treelet_lm.model.batches import columns_of
 from treelet_lm.model.columns import Columns, records_in

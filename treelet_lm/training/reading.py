@@ -15,10 +15,10 @@ import numpy as np
 
 from treelet_lm.corpus.dependencies import are_dependencies
 from treelet_lm.corpus.extent import expect_all_of
-from treelet_lm.corpus.hyphens import tokenisation_of
 from treelet_lm.corpus.sources import Source
 from treelet_lm.corpus.treebank import Chunk, ParsedChunk, Skipped, SkipReport, parse_chunk, read_chunks
 from treelet_lm.errors import InputError
+from treelet_lm.language.hyphens import tokenisation_of
 from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.reporting import progress
 from treelet_lm.training.examples import add_examples, root_label

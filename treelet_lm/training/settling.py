@@ -3,9 +3,9 @@
 from functools import partial
 
 from treelet_lm.corpus.dependencies import are_dependencies
-from treelet_lm.corpus.hyphens import to_classic
 from treelet_lm.corpus.unspoken import without_punctuation
 from treelet_lm.errors import InputError
+from treelet_lm.language.hyphens import to_classic
 from treelet_lm.language.language import Language, shipped
 from treelet_lm.language.tokenise import Style
 from treelet_lm.support.reporting import log, progress

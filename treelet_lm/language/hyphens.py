@@ -1,4 +1,4 @@
-"""The two ways that treebanks tokenise: classic keeps `well-known` whole, revised splits it at a `HYPH`."""
+"""The two ways that Penn-style trees tokenise: classic keeps `well-known` whole, revised splits it at a `HYPH`."""
 
 import logging
 import re
@@ -15,6 +15,7 @@ from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
 _CHANGED = "The trees' words were %s at hyphens, to match the model; --tokenized keeps them."
+_BROKEN_WORD = re.compile(r"(?<=\w-)\n(?!(?:and|or|to)\b)")  # but not `pre- and post-war`
 _COMPOUND = re.compile(r"[a-z]+(?:-[a-z]+)+")
 _NEVER_JOINED = (",", ".", ":", "``", "''", "-LRB-", "-RRB-", "-NONE-", "POS", "HYPH")
 _NOUN_PHRASES = ("NP", "NML", "NX", "WHNP")
@@ -47,6 +48,11 @@ class Reconciler:
             self._has_told = True
             log.log(*if_kept_whole if self._style == "revised" else (logging.INFO, _CHANGED % "joined"))
         return differ
+
+
+def rejoined(lines: list[str]) -> str:
+    """Wrapped lines as one, with no space where a line broke at a compound's hyphen."""
+    return _BROKEN_WORD.sub("", "\n".join(lines)).replace("\n", " ")
 
 
 def tokenisation_of(trees: Trees) -> Style | None:
