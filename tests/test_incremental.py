@@ -197,5 +197,5 @@ def test_the_likeliest_words_are_those_that_reading_every_word_finds(sample_mode
 
 @pytest.mark.parametrize("preset", ["paper", "pcfg"])
 def test_a_model_that_is_not_depth_first_says_why_it_cannot(trained, preset):
-    with pytest.raises(InputError, match="children before any of their words.*depth-first"):
+    with pytest.raises(InputError, match="from left to right.*depth-first"):
         chart_of(trained(preset))
