@@ -35,6 +35,9 @@ ROUNDS = [
     ],
     [
         "surprisal default.tlm text.txt",
+        "demo",
+        "info default.tlm --verify",
+        "score default.tlm text.txt --method kbest",
         "score paper.tlm text.txt --method kbest",
         "score default.tlm text.txt --method sample",
         "score default.tlm trees.xml --method given",
