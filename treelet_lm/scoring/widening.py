@@ -30,6 +30,7 @@ _WIDEST_BEAM = 1e-8  # no round goes beyond it by itself
 _WIDEST_EARLY = 3e-7  # below this the earlier passes cost far more, unless the beam asks for it
 _LARGE, _LARGE_AT_BEAM = 60, 1e-4  # children for each word; a wider beam that is asked for allows more
 _TIGHTENING = 2
+_MOST_GAIN = 8  # where the tolerance is above this, the fringe is not even looked at
 _CHILDREN_AT_ONCE = 8000
 
 
@@ -79,7 +80,8 @@ def over_forests(
         rounds = _scored_forests(scorer, parser, [sentences[at] for at in waiting], beam, _TIGHTENING * large, best)
         for at, (found, fringe_gain, size) in zip(waiting, rounds, strict=True):
             words = len(sentences[at])
-            if fringe_gain < _tolerance(words, size) or size > large * words or beam / _WIDENING < _WIDEST_BEAM:
+            is_enough = min(fringe_gain, _MOST_GAIN) <= _tolerance(words, size)
+            if is_enough or size > large * words or beam / _WIDENING < _WIDEST_BEAM:
                 results[at] = use(found)
         beam /= _WIDENING
     return [results[at] for at in range(len(sentences))]
@@ -87,7 +89,15 @@ def over_forests(
 
 def _tolerance(words: int, size: int) -> float:
     """The gain, as a natural log, that is worth another round. Its cost grows with the sentence and the forest."""
-    return max(0.01, (words / 21) ** 5, size / 30_000, (size / 12_000) ** 3)
+    return max(0.01, (words / 21) ** 5, (words / 17) ** 10, size / 30_000, (size / 12_000) ** 3)
+
+
+def _fringe_gains(scored: Scored, sums: Array, is_fringe: Array, best: bool) -> Array:
+    """For each root, what the fringe adds to the log sum. With `best`, at most what it adds to the best tree."""
+    is_fringe = np.append(is_fringe, False)  # the last stands for NO_EDGE
+    core = scored.graph._replace(weight=np.where(is_fringe.take(scored.edge), -np.inf, scored.graph.weight))
+    gains = sums - inside(core, False)[scored.roots]
+    return np.minimum(gains, (inside(scored.graph, True) - inside(core, True))[scored.roots]) if best else gains
 
 
 def _scored_forests(
@@ -103,13 +113,11 @@ def _scored_forests(
         sizes = [len(forest.children) for forest, _ in batch]
         if sum(sizes) > _CHILDREN_AT_ONCE or count == len(sentences):
             forests, posteriors = zip(*batch, strict=True)
+            lengths = map(len, sentences[count - len(batch) : count])
             forest, batch = joined(list(forests)), []
             scored = scorer.score(forest, shared=True)
-            is_fringe = np.concatenate([*posteriors, [1]]) < beam * _WIDENING  # the last stands for NO_EDGE
-            core = scored.graph._replace(weight=np.where(is_fringe.take(scored.edge), -np.inf, scored.graph.weight))
-            sums = scored.sums()
-            gains = sums - inside(core, False)[scored.roots]
-            if best:
-                gains = np.minimum(gains, (inside(scored.graph, True) - inside(core, True))[scored.roots])
+            sums, gains = scored.sums(), np.zeros(len(sizes))
+            if min(map(_tolerance, lengths, sizes)) < _MOST_GAIN:
+                gains = _fringe_gains(scored, sums, np.concatenate(posteriors) < beam * _WIDENING, best)
             for place, size in enumerate(sizes):
                 yield Found(forest, scored, place, float(sums[place])), gains[place], size
