@@ -1,4 +1,4 @@
-"""The manual's Python examples run, and all that it names comes from `treelet_lm` itself."""
+"""The manual's links lead somewhere, its Python examples run, and all that it names comes from `treelet_lm` itself."""
 
 import ast
 import importlib
@@ -48,6 +48,23 @@ def examples_in(text):
     return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
 
 
+def anchors_in(page):
+    """As GitHub makes them from the headings."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.+)", prose)}
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")], ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings_that_exist(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists() and (not anchor or anchor in anchors_in(target)), f"{file}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert {*re.findall(r"(?m)^\| \[.+?\]\(docs/(\S+)\) \|", PAGES["README.md"]), "README.md"} == {*PAGES}
+
+
 @pytest.fixture(scope="module")
 def user_files(tmp_path_factory, sample_model):
     """A folder with every file that an example reads."""
@@ -63,7 +80,7 @@ def user_files(tmp_path_factory, sample_model):
         "test.false.txt dev.false.txt phrase.txt syntax.txt": bad,
         "dev.nbest test.nbest": nbest,
         "ratings.csv": ["sentence,mean", "The owls hoot.,4", "The owls hoots.,2"],
-        "suites/agreement.json": [(ROOT / "docs/suites.md").read_text("utf-8").split("```")[3].removeprefix("json")],
+        "suites/agreement.json": re.findall(r"```json\n(.*?)```", PAGES["judging.md"], re.DOTALL),
         "blimp/data/order.jsonl": [json.dumps({"sentence_good": one, "sentence_bad": other}) for one, other in pairs],
     }
     for names, lines in files.items():
@@ -90,10 +107,10 @@ def test_an_example_runs(page, number, user_files, tmp_path, monkeypatch, reques
     exec(compile(example, page, "exec"), {"treelet_lm": treelet_lm, "model": treelet_lm.Model("news.tlm")})
 
 
-def test_the_manual_names_no_module_but_for_the_helpers_of_transforms():
+def test_the_manual_names_no_module_to_users():
     module = re.compile(rf"treelet_lm\.(?:{'|'.join(one.name for one in pkgutil.iter_modules(treelet_lm.__path__))})\b")
-    named = {(page, name) for page, text in USER_PAGES.items() for name in module.findall(text)}
-    assert named <= {("transforms.md", "treelet_lm.transforms"), ("transforms.md", "treelet_lm.trees")}
+    assert module.search(PAGES["architecture.md"])
+    assert [(page, name) for page, text in USER_PAGES.items() for name in module.findall(text)] == []
 
 
 def test_every_function_and_type_that_the_manual_names_is_public():
@@ -104,7 +121,7 @@ def test_every_function_and_type_that_the_manual_names_is_public():
     methods = {name for value in public if isinstance(value, type) for name in dir(value)}
     call_or_type = re.compile(r"`(?:[\w.]+\.)?([A-Z][a-z]\w*(?=[`.(])|\w+(?=\())")
     named = {(page, name) for page, text in USER_PAGES.items() for name in call_or_type.findall(text)}
-    assert ("api.md", "Record") in named and ("api.md", "score_files") in named
+    assert ("reference.md", "Record") in named and ("reference.md", "score_files") in named
     assert {(page, name) for page, name in named if name in ours - methods - {*treelet_lm.__all__}} == set()
 
 

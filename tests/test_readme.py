@@ -12,7 +12,13 @@ from treelet_lm.corpus.treebank import parse_trees
 
 ROOT = Path(__file__).parent.parent
 # Setting up is how these tests came to run, and the download is stood in for. spaCy has tests of its own.
-NOT_RUN = ("scripts/", "python -m nltk.downloader", "pip install", "treelet-lm train text.txt --parser spacy:")
+NOT_RUN = (
+    "scripts/",
+    "source",
+    "python -m nltk.downloader",
+    "pip install",
+    "treelet-lm train text.txt --parser spacy:",
+)
 
 
 def blocks(language):
@@ -21,15 +27,13 @@ def blocks(language):
 
 def test_the_examples_run(tmp_path):
     trees = [line for line in SAMPLE.read_text("utf-8").splitlines(keepends=True) if line.startswith("(")]
-    sentences = [" ".join(words) + "\n" for words in parse_trees("".join(trees[:40])).sentences()]
+    sentences = [" ".join(words) + "\n" for words in parse_trees("".join(trees[:30])).sentences()]
     files = {
-        "nltk_data/corpora/treebank/combined/wsj_0001.mrg": trees[40:300],
-        "trees/all.mrg": trees[40:],
+        "nltk_data/corpora/treebank/combined/wsj_0001.mrg": trees[30:],
         "fr_sequoia-ud-train.conllu": [(ROOT / "tests/cases/languages/small.conllu").read_text("utf-8")],
         "test.txt": sentences[:10],
         "reference.txt": sentences[10:20],
         "system.txt": sentences[20:30],
-        "raw.txt": sentences[30:],
     }
     for name, lines in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -44,13 +48,7 @@ def test_the_examples_run(tmp_path):
 
     lines = [line for block in blocks("sh") for line in block.splitlines() if not line.startswith(NOT_RUN)]
     printed = run("bash", "-e", "-o", "pipefail", "-c", "\n".join(lines))
-    assert "1\tok\t5\t" in printed and "perplexity" in printed
-    assert all((tmp_path / name).stat().st_size for name in ("french.tlm", "bigger.tlm", "report.html", "owls.html"))
+    assert "1\tok\t5\t" in printed and "\tfell.\t" in printed and "perplexity" in printed
+    assert all((tmp_path / name).stat().st_size for name in ("french.tlm", "report.html", "owls.html"))
     [python] = blocks("python")
     assert run(sys.executable, "-c", python + "print(*tree.leaves())") == "The owls hoot .\n"
-
-
-def test_the_docs_link_to_files_that_exist():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#\s]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -57,7 +57,7 @@ def test_the_example_in_each_docstring_is_true(name):
 
 
 def test_the_tenth_transform_in_the_docs_needs_only_its_file(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[1] / "docs" / "transforms.md").read_text("utf-8")
+    page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text("utf-8")
     source = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
     (tmp_path / "flatten_qp.py").write_text(source)
     monkeypatch.setattr(transforms, "__path__", [*transforms.__path__, str(tmp_path)])
@@ -199,7 +199,7 @@ def is_coordination(tree):
 
 
 def is_removed(name, parent, place):
-    """The definitions of docs/transforms.md, a node at a time."""
+    """The definitions of docs/model.md, a node at a time."""
     child = parent[place]
     if name == "flatten_sbar":
         return is_phrase(parent, "SBAR") and is_phrase(child, "S")
