@@ -19,7 +19,7 @@ from treelet_lm.evaluation.judges import KENLM, Report
 from treelet_lm.evaluation.mt import compare_systems
 from treelet_lm.evaluation.negatives import Kind, negatives_of
 from treelet_lm.evaluation.segment_files import Text, aligned, read_segments
-from treelet_lm.evaluation.tables import Table, percent
+from treelet_lm.evaluation.tables import Table
 from treelet_lm.events.config import preset_names
 from treelet_lm.support.reporting import log
 from treelet_lm.training.arpa import write_arpa
@@ -31,6 +31,10 @@ NGRAM = "5-gram"
 class Tasks(NamedTuple):
     negatives: dict[str, tuple[list[Text], list[Text]]]  # by kind: dev and test, each good and then bad
     translations: list[list[Text]]  # each a reference and then its systems
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
 
 
 def measure(options: argparse.Namespace, work: Path) -> dict[str, dict[str, Any]]:

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from treelet_lm.corpus.chunks import CONLL, Chunk, Passage
+from treelet_lm.corpus.chunk_trees import parse_chunk
+from treelet_lm.corpus.chunks import CONLL, Chunk, Passage, read_chunks
 from treelet_lm.corpus.dependencies import are_dependencies, glued
 from treelet_lm.corpus.sources import find_sources
 from treelet_lm.corpus.text import read_sentences
-from treelet_lm.corpus.treebank import parse_chunk, parse_trees, read_chunks, read_trees
+from treelet_lm.corpus.treebank import parse_trees, read_trees
 from treelet_lm.corpus.writing import format_trees, to_nltk
 from treelet_lm.errors import InputError
 

@@ -53,8 +53,7 @@ def test_compression_changes_neither_content_nor_checksum(tmp_path, monkeypatch,
     plain = checksum_of(source_of(tmp_path, TEXT))
     for source in source_of(tmp_path, packed, f"input{suffix}"), *find_sources(None):
         assert source.checksum is None
-        with source.open() as file:
-            assert file.read() == TEXT
+        assert b"".join(source.blocks()) == TEXT
         assert source.checksum == plain
     assert checksum_of(source_of(tmp_path, TEXT.replace(b"7919", b"7991"))) != plain
 

@@ -19,7 +19,7 @@ from conftest import SAMPLE
 
 import treelet_lm
 from treelet_lm import InputError
-from treelet_lm.corpus.treebank import read_chunks
+from treelet_lm.corpus.chunks import read_chunks
 from treelet_lm.estimation.rows import RowCounter, RowLayout, pack, unpack
 from treelet_lm.events import contexts
 from treelet_lm.events.config import load_config

@@ -5,16 +5,11 @@ from pathlib import Path
 import pytest
 
 from treelet_lm.corpus import sources
+from treelet_lm.corpus.chunk_trees import Skipped, parse_chunk
+from treelet_lm.corpus.chunks import read_chunks
+from treelet_lm.corpus.nltk_trees import chunks_of_nltk
 from treelet_lm.corpus.sources import find_sources
-from treelet_lm.corpus.treebank import (
-    Skipped,
-    chunks_of_nltk,
-    parse_chunk,
-    parse_chunks,
-    parse_trees,
-    read_chunks,
-    read_trees,
-)
+from treelet_lm.corpus.treebank import parse_chunks, parse_trees, read_trees
 from treelet_lm.corpus.writing import format_trees, to_nltk
 from treelet_lm.errors import InputError
 

@@ -6,9 +6,10 @@ import random
 import pytest
 from nltk import Tree
 
-from treelet_lm.corpus.chunks import Passage
+from treelet_lm.corpus.chunk_trees import parse_chunk
+from treelet_lm.corpus.chunks import Chunk, Passage, read_chunks
 from treelet_lm.corpus.sources import find_sources
-from treelet_lm.corpus.treebank import Chunk, parse_chunk, parse_trees, read_chunks
+from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.corpus.writing import format_trees, to_nltk
 from treelet_lm.errors import InputError
 from treelet_lm.trees import PHRASE

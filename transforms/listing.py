@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 
+from treelet_lm.corpus.chunk_trees import parse_chunk
+from treelet_lm.corpus.chunks import Chunk, read_chunks
 from treelet_lm.corpus.dependencies import are_dependencies
 from treelet_lm.corpus.extent import expect_all_of
 from treelet_lm.corpus.sources import Inputs, find_sources
-from treelet_lm.corpus.treebank import Chunk, parse_chunk, parse_chunks, read_chunks
+from treelet_lm.corpus.treebank import parse_chunks
 from treelet_lm.corpus.writing import bracketed_lines, format_trees
 from treelet_lm.errors import InputError
 from treelet_lm.language.language import Language, shipped

@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.judging import By, MeasureName, report_text
-from treelet_lm.cli.options import Encoding, InputFormat, Jobs, Json, Kenlm, ModelPath, Quiet, Scoring
+from treelet_lm.cli.judging import By, Judges, report_text
+from treelet_lm.cli.options import InputFormat, Json, ModelPath, Scoring
 
 
 def run(
@@ -14,22 +14,17 @@ def run(
     test: Annotated[
         tuple[str, str], typer.Option(metavar="GOOD BAD", help="Those to judge. Lines of one number are a pair.")
     ],
-    by: By = MeasureName.fluency,
-    kenlm: Kenlm = None,
+    by: By = "fluency",
     as_json: Json = False,
     input_format: InputFormat = None,
     *,
     settings: Scoring,
-    encoding: Encoding = "utf-8",
-    jobs: Jobs = None,
-    quiet: Quiet = False,
+    judges: Judges,
 ) -> None:
     """Tell real sentences from false ones by their fluency: with a tuned threshold, and in pairs."""
     from treelet_lm.evaluation.classify import classify
     from treelet_lm.evaluation.tables import classification_table
 
-    report = classify(
-        model, dev, test, by=by, kenlm=kenlm, encoding=encoding, input_format=input_format, jobs=jobs, **settings
-    )
+    report = classify(model, dev, test, by=by, input_format=input_format, **judges, **settings)
     summary = "Judged {good:,} good and {bad:,} bad sentences, and {pairs:,} pairs, by {by}. Skipped: {skipped:,}."
     print(report_text(report, as_json, classification_table(report).text(), summary.format(**report)))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import IdleJobs, ModelPath, Quiet, Scoring, check_output
+from treelet_lm.cli.options import IdleJobs, ModelPath, Scoring, check_output
 from treelet_lm.support.files import replacing
 
 
@@ -21,7 +21,6 @@ def run(
     *,
     settings: Scoring,
     jobs: IdleJobs = None,
-    quiet: Quiet = False,
 ) -> None:
     """Show a sentence's best tree, with the cost of each production and word."""
     if html:

@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import IdleJobs, Mix, ModelPath, Quiet
-from treelet_lm.support.reporting import log, progress
+from treelet_lm.cli.options import IdleJobs, Mix, ModelPath
+from treelet_lm.support.reporting import log, tracked
 
 
 def run(
@@ -19,12 +19,11 @@ def run(
     ] = None,
     mix: Mix = None,
     jobs: IdleJobs = None,
-    quiet: Quiet = False,
 ) -> None:
     """Print sentences or trees sampled from a model, one a line."""
     if max_words is not None and max_words < min_words:
         raise typer.BadParameter("--max-words is less than --min-words")
-    from treelet_lm.corpus.treebank import TRANSFORMS_HEADER
+    from treelet_lm.corpus.bracket_files import TRANSFORMS_HEADER
     from treelet_lm.corpus.writing import format_trees
     from treelet_lm.model.model import Model
 
@@ -32,8 +31,6 @@ def run(
     sampler = opened.sampler(mix, seed, min_words, max_words)
     if trees:
         print(TRANSFORMS_HEADER + opened.transforms)
-    with progress("Generating", "sentences", n) as advance:
-        for batch in sampler.batches(n):
-            print(*(format_trees(batch) if trees else batch.texts().tolist()), sep="\n", flush=True)
-            advance(len(batch))
+    for batch in tracked(sampler.batches(n), "Generating", "sentences", n, len):
+        print(*(format_trees(batch) if trees else batch.texts().tolist()), sep="\n", flush=True)
     log.info("Accepted %s of %s samples.", f"{sampler.accepted:,}", f"{sampler.tried:,}")

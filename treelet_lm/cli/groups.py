@@ -1,15 +1,16 @@
-"""Lets commands share a whole set of flags through one parameter."""
+"""Lets a command take a whole set of flags through one parameter, and gives every command `--quiet`.
+
+Such a parameter's type is a named tuple of flags, or is annotated with a `FlagGroup`.
+"""
 
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
+from treelet_lm.cli.options import FlagGroup, Quiet
 
-class FlagGroup(NamedTuple):
-    """In `Annotated`: the parameter stands for those of `collect`, and receives what that returns."""
-
-    collect: Callable[..., Any]
+_QUIET = inspect.Parameter("quiet", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Quiet)
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -20,17 +21,19 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         marks = getattr(parameter.annotation, "__metadata__", ())
         if marks and isinstance(marks[0], FlagGroup):
             groups[name] = marks[0].collect
+        elif hasattr(parameter.annotation, "_fields"):
+            groups[name] = parameter.annotation
         parameters += inspect.signature(groups[name]).parameters.values() if name in groups else [parameter]
 
     @functools.wraps(command)
-    def run(**flags: Any) -> None:
+    def run(quiet: bool, **flags: Any) -> None:
         collected = {
             name: collect(**{flag: flags.pop(flag) for flag in inspect.signature(collect).parameters})
             for name, collect in groups.items()
         }
         command(**flags, **collected)
 
-    by_keyword = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
-    run.__signature__ = inspect.Signature(by_keyword)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    by_name = {parameter.name: parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*parameters, _QUIET)}
+    run.__signature__ = inspect.Signature(list(by_name.values()))  # type: ignore[attr-defined]
+    run.__annotations__ = {name: parameter.annotation for name, parameter in by_name.items()}
     return run

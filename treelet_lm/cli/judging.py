@@ -2,25 +2,27 @@
 
 import json
 from collections.abc import Iterator
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from treelet_lm.cli.options import Encoding, FlagGroup, Jobs, Kenlm
 from treelet_lm.support.files import replacing
 
 if TYPE_CHECKING:
     from treelet_lm.evaluation.judges import Report
 
 
-class MeasureName(StrEnum):
-    fluency = "fluency"
-    slor = "slor"
-    log_prob = "log-prob"
-
-
+MeasureName = Literal["fluency", "slor", "log-prob"]
 By = Annotated[MeasureName, typer.Option(help="The score to judge by.")]
+
+
+def _judges(kenlm: Kenlm = None, encoding: Encoding = "utf-8", jobs: Jobs = None) -> dict[str, Any]:
+    return {"kenlm": kenlm, "encoding": encoding, "jobs": jobs}
+
+
+Judges = Annotated[dict[str, Any], FlagGroup(_judges)]
 
 
 def report_text(report: "Report", as_json: bool, *paragraphs: str) -> str:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.judging import By, MeasureName, report_text, write_rows
-from treelet_lm.cli.options import Encoding, Jobs, Json, Kenlm, ModelPath, Quiet, Scoring, check_output
+from treelet_lm.cli.judging import By, Judges, report_text, write_rows
+from treelet_lm.cli.options import Json, ModelPath, Scoring, check_output
 from treelet_lm.support.files import replacing
 
 
@@ -20,8 +20,7 @@ def run(
             "-i", "--input", metavar="HYPOTHESES...", help="A file for each system.", show_default="standard input"
         ),
     ] = None,
-    by: By = MeasureName.fluency,
-    kenlm: Kenlm = None,
+    by: By = "fluency",
     as_json: Json = False,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a page with a plot and the least fluent segments.")
@@ -29,9 +28,7 @@ def run(
     scores: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each segment's scores as TSV.")] = None,
     *,
     settings: Scoring,
-    encoding: Encoding = "utf-8",
-    jobs: Jobs = None,
-    quiet: Quiet = False,
+    judges: Judges,
 ) -> None:
     """Count how often the reference outscores MT output. This measures fluency, not adequacy."""
     from treelet_lm.evaluation.mt import CAVEAT, evaluate_mt
@@ -44,10 +41,10 @@ def run(
         )
     hypotheses = [*(inputs or ()), *(more or ())]  # an option takes one value, and the others arrive as arguments
     for output in filter(None, (html, scores)):
-        check_output(output, [model, kenlm, reference, *hypotheses])
+        check_output(output, [model, judges["kenlm"], reference, *hypotheses])
     if html and scores and html.resolve() == scores.resolve():
         raise typer.BadParameter("--html and --scores name the same file")
-    result = evaluate_mt(model, reference, hypotheses, by=by, kenlm=kenlm, encoding=encoding, jobs=jobs, **settings)
+    result = evaluate_mt(model, reference, hypotheses, by=by, **judges, **settings)
     if scores:
         write_rows(scores, result.segments())
     if html:

@@ -1,19 +1,14 @@
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from treelet_lm.cli.options import Encoding, Exclude, IdleJobs, InputFormat, Inputs, Quiet, Seed, Tokenized
-
-
-class KindName(StrEnum):
-    trigram = "trigram"
-    noisy = "noisy"
+from treelet_lm.cli.options import Files, IdleJobs, Inputs, Seed, Tokenized
 
 
 def run(
     kind: Annotated[
-        KindName, typer.Option(help="Trigram samples of the same length, or one word inserted, deleted or misspelled.")
+        Literal["trigram", "noisy"],
+        typer.Option(help="Trigram samples of the same length, or one word inserted, deleted or misspelled."),
     ],
     inputs: Inputs = None,
     train: Annotated[
@@ -26,23 +21,14 @@ def run(
     ] = None,
     seed: Seed = 0,
     tokenized: Tokenized = False,
-    input_format: InputFormat = None,
-    encoding: Encoding = "utf-8",
-    exclude: Exclude = None,
+    *,
+    files: Files,
     jobs: IdleJobs = None,
-    quiet: Quiet = False,
 ) -> None:
     """Write a false sentence for each real one, for classify."""
-    from treelet_lm.evaluation.negatives import negatives
+    from treelet_lm.corpus.text import read_sentences
+    from treelet_lm.evaluation.negatives import negatives_of
 
-    for tokens in negatives(
-        inputs,
-        kind,
-        train=train,
-        seed=seed,
-        tokenized=tokenized,
-        input_format=input_format,
-        encoding=encoding,
-        exclude=exclude,
-    ):
+    corpus = read_sentences(train, encoding=files["encoding"]) if train else None
+    for tokens in negatives_of(read_sentences(inputs, **files), kind, train=corpus, seed=seed, tokenized=tokenized):
         print(" ".join(tokens))

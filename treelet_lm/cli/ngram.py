@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.options import Encoding, Exclude, InputFormat, Inputs, Jobs, Quiet, Tokenized, check_output
+from treelet_lm.cli.options import Files, Inputs, Jobs, Tokenized, check_output
 from treelet_lm.support.files import STANDARD_OUTPUT
 from treelet_lm.support.reporting import log
 
@@ -22,11 +22,9 @@ def run(
     ] = None,
     lowercase: Annotated[bool, typer.Option("--lowercase", help="Put all words in lower case.")] = False,
     tokenized: Tokenized = False,
-    input_format: InputFormat = None,
-    encoding: Encoding = "utf-8",
-    exclude: Exclude = None,
+    *,
+    files: Files,
     jobs: Jobs = None,
-    quiet: Quiet = False,
 ) -> None:
     """Write a Kneser-Ney n-gram model as an ARPA file, from text or a treebank's words."""
     from treelet_lm.training.arpa import write_arpa
@@ -34,16 +32,6 @@ def run(
 
     if output != STANDARD_OUTPUT:
         check_output(output, [*(inputs or ()), vocab])
-    model = train_ngram(
-        inputs,
-        order,
-        vocab=vocab,
-        lowercase=lowercase,
-        tokenized=tokenized,
-        input_format=input_format,
-        encoding=encoding,
-        exclude=exclude,
-        jobs=jobs,
-    )
+    model = train_ngram(inputs, order, vocab=vocab, lowercase=lowercase, tokenized=tokenized, jobs=jobs, **files)
     sizes = write_arpa(model, output, jobs)
     log.info("Wrote %s: %s n-grams of order 1 to %d.", output, f"{sum(sizes):,}", order)

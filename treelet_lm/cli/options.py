@@ -1,35 +1,22 @@
 """The arguments and flags that several commands share."""
 
 import logging
-from collections.abc import Iterable
-from enum import StrEnum
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, NamedTuple
 
 import typer
 
-from treelet_lm.cli.groups import FlagGroup
 from treelet_lm.support.files import PathLike, check_writable, is_read
 from treelet_lm.support.reporting import log
 
-
-class MethodName(StrEnum):
-    forest = "forest"
-    kbest = "kbest"
-    sample = "sample"
-    given = "given"
-    incremental = "incremental"
+SplitName = Literal["auto", "lines", "sentences"]
 
 
-class SplitName(StrEnum):
-    auto = "auto"
-    lines = "lines"
-    sentences = "sentences"
+class FlagGroup(NamedTuple):
+    """In `Annotated`: the parameter stands for those of `collect`, and receives what that returns."""
 
-
-class InputFormatName(StrEnum):
-    text = "text"
-    trees = "trees"
+    collect: Callable[..., Any]
 
 
 def _silence(quiet: bool) -> bool:
@@ -92,12 +79,12 @@ Quiet = Annotated[bool, typer.Option("--quiet", callback=_silence, help="Show no
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same output.")]
 InputFormat = Annotated[
-    InputFormatName | None, typer.Option(help="What the input holds.", show_default="by its extension")
+    Literal["text", "trees"] | None, typer.Option(help="What the input holds.", show_default="by its extension")
 ]
 
 # The flags of the commands that score. Each is None unless it is given: see `_scoring`.
 Method = Annotated[
-    MethodName | None,
+    Literal["forest", "kbest", "sample", "given", "incremental"] | None,
     typer.Option(
         help="Sum over a packed forest, the k best parses, k samples or the input's trees; or read word by word.",
         show_default="forest; kbest with -k or --parser",
@@ -150,15 +137,19 @@ def _scoring(
         log.warning("-k plays no part in --method %s.", method)
     if beam and (method or ("kbest" if k or parser else "forest")) not in ("forest", "incremental"):
         log.warning("--beam plays a part only in --method forest and --method incremental.")
-    flags = {"method": method and str(method), "k": k, "beam": beam, "parser": parser, "mix": mix, "seed": seed}
-    flags |= {"tokenized": tokenized or None, "split": split and str(split)}
+    flags = {"method": method, "k": k, "beam": beam, "parser": parser, "mix": mix, "seed": seed}
+    flags |= {"tokenized": tokenized or None, "split": split}
     return {name: value for name, value in flags.items() if value is not None}
 
 
 def _word_by_word(
     beam: Beam = None, mix: Mix = None, tokenized: Tokenized = False, split: Split = None
 ) -> dict[str, Any]:
-    return _scoring(MethodName.incremental, beam=beam, mix=mix, tokenized=tokenized, split=split)
+    return _scoring("incremental", beam=beam, mix=mix, tokenized=tokenized, split=split)
+
+
+def _files(input_format: InputFormat = None, encoding: Encoding = "utf-8", exclude: Exclude = None) -> dict[str, Any]:
+    return {"input_format": input_format, "encoding": encoding, "exclude": exclude}
 
 
 def _reading(
@@ -169,7 +160,8 @@ def _reading(
 
 Scoring = Annotated[dict[str, Any], FlagGroup(_scoring)]
 WordByWord = Annotated[dict[str, Any], FlagGroup(_word_by_word)]
-Reading = Annotated[dict[str, Any], FlagGroup(_reading)]
+Files = Annotated[dict[str, Any], FlagGroup(_files)]
+Reading = Annotated[dict[str, Any], FlagGroup(_reading)]  # Files, and --strict
 
 
 def check_output(output: Path, inputs: Iterable[PathLike | None]) -> None:

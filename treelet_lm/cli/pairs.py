@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.judging import By, MeasureName, report_text, write_rows
-from treelet_lm.cli.options import Encoding, Exclude, Jobs, Json, Kenlm, ModelPath, Quiet, Scoring, check_output
+from treelet_lm.cli.judging import By, Judges, report_text, write_rows
+from treelet_lm.cli.options import Exclude, Json, ModelPath, Scoring, check_output
 
 
 def run(
@@ -16,26 +16,21 @@ def run(
             help="BLiMP's JSON lines, or TSV or CSV with a good and a bad column; or folders of them.",
         ),
     ] = None,
-    by: By = MeasureName.log_prob,
-    kenlm: Kenlm = None,
+    by: By = "log-prob",
     as_json: Json = False,
     scores: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each pair's scores as TSV.")] = None,
     exclude: Exclude = None,
     *,
     settings: Scoring,
-    encoding: Encoding = "utf-8",
-    jobs: Jobs = None,
-    quiet: Quiet = False,
+    judges: Judges,
 ) -> None:
     """Count how often the good sentence of a minimal pair outscores the bad one."""
     from treelet_lm.evaluation.pairs import evaluate_pairs
     from treelet_lm.evaluation.tables import group_table
 
     if scores:
-        check_output(scores, [model, kenlm, *(inputs or ())])
-    result = evaluate_pairs(
-        model, inputs, by=by, kenlm=kenlm, encoding=encoding, exclude=exclude, jobs=jobs, **settings
-    )
+        check_output(scores, [model, judges["kenlm"], *(inputs or ())])
+    result = evaluate_pairs(model, inputs, by=by, exclude=exclude, **judges, **settings)
     if scores:
         write_rows(scores, result.rows())
     report = result.report

@@ -2,7 +2,7 @@ import json
 import math
 from typing import Any
 
-from treelet_lm.cli.options import Inputs, Interpolate, Jobs, Json, Kenlm, ModelPath, Quiet, Reading, Scoring, aligned
+from treelet_lm.cli.options import Inputs, Interpolate, Jobs, Json, Kenlm, ModelPath, Reading, Scoring, aligned
 
 
 def run(
@@ -15,7 +15,6 @@ def run(
     settings: Scoring,
     reading: Reading,
     jobs: Jobs = None,
-    quiet: Quiet = False,
 ) -> None:
     """Measure the perplexity of text or of a treebank's sentences."""
     from treelet_lm.evaluation.perplexity import perplexity

@@ -1,16 +1,10 @@
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
-from treelet_lm.cli.options import AlwaysTokenized, Encoding, Exclude, InputFormat, Inputs, Jobs, Quiet, check_output
-
-
-class ScorerName(StrEnum):
-    npmi = "npmi"
-    word2vec = "word2vec"
+from treelet_lm.cli.options import AlwaysTokenized, Files, Inputs, Jobs, check_output
 
 
 def run(
@@ -22,7 +16,9 @@ def run(
     min_count: Annotated[
         int | None, typer.Option(min=1, help="Join only pairs seen this often.", show_default="2")
     ] = None,
-    scorer: Annotated[ScorerName | None, typer.Option(help="How to score a pair.", show_default="npmi")] = None,
+    scorer: Annotated[
+        Literal["npmi", "word2vec"] | None, typer.Option(help="How to score a pair.", show_default="npmi")
+    ] = None,
     strongest_first: Annotated[
         bool, typer.Option("--strongest-first", help="Where phrases overlap, join the stronger, not the left.")
     ] = False,
@@ -31,26 +27,19 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Join the phrases that --save wrote, and learn none.")
     ] = None,
     tokenized: AlwaysTokenized = False,
-    input_format: InputFormat = None,
     temp_dir: Annotated[
         Path | None, typer.Option(exists=True, file_okay=False, help="Where the text waits between passes.")
     ] = None,
-    encoding: Encoding = "utf-8",
-    exclude: Exclude = None,
+    *,
+    files: Files,
     jobs: Jobs = None,
-    quiet: Quiet = False,
 ) -> None:
     """Join words that belong together, such as new_york."""
     from treelet_lm.phrases import PhraseTable, apply_phrases, learn_phrases
 
     learning = {"passes": passes, "threshold": threshold, "min_count": min_count, "scorer": scorer}
     given: dict[str, Any] = {name: value for name, value in learning.items() if value is not None}
-    shared: dict[str, Any] = {
-        "strongest_first": strongest_first,
-        "encoding": encoding,
-        "exclude": exclude,
-        "input_format": input_format,
-    }
+    shared: dict[str, Any] = files | {"strongest_first": strongest_first}
     if apply:
         if given or save:
             flag = next(iter(given), "save").replace("_", "-")

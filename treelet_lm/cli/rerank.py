@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.judging import MeasureName, report_text
-from treelet_lm.cli.options import Encoding, Jobs, Kenlm, ModelPath, Quiet, Scoring
+from treelet_lm.cli.judging import Judges, MeasureName, report_text
+from treelet_lm.cli.options import ModelPath, Scoring
 from treelet_lm.support.reporting import log
 
 
@@ -22,14 +22,11 @@ def run(
         list[str] | None,
         typer.Option(metavar="REFERENCE", help="Find the weight with the best BLEU. Repeat for more references."),
     ] = None,
-    by: Annotated[MeasureName, typer.Option(help="The feature.")] = MeasureName.fluency,
-    kenlm: Kenlm = None,
+    by: Annotated[MeasureName, typer.Option(help="The feature.")] = "fluency",
     as_json: Annotated[bool, typer.Option("--json", help="Print the result of --tune as JSON.")] = False,
     *,
     settings: Scoring,
-    encoding: Encoding = "utf-8",
-    jobs: Jobs = None,
-    quiet: Quiet = False,
+    judges: Judges,
 ) -> None:
     """Add the model's score to a Moses n-best list, print its best hypotheses, or tune the weight."""
     from treelet_lm.evaluation.rerank import DEFAULT_WEIGHT, best_lines, rerank, tune_weight
@@ -41,9 +38,9 @@ def run(
         )
     if as_json and (best or not tune):
         raise typer.BadParameter("--json prints the result of --tune, without --best")
-    if kenlm and best and not tune:
+    if judges["kenlm"] and best and not tune:
         raise typer.BadParameter("--best chooses by our model alone, so leave out --kenlm")
-    settings |= {"by": by, "kenlm": kenlm, "encoding": encoding, "jobs": jobs}
+    settings |= judges | {"by": by}
     if tune:
         report, lists = tune_weight(model, nbest, tune, **settings)
         text = report_text(report, as_json, tuning_table(report).text(), f"BLEU: {report['bleu_signature']}")

@@ -1,29 +1,23 @@
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from treelet_lm.cli.options import Inputs, Interpolate, Jobs, ModelPath, Quiet, Reading, Scoring
-from treelet_lm.support.reporting import progress
+from treelet_lm.cli.options import Inputs, Interpolate, Jobs, ModelPath, Reading, Scoring
+from treelet_lm.support.reporting import tracked
 
 if TYPE_CHECKING:
     from treelet_lm.model.scored_tables import ScoredTable
 
 
-class FormatName(StrEnum):
-    tsv = "tsv"
-    jsonl = "jsonl"
-
-
-Format = Annotated[FormatName, typer.Option("--format", help="How to write the records.")]
+Format = Annotated[Literal["tsv", "jsonl"], typer.Option("--format", help="How to write the records.")]
 
 
 def run(
     model: ModelPath,
     inputs: Inputs = None,
-    output_format: Format = FormatName.tsv,
+    output_format: Format = "tsv",
     column: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Score this column of a TSV or CSV table: its header, or its number from 1."),
@@ -36,31 +30,25 @@ def run(
     settings: Scoring,
     reading: Reading,
     jobs: Jobs = None,
-    quiet: Quiet = False,
 ) -> None:
     """Give each line its log10 probability, SLOR and fluency."""
-    from treelet_lm.model.inputs import score_columns
+    from treelet_lm.model.inputs import Reader, read_columns
     from treelet_lm.model.listing import column_names, json_lines, tsv_lines
     from treelet_lm.model.model import Model
     from treelet_lm.model.scored_tables import score_table
 
     opened = Model(model, **settings, kenlm=kenlm, interpolate=interpolate)
     if column is not None:
-        files = {name: reading[name] for name in ("encoding", "exclude")}
-        write_table(score_table(opened, inputs, column, **files, jobs=jobs), output_format)
-        return
-    blocks = score_columns(opened, inputs, **reading, jobs=jobs, on_pause=sys.stdout.flush)
+        return write_table(score_table(opened, inputs, column, **reading, jobs=jobs), output_format)
+    reader, _ = Reader.of(inputs, **reading, on_pause=sys.stdout.flush)
+    blocks = read_columns(opened, reader, opened.settings, jobs)
     with_error, as_lines = settings.get("method") == "sample", tsv_lines if output_format == "tsv" else json_lines
     if output_format == "tsv":
         print(*column_names(with_error), sep="\t", flush=True)
-    with progress("Scoring", "sentences") as advance:
-        for columns in blocks:
-            sys.stdout.write(as_lines(columns, with_error))
-            advance(len(columns.status))
+    for columns in tracked(blocks, "Scoring", "sentences", work=lambda one: len(one.status)):
+        sys.stdout.write(as_lines(columns, with_error))
 
 
 def write_table(table: "ScoredTable", output_format: str) -> None:
-    with progress("Scoring", "rows", len(table.table.rows)) as advance:
-        for line in table.lines(output_format):
-            sys.stdout.write(line)
-            advance(1)
+    for line in tracked(table.lines(output_format), "Scoring", "rows", len(table.table.rows)):
+        sys.stdout.write(line)

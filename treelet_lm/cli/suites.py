@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from treelet_lm.cli.judging import report_text, write_rows
-from treelet_lm.cli.options import Encoding, Exclude, Jobs, Json, Kenlm, ModelPath, Quiet, WordByWord, check_output
+from treelet_lm.cli.judging import Judges, report_text, write_rows
+from treelet_lm.cli.options import Exclude, Json, ModelPath, WordByWord, check_output
 
 
 def run(
@@ -12,23 +12,20 @@ def run(
     inputs: Annotated[
         list[str] | None, typer.Argument(metavar="FILE...", help="Test suites in SyntaxGym's JSON, or folders of them.")
     ] = None,
-    kenlm: Kenlm = None,
     as_json: Json = False,
     scores: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each region's surprisal as TSV.")] = None,
     exclude: Exclude = None,
     *,
     settings: WordByWord,
-    encoding: Encoding = "utf-8",
-    jobs: Jobs = None,
-    quiet: Quiet = False,
+    judges: Judges,
 ) -> None:
     """Count how often the surprisals of a sentence's regions stand as a test suite predicts."""
     from treelet_lm.evaluation.suites import evaluate_suites
     from treelet_lm.evaluation.tables import suite_table
 
     if scores:
-        check_output(scores, [model, kenlm, *(inputs or ())])
-    result = evaluate_suites(model, inputs, kenlm=kenlm, encoding=encoding, exclude=exclude, jobs=jobs, **settings)
+        check_output(scores, [model, judges["kenlm"], *(inputs or ())])
+    result = evaluate_suites(model, inputs, exclude=exclude, **judges, **settings)
     if scores:
         write_rows(scores, result.regions())
     summary = "Shares of items in which all predictions hold, and in which the first does. Skipped items: {skipped:,}."

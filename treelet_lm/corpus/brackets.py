@@ -1,11 +1,14 @@
 """From scanned brackets to cleaned trees."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from treelet_lm.corpus.bracket_scan import Nodes, Records
 from treelet_lm.corpus.causes import NO_PARSE, NO_WORDS, SOUND
 from treelet_lm.corpus.chunks import Chunk
 from treelet_lm.corpus.cleaning import cleaned
+from treelet_lm.corpus.nodes import trees_of_nodes
 from treelet_lm.support.arrays import Array
 from treelet_lm.trees import PHRASE, Trees
 
@@ -13,28 +16,15 @@ from treelet_lm.trees import PHRASE, Trees
 def trees_of(chunk: Chunk, nodes: Nodes, records: Records, line: Array, verbatim: bool) -> Trees:
     """The trees of the records that prove sound, as `records.cause` then says. `line` is each record's."""
     data, scanned = np.frombuffer(chunk.data, np.uint8), np.flatnonzero(records.cause == SOUND)
-    trees = _as_trees(data, nodes, records.first_node[scanned], line[scanned])
+    (labels, label), (words, word) = nodes.labels.resolve(data, nodes.label), nodes.words.resolve(data, nodes.word)
+    roots = np.append(records.first_node[scanned], len(nodes.end))
+    trees = replace(trees_of_nodes(labels.tolist(), words, label, word, nodes.end, roots), line=line[scanned])
     trees, has_words = cleaned(trees, chunk.transforms is not None, chunk.format == "lemmas", verbatim)
     records.cause[scanned[~has_words]] = NO_WORDS
     if chunk.transforms is None and "X" in trees.labels:
         failed = _are_failures(trees, chunk, records.offset[scanned[has_words]])
         trees, records.cause[scanned[has_words][failed]] = trees.select(~failed), NO_PARSE
     return trees
-
-
-def _as_trees(data: Array, nodes: Nodes, roots: Array, line: Array) -> Trees:
-    (labels, label), (words, word) = nodes.labels.resolve(data, nodes.label), nodes.words.resolve(data, nodes.word)
-    return Trees(
-        labels=labels.tolist(),
-        words=words,
-        label=label,
-        word=word,
-        end=nodes.end,
-        temporal=np.zeros(len(nodes.end), np.bool_),
-        roots=np.append(roots, len(nodes.end)),
-        line=line,
-        rank=np.zeros(len(roots), np.int32),
-    )
 
 
 def _are_failures(trees: Trees, chunk: Chunk, offsets: Array) -> Array:

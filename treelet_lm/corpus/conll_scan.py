@@ -82,6 +82,7 @@ def _number(data: Array, at: int) -> tuple[int, int]:
 
 @inline
 def _has_at(data: Array, at: int, end: int, wanted: Array) -> bool:
+    """Whether `data[at:end]` starts with the bytes `wanted`."""
     size = 0
     while size < len(wanted) and at + size < end and data[np.uint64(at + size)] == wanted[size]:
         size += 1
@@ -90,6 +91,7 @@ def _has_at(data: Array, at: int, end: int, wanted: Array) -> bool:
 
 @inline
 def _add_token(data: Array, rows: Rows, columns: Array, count: int, counts: Array) -> None:
+    """Note the form of a line that `_split` found `count` columns in, and whether it has `SpaceAfter=No`."""
     token, glued = counts[_TOKENS], False
     if count > _MISC:
         for at in range(columns[_MISC, 0], columns[_MISC, 1] - len(_NO_SPACE) + 1):

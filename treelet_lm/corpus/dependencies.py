@@ -16,6 +16,7 @@ from treelet_lm.corpus.arcs import nested
 from treelet_lm.corpus.causes import SOUND
 from treelet_lm.corpus.cleaning import spelled_as_text
 from treelet_lm.corpus.conll_scan import Rows
+from treelet_lm.corpus.nodes import trees_of_nodes
 from treelet_lm.labels import ROOT
 from treelet_lm.language.learning_features import FINE_TAG, GLUED
 from treelet_lm.language.tokenise import direct_double_quotes
@@ -46,17 +47,8 @@ def trees_of(data: Array, rows: Rows, line: Array, words_only: bool, verbatim: b
     names = [ROOT, *(_plain(name).lower() for name in relations.tolist()), *tags]
     token = looked_up(rows.token, word)
     label = np.where(is_leaf, 1 + relations.size + looked_up(tag, token), 1 + looked_up(relation, word))
-    trees = Trees(
-        labels=names,
-        words=forms,
-        label=label,
-        word=np.where(is_leaf, looked_up(form, token), PHRASE),
-        end=end,
-        temporal=np.zeros(len(end), np.bool_),
-        roots=roots,
-        line=line[rows.cause == SOUND],
-        rank=np.zeros(len(roots) - 1, np.int32),
-    )
+    leaf = np.where(is_leaf, looked_up(form, token), PHRASE)
+    trees = replace(trees_of_nodes(names, forms, label, leaf, end, roots), line=line[rows.cause == SOUND])
     is_glued = is_leaf & np.append(rows.glued, False)[token]
     trees = trees.relabelled(
         is_glued.astype(np.int32) - 1, [GLUED], lambda tag, mark: tag + "|" * (tag[-1] != "^") + mark

@@ -3,7 +3,6 @@
 import bz2
 import codecs
 import gzip
-import io
 import lzma
 import os
 import re
@@ -11,12 +10,12 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import chain
 from pathlib import Path, PurePath
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -69,12 +68,6 @@ class Source:
             crc, length = zlib.crc32(block, crc), length + len(block)
             yield block
         self.checksum = f"{crc:08x}-{length}"
-
-    @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
-        """The content of `blocks` as a file."""
-        with io.BufferedReader(_BlockFile(self.blocks())) as file:
-            yield file
 
     def _decoded(self) -> Iterator[bytes]:
         line, first, ends_in_cr = 1, True, False
@@ -141,20 +134,6 @@ class Source:
                 ) from None
 
 
-class _BlockFile(io.RawIOBase):
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks, self._rest = blocks, memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        rest = self._rest or memoryview(next(self._blocks, b""))
-        size = min(len(buffer), len(rest))
-        buffer[:size], self._rest = rest[:size], rest[size:]
-        return size
-
-
 def count_newlines(data: bytes) -> int:
     """Several times as fast as `bytes.count`, and lets other threads run."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
@@ -207,6 +186,13 @@ def find_sources(inputs: Inputs, exclude: Iterable[str] | None = (), encoding: s
             log.info("--exclude %s leaves out %d of %d files.", pattern, len(sources) - len(kept), len(sources))
         sources = kept
     return sources
+
+
+def one_source(name: PathLike, what: str, encoding: str = "utf-8") -> Source:
+    source, *others = find_sources(name, (), encoding)
+    if others:
+        raise InputError(f"{name}: is a folder of several files; give one {what}")
+    return source
 
 
 def _matches(name: str, pattern: str) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, repeat
 
+from treelet_lm.corpus.chunks import read_chunks
 from treelet_lm.corpus.not_text import refuse_other_content
 from treelet_lm.corpus.paragraphs import GIGAWORD_START, gigaword_paragraphs, plain_paragraphs
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank, read_bursts
-from treelet_lm.corpus.treebank import parse_chunks, read_chunks
+from treelet_lm.corpus.treebank import parse_chunks
 from treelet_lm.errors import SettingError
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.support.reporting import log
@@ -36,15 +37,9 @@ def read_running_text(
     for source in sources:
         if is_treebank(source, input_format):
             yield from map(" ".join, treebank_sentences(source))
-            continue
-        bursts, is_gigaword = _opened(source, input_format)
-        lines = chain.from_iterable(bursts)
-        if is_gigaword:
-            yield from _split(gigaword_paragraphs(lines, source.name), sentences_in)
-        elif tokenized:
-            yield from filter(str.strip, lines)
         else:
-            yield from _split(plain_paragraphs(lines), sentences_in)
+            split = "lines" if tokenized else "sentences"
+            yield from filter(str.strip, sentences_to_parse(source, split, input_format, sentences_in))
 
 
 def sentences_to_parse(

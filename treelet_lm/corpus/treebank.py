@@ -4,30 +4,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from treelet_lm.corpus import conll_files
-from treelet_lm.corpus.bracket_files import TRANSFORMS_HEADER, transforms_of
-from treelet_lm.corpus.chunk_trees import ParsedChunk, Skipped, parse_chunk
-from treelet_lm.corpus.chunks import CHUNK_BYTES, CONLL, Chunk, Passage, read_chunks
-from treelet_lm.corpus.nltk_trees import chunks_of_nltk
+from treelet_lm.corpus.bracket_files import transforms_of
+from treelet_lm.corpus.chunk_trees import ParsedChunk, parse_chunk
+from treelet_lm.corpus.chunks import CONLL, Chunk, Passage, read_chunks
 from treelet_lm.corpus.skips import SkipReport
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.errors import InputError
 from treelet_lm.support.parallel import ordered_map
 from treelet_lm.trees import Trees
-
-__all__ = [
-    "CHUNK_BYTES",
-    "TRANSFORMS_HEADER",
-    "Chunk",
-    "ParsedChunk",
-    "SkipReport",
-    "Skipped",
-    "chunks_of_nltk",
-    "parse_chunk",
-    "parse_chunks",
-    "parse_trees",
-    "read_chunks",
-    "read_trees",
-]
 
 
 def parse_chunks(

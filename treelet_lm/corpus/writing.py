@@ -51,6 +51,7 @@ def to_nltk(trees: Trees) -> list["nltk.Tree"]:
 
 @inline
 def put_string(text: Array, at: int, before: int, strings: Strings, index: int) -> int:
+    """Write the byte `before` and one string at `text[at]`, and return where they end."""
     text[np.uint64(at)] = before
     for place in range(strings.starts[index], strings.starts[index + 1] - 1):
         at += 1
@@ -60,7 +61,7 @@ def put_string(text: Array, at: int, before: int, strings: Strings, index: int) 
 
 @lean
 def _write(labels: Strings, words: Strings, label: Array, word: Array, closing: Array, text: Array) -> None:
-    """`closing[node]` counts the nodes that end just before `node`."""
+    """Fill `text`, uint8, which has the exact size. `closing[node]` counts the nodes that end just before `node`."""
     at = depth = 0
     for node in range(len(label)):
         at = put_string(text, at, ord("("), labels, label[node])

@@ -128,6 +128,7 @@ def _find_tags(data: Array, found: Array) -> int:
 
 @inline
 def _starts_tag(first: int, second: int, third: int) -> bool:
+    """Whether three bytes are `<pa`, `<se` or `<DO`."""
     return (first == ord("<")) & (
         ((second == ord("p")) & (third == ord("a")))
         | ((second == ord("s")) & (third == ord("e")))

@@ -17,7 +17,7 @@ from treelet_lm.model.records import OK, Record
 from treelet_lm.model.sentences import Sentence
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import log, progress
+from treelet_lm.support.reporting import log, tracked
 
 JUDGING_MIX = "judging"
 OURS, KENLM = "treelet", "kenlm"
@@ -39,6 +39,10 @@ class Measure(StrEnum):
         raise SettingError(f"there is no measure {value!r}; choose from {', '.join(cls)}")
 
     @property
+    def column(self) -> str:
+        return "log10_prob" if self == Measure.LOG_PROB else self.value
+
+    @property
     def label(self) -> str:
         return {"slor": "SLOR", "log-prob": "log10 probability"}.get(self.value, self.value)
 
@@ -54,8 +58,7 @@ class Scores(NamedTuple):
     fluency: Array
 
     def by(self, measure: str) -> Array:
-        columns = {Measure.FLUENCY: self.fluency, Measure.SLOR: self.slor, Measure.LOG_PROB: self.log10_prob}
-        return columns[Measure(measure)]
+        return getattr(self, Measure(measure).column)
 
     def take(self, lines: Array | slice) -> "Scores":
         return Scores(*(column[lines] for column in self))
@@ -96,7 +99,10 @@ class Panel:
         places = [
             np.array([distinct.setdefault(_hashable(line), len(distinct)) for line in text], np.int64) for text in texts
         ]
-        records = {name: _records(judge, list(distinct)) for name, judge in self.judges.items()}
+        records = {
+            name: list(tracked(judge.score_batch(list(distinct)), "Scoring", "sentences", len(distinct)))
+            for name, judge in self.judges.items()
+        }
         by_line = zip(*records.values(), strict=True)
         status = [next((one.status for one in line if one.status != OK), OK) for line in by_line]
         scores = {name: _scores(found, np.array(status, str)) for name, found in records.items()}
@@ -152,15 +158,6 @@ def usable(statuses: Sequence[Array], unit: str, place: Callable[[int], str]) ->
         first = place(int(skipped[0]))
         log.warning(f"Skipped {len(skipped):,} of {len(kept):,} {unit} (%s), the first at %s.", why, first)
     return kept
-
-
-def _records(judge: Judge, sentences: list[Sentence]) -> list[Record]:
-    records = []
-    with progress("Scoring", "sentences", len(sentences)) as advance:
-        for record in judge.score_batch(sentences):
-            records.append(record)
-            advance(1)
-    return records
 
 
 def _scores(records: list[Record], status: Array) -> Scores:

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.corpus.sources import Inputs
-from treelet_lm.errors import InputError
+from treelet_lm.corpus.sources import Inputs, one_source
 from treelet_lm.evaluation.decoded import detokenised, is_tokenised, rejoined, spelled_alike, whole_words
 from treelet_lm.evaluation.judges import (
     OURS,
@@ -21,7 +20,7 @@ from treelet_lm.evaluation.judges import (
     segment_panel,
     usable,
 )
-from treelet_lm.evaluation.segment_files import Text, aligned, read_segments
+from treelet_lm.evaluation.segment_files import Text, aligned, read_segments, segments_of
 from treelet_lm.evaluation.statistics import TIE, WIN, interval, outcomes, p_value, resampled_means
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import EMPTY, OK
@@ -68,10 +67,8 @@ def evaluate_mt(
     model: Model | PathLike, reference: PathLike, hypotheses: Inputs, *, encoding: str = "utf-8", **options: Any
 ) -> MtResult:
     """`compare_systems` on files, one for each system."""
-    references = read_segments(reference, encoding)
-    if len(references) > 1:
-        raise InputError(f"{reference}: is a folder; give one file as the reference")
-    return compare_systems(model, references[0], read_segments(hypotheses, encoding), **options)
+    text = segments_of(one_source(reference, "reference", encoding))
+    return compare_systems(model, text, read_segments(hypotheses, encoding), **options)
 
 
 def compare_systems(

@@ -4,8 +4,6 @@ import zlib
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
-from treelet_lm.corpus.sources import Inputs
-from treelet_lm.corpus.text import read_sentences
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.ngram_samples import NgramSampler
 from treelet_lm.evaluation.noise import Noise
@@ -19,23 +17,6 @@ from treelet_lm.training.ngram import ngram_of
 class Kind(StrEnum):
     TRIGRAM = "trigram"
     NOISY = "noisy"
-
-
-def negatives(
-    inputs: Inputs,
-    kind: str,
-    *,
-    train: Inputs = None,
-    seed: int = 0,
-    tokenized: bool = False,
-    input_format: str | None = None,
-    encoding: str = "utf-8",
-    exclude: Iterable[str] | None = (),
-) -> list[list[str]]:
-    """`negatives_of` on files of text or treebanks."""
-    sentences = list(read_sentences(inputs, encoding=encoding, exclude=exclude, input_format=input_format))
-    corpus = read_sentences(train, encoding=encoding) if train else None
-    return negatives_of(sentences, kind, train=corpus, seed=seed, tokenized=tokenized)
 
 
 def negatives_of(

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 from treelet_lm.corpus.sources import Inputs, Source
@@ -13,7 +12,7 @@ from treelet_lm.model.lines import Lines
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import OK, Totals
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import log, progress
+from treelet_lm.support.reporting import log, tracked
 
 SENTENCES, TREES_AND_WORDS = "sentences", "trees and words together"
 
@@ -21,35 +20,28 @@ _EMPTY_FILE = "00000000-0"  # its checksum
 
 
 def perplexity(
-    model: Model,
-    inputs: Inputs,
-    *,
-    kenlm: PathLike | None = None,
-    input_format: str | None = None,
-    encoding: str = "utf-8",
-    exclude: Iterable[str] | None = (),
-    strict: bool = False,
-    jobs: int | None = None,
-    **settings: Any,
+    model: Model, inputs: Inputs, *, kenlm: PathLike | None = None, jobs: int | None = None, **options: Any
 ) -> dict[str, Any]:
-    """What `perplexity --json` prints. A sentence without a score is counted, and left out for both."""
+    """What `perplexity --json` prints. A sentence without a score is counted, and left out for both.
+
+    The options are those of `Reader.of`, and the model's settings.
+    """
+    reader, settings = Reader.of(inputs, joins=True, **options)
     if settings.get("interpolate") is not None:
         settings["kenlm"] = kenlm
     chosen = model.settings.updated(**settings)
-    reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude, strict=strict)
     peer = None if kenlm is None else KenlmModel(kenlm, model)
     ours, theirs = Totals(), Totals()
-    with progress("Scoring", "sentences") as advance:
-        for columns in read_columns(model, reader, chosen, jobs, joins=True):
-            records = list(columns.records())
-            for record in records:
-                ours.add(record)
-            if peer:
-                lines = columns.tokens or [[split_tokens(record.sentence)] for record in records]
-                scored = [line for line, record in zip(lines, records, strict=True) if record.status == OK]
-                for record in peer.columns(Lines(model.vocabulary, scored, longest=math.inf)).records():
-                    theirs.add(record)
-            advance(len(records))
+    blocks = read_columns(model, reader, chosen, jobs)
+    for columns in tracked(blocks, "Scoring", "sentences", work=lambda one: len(one.status)):
+        records = list(columns.records())
+        for record in records:
+            ours.add(record)
+        if peer:
+            lines = columns.tokens or [[split_tokens(record.sentence)] for record in records]
+            scored = [line for line, record in zip(lines, records, strict=True) if record.status == OK]
+            for record in peer.columns(Lines(model.vocabulary, scored, longest=math.inf)).records():
+                theirs.add(record)
     ours.skipped += Counter(no_tree=reader.lost)
     result: dict[str, Any] = {
         "perplexity": ours.perplexity,

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treelet_lm.corpus.sources import find_sources
+from treelet_lm.corpus.sources import one_source
 from treelet_lm.corpus.tables import Column, Table, number_in, read_table
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.judges import OURS, Measure, Panel, Report, usable
@@ -36,10 +36,7 @@ def evaluate_ratings(
     model: Model | PathLike, table: PathLike, column: Column, rating: Column, *, encoding: str = "utf-8", **options: Any
 ) -> Report:
     """`compare_ratings` on two columns of TSV or CSV, each given by its header or its number from 1."""
-    source, *others = find_sources(table, (), encoding)
-    if others:
-        raise InputError(f"{table}: is a folder; give one table")
-    read = read_table(source, [column, rating])
+    read = read_table(one_source(table, "table", encoding), [column, rating])
     return compare_ratings(model, read.cells(column), _ratings(read, rating), place=read.place, **options)
 
 

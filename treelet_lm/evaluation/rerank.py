@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.corpus.sources import Inputs, find_sources
+from treelet_lm.corpus.sources import Inputs, one_source
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.decoded import is_tokenised, rejoined
 from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Panel, Report, is_lower_cased, segment_panel
@@ -16,6 +16,7 @@ from treelet_lm.model.model import Model
 from treelet_lm.model.records import OK
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
+from treelet_lm.support.parallel import weighed
 from treelet_lm.support.reporting import log
 
 DEFAULT_WEIGHT = 1.0
@@ -61,7 +62,7 @@ def rerank(
     model: Model | PathLike, nbest: PathLike, *, by: str = Measure.FLUENCY, encoding: str = "utf-8", **options: Any
 ) -> Iterator[ScoredList]:
     """Each segment's list with its scores, as it is asked for. `options` are those of `Panel`."""
-    return _scored(segment_panel(model, **options), _opened(nbest, encoding)[1], Measure(by))
+    return _scored(segment_panel(model, **options), read_nbest(one_source(nbest, "list", encoding)), Measure(by))
 
 
 def best_lines(lists: Iterable[ScoredList], weight: float = DEFAULT_WEIGHT) -> Iterator[str]:
@@ -86,14 +87,14 @@ def tune_weight(
     **options: Any,
 ) -> Tuned:
     """The weight with the best BLEU against one or more reference files, and BLEU before and after."""
-    name, unscored = _opened(nbest, encoding)
-    read = list(unscored)
+    source = one_source(nbest, "list", encoding)
+    read = list(read_nbest(source))
     first, *others = read_segments(references, encoding)
     segments = list(zip(*(text.lines for text in aligned(first, others)), strict=True))
     offset, size = read[0][0].id, read[-1][0].id - read[0][0].id + 1
     if len(segments) < size or any("".join(rest).strip() for rest in segments[size:]):
         raise InputError(
-            f"{first.name}: has {len(segments):,} lines, but {name} has the {size:,} ids from {offset} to "
+            f"{first.name}: has {len(segments):,} lines, but {source.name} has the {size:,} ids from {offset} to "
             f"{offset + size - 1}; give one reference line for each id"
         )
     panel = segment_panel(model, **options)
@@ -116,13 +117,6 @@ def tune_weight(
     return Tuned(panel.report(results), lists)
 
 
-def _opened(nbest: PathLike, encoding: str) -> tuple[str, Iterator[list[Hypothesis]]]:
-    source, *others = find_sources(nbest, (), encoding)
-    if others:
-        raise InputError(f"{nbest}: is a folder; give one n-best file")
-    return source.name, read_nbest(source)
-
-
 def _envelope(scored: ScoredList | None, judge: str, references: Sequence[str], bleu: Bleu) -> Envelope:
     if scored is None:
         return Envelope(np.zeros(1), np.array([bleu.statistics("", references)]))
@@ -134,7 +128,7 @@ def _envelope(scored: ScoredList | None, judge: str, references: Sequence[str], 
 
 def _scored(panel: Panel, lists: Iterable[list[Hypothesis]], by: Measure) -> Iterator[ScoredList]:
     unscored = 0
-    for batch in _batches(lists):
+    for batch in weighed(lists, _HYPOTHESES_A_BATCH, len):  # whole lists, so that what one repeats is scored once
         texts = [[hypothesis.text for hypothesis in listed] for listed in batch]
         if not panel.settings.tokenized:
             texts = [list(map(rejoined, text)) if is_tokenised(text) else text for text in texts]
@@ -149,16 +143,3 @@ def _scored(panel: Panel, lists: Iterable[list[Hypothesis]], by: Measure) -> Ite
 def _filled(features: Array) -> Array:
     known = features[~np.isnan(features)]
     return np.nan_to_num(features, nan=known.min() if len(known) else 0.0)
-
-
-def _batches(lists: Iterable[list[Hypothesis]]) -> Iterator[list[list[Hypothesis]]]:
-    """Whole lists, so that what a list repeats is scored once, and enough of them to keep all cores busy."""
-    batch, size = [], 0
-    for listed in lists:
-        batch.append(listed)
-        size += len(listed)
-        if size >= _HYPOTHESES_A_BATCH:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from treelet_lm.corpus.sources import STANDARD_INPUT, Inputs, find_sources, read_lines
+from treelet_lm.corpus.sources import STANDARD_INPUT, Inputs, Source, find_sources, read_lines
 from treelet_lm.errors import InputError
 
 _TEST_SET_MARKUP = re.compile(r"\s*<(?:\?xml|(?:ref|tst|src)set|dataset|doc |seg )", re.IGNORECASE)
@@ -18,16 +18,19 @@ class Text(NamedTuple):
 
 def read_segments(inputs: Inputs, encoding: str = "utf-8") -> list[Text]:
     """A text for each file."""
-    texts = [Text(source.name, list(read_lines(source))) for source in find_sources(inputs, (), encoding)]
-    for name, lines in texts:
-        if not lines:
-            piped = "; name the files, or pipe one in" if name == STANDARD_INPUT else ""
-            raise InputError(f"{name}: is empty{piped}")
-        if _TEST_SET_MARKUP.match(lines[0]):
-            raise InputError(f"{name}, line 1: this is SGML or XML; take out the segments, one a line")
-        if _NBEST_LINE.match(lines[0]):
-            raise InputError(f"{name}, line 1: this is an n-best list; `rerank --best` prints its best lines")
-    return texts
+    return list(map(segments_of, find_sources(inputs, (), encoding)))
+
+
+def segments_of(source: Source) -> Text:
+    name, lines = source.name, list(read_lines(source))
+    if not lines:
+        piped = "; name the files, or pipe one in" if name == STANDARD_INPUT else ""
+        raise InputError(f"{name}: is empty{piped}")
+    if _TEST_SET_MARKUP.match(lines[0]):
+        raise InputError(f"{name}, line 1: this is SGML or XML; take out the segments, one a line")
+    if _NBEST_LINE.match(lines[0]):
+        raise InputError(f"{name}, line 1: this is an n-best list; `rerank --best` prints its best lines")
+    return Text(name, lines)
 
 
 def aligned(reference: Text, others: Sequence[Text]) -> list[Text]:

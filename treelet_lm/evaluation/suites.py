@@ -16,7 +16,7 @@ from treelet_lm.evaluation.suite_files import METRICS, Item, Suite, read_suites
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import EMPTY, OK, TOO_LONG
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import progress
+from treelet_lm.support.reporting import tracked
 
 Reading = list[tuple[int, float]]  # of a sentence: where each token or word starts in it, and its surprisal
 Surprisals = dict[Region, float]  # of an item
@@ -56,12 +56,11 @@ def evaluate_suites(
     """Each file is one suite. `settings` are those of `Model.surprisal`."""
     suites = read_suites(inputs, encoding, exclude)
     panel = Panel(model, kenlm, jobs, **settings | {"method": "incremental"})
-    sentences, rows = sentences_in(suites), {}
+    sentences = sentences_in(suites)
     read = panel.model.surprisal_batch(sentences, unit="token", kenlm=kenlm, jobs=jobs, **panel.keywords)
-    with progress("Reading", "sentences", len(sentences)) as advance:
-        for sentence, found in zip(sentences, read, strict=True):
-            rows[sentence] = found[:-1]  # a suite's sentence often breaks off, so its end is in no region
-            advance(1)
+    read = tracked(read, "Reading", "sentences", len(sentences))
+    # A suite's sentence often breaks off, so its end is in no region.
+    rows = {sentence: found[:-1] for sentence, found in zip(sentences, read, strict=True)}
     suites, skipped = _judged(suites, rows)
     results, surprisals = {}, {}
     for judge in panel.judges:
@@ -121,13 +120,9 @@ def _judged(suites: list[Suite], rows: dict[str, list[Any]]) -> tuple[list[Suite
 
     def status(item: Item) -> str:
         read = [rows[_sentence(regions)] for regions in item.conditions.values()]
-        return (
-            EMPTY
-            if not all(read)
-            else OK
-            if all(row.surprisal is not None for one in read for row in one)
-            else TOO_LONG
-        )
+        if not all(read):
+            return EMPTY
+        return OK if all(row.surprisal is not None for one in read for row in one) else TOO_LONG
 
     places = [f"{suite.name}, item {item.number}" for suite in suites for item in suite.items]
     statuses = np.array([status(item) for suite in suites for item in suite.items])

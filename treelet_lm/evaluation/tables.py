@@ -1,9 +1,12 @@
 """The reports of the judging commands as tables, for the terminal and the page alike."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Report, by_judge
+
+Columns = dict[str, tuple[str, str]]  # by title: the key of a cell's value, and its format
+_NAME, _COUNT, _SHARE, _FIXED = "{}", "{:,}", "{:.1%}", "{:.3f}"
 
 
 class Table(NamedTuple):
@@ -21,131 +24,104 @@ class Table(NamedTuple):
         )
 
 
-def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
+def _cells(entry: Report, columns: Columns) -> list[str]:
+    """A value that the entry lacks is blank, and None is a dash."""
+    return [
+        "" if key not in entry else "-" if entry[key] is None else form.format(entry[key])
+        for key, form in columns.values()
+    ]
 
 
-def fixed(number: float | None, places: int = 3) -> str:
-    return "-" if number is None else f"{number:.{places}f}"
-
-
-def _per_judge(report: Report, header: list[str], rows: Callable[[Report], list[list[str]]], names: int) -> Table:
-    """With KenLM, each row is followed by its twin, and a column says whose it is."""
-    judges = by_judge(report)
-    if len(judges) == 1:
-        return Table(header, rows(report), names)
+def _stacked(report: Report, columns: Columns, names: int, entries: Callable[[Report], list[Report]]) -> Table:
+    """A row for each judge under each entry. The first `names` columns name the entry, and the next the judge."""
+    judges, header = by_judge(report), list(columns)
+    rows = [[_cells(entry, columns) for entry in entries(result)] for result in judges.values()]
+    if len(judges) == 1 and names:
+        return Table(header, rows[0], names)
     together = [
         [*(name if judge == OURS else "" for name in row[:names]), TITLES[judge], *row[names:]]
-        for twins in zip(*map(rows, judges.values()), strict=True)
+        for twins in zip(*rows, strict=True)
         for judge, row in zip(judges, twins, strict=True)
     ]
     return Table([*header[:names], "model", *header[names:]], together, names + 1)
 
 
+def _side_by_side(report: Report, columns: Columns, entries: Callable[[Report], list[Report]]) -> Table:
+    """A row for each entry: its name and size, and then the last two columns for each judge."""
+    judges, (name, size, accuracy, last) = by_judge(report), columns
+    rows = [[_cells(entry, columns) for entry in entries(result)] for result in judges.values()]
+    titles = [accuracy] if len(judges) == 1 else [TITLES[judge] for judge in judges]
+    together = [[*twins[0][:2], *(cell for row in twins for cell in row[2:])] for twins in zip(*rows, strict=True)]
+    return Table([name, size, *(cell for title in titles for cell in (title, last))], together)
+
+
 def system_table(report: Report) -> Table:
-    mean = "mean_log10_prob" if report["by"] == Measure.LOG_PROB else f"mean_{report['by']}"
-
-    def rows(result: Report) -> list[list[str]]:
-        listed = [
-            [
-                system["name"],
-                percent(system["accuracy"]),
-                "{:.1%} to {:.1%}".format(*system["interval"]),
-                fixed(system[mean]),
-                *(f"{system[key]:,}" for key in ("ties", "blank", "oovs")),
-                *(fixed(system[key], 1) for key in ("bleu", "chrf")),
-            ]
-            for system in result["systems"]
-        ]
-        reference = result["reference"]
-        return [*listed, ["(reference)", "", "", fixed(reference[mean]), "", "", f"{reference['oovs']:,}", "", ""]]
-
-    label = Measure(report["by"]).label
-    header = ["system", "reference wins", "95% interval", f"mean {label}", "ties", "blank", "OOVs", "BLEU", "chrF"]
-    return _per_judge(report, header, rows, 1)
+    measure = Measure(report["by"])
+    columns = {
+        "system": ("name", _NAME),
+        "reference wins": ("accuracy", _SHARE),
+        "95% interval": ("interval", "{0[0]:.1%} to {0[1]:.1%}"),
+        f"mean {measure.label}": (f"mean_{measure.column}", _FIXED),
+        **{title: (title.lower(), _COUNT) for title in ("ties", "blank", "OOVs")},
+        **{title: (title.lower(), "{:.1f}") for title in ("BLEU", "chrF")},
+    }
+    return _stacked(report, columns, 1, lambda one: [*one["systems"], one["reference"] | {"name": "(reference)"}])
 
 
 def comparison_table(report: Report) -> Table:
-    def rows(result: Report) -> list[list[str]]:
-        return [
-            [
-                test["first"],
-                test["second"],
-                f"{test['difference']:+.1%}",
-                "{:+.1%} to {:+.1%}".format(*test["interval"]),
-                fixed(test["p_value"]),
-            ]
-            for test in result["comparisons"]
-        ]
-
-    return _per_judge(report, ["system A", "system B", "A - B", "95% interval", "p"], rows, 2)
+    columns = {
+        "system A": ("first", _NAME),
+        "system B": ("second", _NAME),
+        "A - B": ("difference", "{:+.1%}"),
+        "95% interval": ("interval", "{0[0]:+.1%} to {0[1]:+.1%}"),
+        "p": ("p_value", _FIXED),
+    }
+    return _stacked(report, columns, 2, lambda result: result["comparisons"])
 
 
 def group_table(report: Report, key: str, title: str) -> Table:
     """`key` is `groups` or `categories`. The last row is of all pairs."""
-    judges = by_judge(report)
-    tallies = [(name, [result[key][name] for result in judges.values()]) for name in report[key]]
-    rows = [
-        [
-            name,
-            f"{row[0]['pairs']:,}",
-            *(cell for one in row for cell in (percent(one["accuracy"]), f"{one['ties']:,}")),
-        ]
-        for name, row in [*(tallies if len(tallies) > 1 else []), ("all", list(judges.values()))]
-    ]
-    titles = ["accuracy"] if len(judges) == 1 else [TITLES[judge] for judge in judges]
-    return Table([title, "pairs", *(cell for name in titles for cell in (name, "ties"))], rows)
+
+    def entries(result: Report) -> list[Report]:
+        tallies = [tally | {"name": name} for name, tally in result[key].items()]
+        return [*(tallies if len(tallies) > 1 else []), result | {"name": "all"}]
+
+    columns = {"pairs": ("pairs", _COUNT), "accuracy": ("accuracy", _SHARE), "ties": ("ties", _COUNT)}
+    return _side_by_side(report, {title: ("name", _NAME)} | columns, entries)
 
 
 def suite_table(report: Report) -> Table:
     """The last row is the mean over the suites."""
-    judges = by_judge(report)
 
-    def row(name: str, items: int, shares: Iterable[tuple[float, float]]) -> list[str]:
-        return [name, f"{items:,}", *(percent(share) for pair in shares for share in pair)]
+    def entries(result: Report) -> list[Report]:
+        named = result["suites"].items()
+        suites = [one | {"name": name, "first_accuracy": one["predictions"][0]} for name, one in named]
+        return [*suites, result | {"name": "mean", "items": sum(one["items"] for one in suites)}]
 
-    rows = []
-    for name, suite in report["suites"].items():
-        twins = [result["suites"][name] for result in judges.values()]
-        rows.append(row(name, suite["items"], ((one["accuracy"], one["predictions"][0]) for one in twins)))
-    items = sum(suite["items"] for suite in report["suites"].values())
-    rows.append(row("mean", items, ((one["accuracy"], one["first_accuracy"]) for one in judges.values())))
-    titles = ["accuracy"] if len(judges) == 1 else [TITLES[judge] for judge in judges]
-    return Table(["suite", "items", *(cell for name in titles for cell in (name, "first"))], rows)
+    shares = {"accuracy": ("accuracy", _SHARE), "first": ("first_accuracy", _SHARE)}
+    return _side_by_side(report, {"suite": ("name", _NAME), "items": ("items", _COUNT)} | shares, entries)
 
 
 def classification_table(report: Report) -> Table:
-    rows = [
-        [
-            TITLES[judge],
-            *(percent(result[key]) for key in ("accuracy", "baseline")),
-            fixed(result["mcc"]),
-            *(percent(result[key]) for key in ("pairwise_accuracy", "dev_accuracy")),
-            fixed(result["threshold"], 4),
-        ]
-        for judge, result in by_judge(report).items()
-    ]
-    return Table(["model", "accuracy", "baseline", "MCC", "pairwise", "on dev", "threshold"], rows)
+    columns = {
+        "accuracy": ("accuracy", _SHARE),
+        "baseline": ("baseline", _SHARE),
+        "MCC": ("mcc", _FIXED),
+        "pairwise": ("pairwise_accuracy", _SHARE),
+        "on dev": ("dev_accuracy", _SHARE),
+        "threshold": ("threshold", "{:.4f}"),
+    }
+    return _stacked(report, columns, 0, lambda result: [result])
 
 
 def rating_table(report: Report) -> Table:
-    binary = {"auc": "AUC", "mcc_tuned": "MCC, tuned", "mcc": "cross-validated"} if "auc" in report else {}
-    rows = [
-        [
-            TITLES[judge],
-            fixed(result["pearson"]),
-            "{:.3f} to {:.3f}".format(*result["interval"]),
-            *(fixed(result[key]) for key in ("spearman", *binary)),
-        ]
-        for judge, result in by_judge(report).items()
-    ]
-    return Table(["model", "Pearson", "95% interval", "Spearman", *binary.values()], rows)
+    keys = {"Spearman": "spearman", "AUC": "auc", "MCC, tuned": "mcc_tuned", "cross-validated": "mcc"}
+    columns = {"Pearson": ("pearson", _FIXED), "95% interval": ("interval", "{0[0]:.3f} to {0[1]:.3f}")}
+    columns |= {title: (key, _FIXED) for title, key in keys.items() if key in report}
+    return _stacked(report, columns, 0, lambda result: [result])
 
 
 def tuning_table(report: Report) -> Table:
-    keys = "bleu_before", "bleu_tuned", "bleu_cross_validated"
-    rows = [
-        [TITLES[judge], str(result["weight"]), *(fixed(result[key], 2) for key in keys)]
-        for judge, result in by_judge(report).items()
-    ]
-    return Table(["model", "weight", "BLEU before", "tuned", "cross-validated"], rows)
+    keys = {"BLEU before": "bleu_before", "tuned": "bleu_tuned", "cross-validated": "bleu_cross_validated"}
+    columns = {"weight": ("weight", _NAME)} | {title: (key, "{:.2f}") for title, key in keys.items()}
+    return _stacked(report, columns, 0, lambda result: [result])

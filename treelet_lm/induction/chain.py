@@ -14,8 +14,8 @@ from treelet_lm.induction.grammar import ALPHAS, Grammar, Symbol
 from treelet_lm.induction.samplers import Derivations, Posterior, Weights, resample_trees, sample_trees
 from treelet_lm.labels import ROOT
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.parallel import ordered_map
-from treelet_lm.support.reporting import log, progress
+from treelet_lm.support.parallel import ordered_map, weighed
+from treelet_lm.support.reporting import log, tracked
 
 CHART_MEGABYTES = 1024
 
@@ -128,7 +128,7 @@ class Chain:
         return Charts.joined([chart for chart in charts if chart])
 
     def _blocks_of(self, sentences: Iterable[Sentence], memory: int) -> Iterator[_Block]:
-        for group in _grouped(self._all_parsed(sentences)):
+        for group in weighed(self._all_parsed(sentences), _ARCS_PER_BLOCK, lambda parsed: len(parsed[1][-1])):
             words, each = zip(*group, strict=True)
             charts = Charts.joined(each)
             memory -= sum(part.nbytes for part in charts)
@@ -139,13 +139,12 @@ class Chain:
         """Reads on after a failure, to say how many there are."""
         first, failures = "", 0
         sentences = list(sentences)
-        with progress("Building charts", "sentences", len(sentences)) as advance:
-            for parsed in ordered_map(self._parsed, sentences, self._jobs):
-                advance(1)
-                if isinstance(parsed, str):
-                    first, failures = first or parsed, failures + 1
-                elif not failures:
-                    yield parsed
+        charts = ordered_map(self._parsed, sentences, self._jobs)
+        for parsed in tracked(charts, "Building charts", "sentences", len(sentences)):
+            if isinstance(parsed, str):
+                first, failures = first or parsed, failures + 1
+            elif not failures:
+                yield parsed
         if failures:
             raise InputError(first + (f" ({failures:,} sentences fail in all)" if failures > 1 else ""))
 
@@ -169,18 +168,6 @@ class Chain:
             shown = " ".join(tokens[:12]) + (" ..." if len(tokens) > 12 else "")
             return f"{place}: no parse of {shown!r} as {self._grammar.start}; add rules, or remove the sentence"
         return words, chart
-
-
-def _grouped(parsed: Iterable[tuple[Array, Chart]]) -> Iterator[list[tuple[Array, Chart]]]:
-    group, arcs = [], 0
-    for words, chart in parsed:
-        group.append((words, chart))
-        arcs += len(chart[-1])
-        if arcs >= _ARCS_PER_BLOCK:
-            yield group
-            group, arcs = [], 0
-    if group:
-        yield group
 
 
 def _bracketed(grammar: Grammar, derivation: list[int]) -> str:

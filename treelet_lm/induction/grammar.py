@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.corpus.sources import find_sources, read_lines
+from treelet_lm.corpus.sources import one_source, read_lines
 from treelet_lm.errors import InputError
 from treelet_lm.language.tokenise import split_tokens
 from treelet_lm.support.files import PathLike, replacing
@@ -102,9 +102,7 @@ def tokens_of(line: str) -> list[str]:
 
 
 def read_grammar(path: PathLike, encoding: str = "utf-8") -> Grammar:
-    source, *others = find_sources(path, encoding=encoding)
-    if others:
-        raise InputError(f"{path}: holds several files; give the one with the grammar")
+    source = one_source(path, "grammar", encoding)
     return parse_grammar(read_lines(source), source.name)
 
 

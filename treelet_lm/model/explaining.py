@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treelet_lm.corpus.treebank import parse_chunk
+from treelet_lm.corpus.chunk_trees import parse_chunk
 from treelet_lm.errors import InputError
 from treelet_lm.explaining.analysis import Analysis, Difference, Step, aligned, steps_of, token_costs
 from treelet_lm.explaining.page import as_fragment, as_page
@@ -14,7 +14,7 @@ from treelet_lm.explaining.text import as_text
 from treelet_lm.explaining.words import BITS_PER_COST, WordCost
 from treelet_lm.language.hyphens import Reconciler
 from treelet_lm.model.given import in_model_symbols, outside_trees, tree_chunks
-from treelet_lm.model.parses import TEXT
+from treelet_lm.model.parses import TEXT, own_parses
 from treelet_lm.model.records import LOG10_OF_E
 from treelet_lm.model.sentences import Sentence
 from treelet_lm.model.settings import Settings
@@ -61,7 +61,7 @@ def analysis_of(model: "Model", line: Sentence, settings: dict[str, Any], place:
         lists = (outside_trees(model, parser, [tokens], chosen.k)[0] for tokens in model.cut(line, chosen))
         trees = [_best_of(model, ranked, chosen) for ranked in lists]
     else:
-        trees = [model.parses([tokens], 1, chosen.mix, chosen.chosen_beam)[0] for tokens in model.cut(line, chosen)]
+        trees = [own_parses(model, [one], 1, chosen.mix, chosen.chosen_beam)[0] for one in model.cut(line, chosen)]
     of_sentences = [steps_of(model.scorer(chosen.mix), tree) for tree in trees]
     steps = of_sentences[0] if len(trees) == 1 else _under_one_top(of_sentences)
     rows = _surprisals(model, line, chosen)

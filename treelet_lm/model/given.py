@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treelet_lm.corpus.causes import CAUSES, NO_WORDS
+from treelet_lm.corpus.chunk_trees import ParsedChunk, parse_chunk
+from treelet_lm.corpus.chunks import Chunk
 from treelet_lm.corpus.cleaning import stripped
-from treelet_lm.corpus.treebank import Chunk, ParsedChunk, SkipReport, chunks_of_nltk, parse_chunk
+from treelet_lm.corpus.nltk_trees import chunks_of_nltk
+from treelet_lm.corpus.skips import SkipReport
 from treelet_lm.errors import InputError
 from treelet_lm.language.hyphens import Reconciler
 from treelet_lm.model.columns import NO_COLUMNS, STATUSES, Columns

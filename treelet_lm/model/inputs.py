@@ -7,10 +7,11 @@ from functools import partial
 from itertools import chain, groupby
 from typing import Any
 
+from treelet_lm.corpus.chunks import Chunk, read_chunks
 from treelet_lm.corpus.extent import are_files, counted_ahead, expect_all_of
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
-from treelet_lm.corpus.treebank import Chunk, parse_chunks, read_chunks
+from treelet_lm.corpus.treebank import parse_chunks
 from treelet_lm.errors import SettingError
 from treelet_lm.language.hyphens import Reconciler
 from treelet_lm.language.tokenise import Style
@@ -23,7 +24,6 @@ from treelet_lm.model.sentences import Sentence
 from treelet_lm.model.settings import Settings
 from treelet_lm.model.surprisal import Surprisal, Surprisals
 from treelet_lm.model.wrapping import Bursts, with_wrapping_reported, with_wrapping_undone
-from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import batched, up_to_failure
 from treelet_lm.support.strings import Strings
 
@@ -37,24 +37,25 @@ class Reader:
     sources: list[Source]
     input_format: str | None = None
     strict: bool = False
+    joins: bool = False  # lines that are wrapped at a fixed width; else they are reported
+    on_pause: Callable[[], Any] = lambda: None  # called whenever the next sentence may have to wait for input
     verbatim: bool = False  # the words of trees keep the spelling that their file has
     lost: int = 0  # sentences of treebanks that had no tree to take words from
 
     @staticmethod
     def of(
-        inputs: Inputs,
-        *,
-        input_format: str | None = None,
-        encoding: str = "utf-8",
-        exclude: Iterable[str] | None = (),
-        strict: bool = False,
-    ) -> "Reader":
-        return Reader(find_sources(inputs, exclude, encoding), input_format, strict)
+        inputs: Inputs, *, encoding: str = "utf-8", exclude: Iterable[str] | None = (), **options: Any
+    ) -> tuple["Reader", dict[str, Any]]:
+        """The options may set `input_format`, `strict`, `joins` and `on_pause`. The others are given back."""
+        own = {name: options.pop(name) for name in ("input_format", "strict", "joins", "on_pause") if name in options}
+        return Reader(find_sources(inputs, exclude, encoding), **own), options
 
     def bursts(self, style: Style | None, text: Callable[[Source], Iterable[Iterable[Sentence]]]) -> Bursts:
         """In groups, as `text` reads a file of text. A treebank's words are put in `style`, if any."""
         bursts = self._bursts(style, text)
-        return iter([counted_ahead(self.sources, chain.from_iterable(bursts))]) if are_files(self.sources) else bursts
+        for burst in [counted_ahead(self.sources, chain.from_iterable(bursts))] if are_files(self.sources) else bursts:
+            yield burst
+            self.on_pause()
 
     def _bursts(self, style: Style | None, text: Callable[[Source], Iterable[Iterable[Sentence]]]) -> Bursts:
         for has_trees, sources in groupby(self.sources, partial(is_treebank, input_format=self.input_format)):
@@ -63,14 +64,14 @@ class Reader:
             else:
                 yield from chain.from_iterable(map(text, sources))
 
-    def lines(self, model: Model, settings: Settings, joins: bool = False) -> Bursts:
-        """In groups, none of which waits for a slow pipe. Wrapped lines are reported, unless it `joins` them."""
+    def lines(self, model: Model, settings: Settings) -> Bursts:
+        """In groups, none of which waits for a slow pipe."""
 
         def text(source: Source) -> Bursts:
             bursts = sentence_bursts(source, self.input_format)
             if not settings.splits or (not (source.path or source.member) and sys.stdin.isatty()):
                 return bursts
-            return (with_wrapping_undone if joins else with_wrapping_reported)(bursts, source.name)
+            return (with_wrapping_undone if self.joins else with_wrapping_reported)(bursts, source.name)
 
         return self.bursts(None if settings.tokenized else model.tokenisation, text)
 
@@ -81,108 +82,53 @@ class Reader:
             yield from hyphens.sentences(parsed.trees)
 
 
-def score_files(model: Model, inputs: Inputs, **options: Any) -> Iterator[Record]:
-    """One record for each line or tree. The options are those of `score_columns`."""
-    return records_in(score_columns(model, inputs, **options))
+def score_files(model: Model, inputs: Inputs, *, jobs: int | None = None, **options: Any) -> Iterator[Record]:
+    """One record for each line or tree. The options are those of `Reader.of`, and the model's settings."""
+    reader, settings = Reader.of(inputs, **options)
+    return records_in(read_columns(model, reader, model.settings.updated(**settings), jobs))
 
 
-def score_columns(
-    model: Model,
-    inputs: Inputs,
-    *,
-    input_format: str | None = None,
-    encoding: str = "utf-8",
-    exclude: Iterable[str] | None = (),
-    strict: bool = False,
-    jobs: int | None = None,
-    on_pause: Callable[[], Any] = lambda: None,
-    **settings: Any,
-) -> Iterator[Columns]:
-    """`on_pause` is called whenever the next record may have to wait for input."""
-    reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude, strict=strict)
-    return read_columns(model, reader, model.settings.updated(**settings), jobs, on_pause)
-
-
-def read_columns(
-    model: Model,
-    reader: Reader,
-    settings: Settings,
-    jobs: int | None,
-    on_pause: Callable[[], Any] = lambda: None,
-    joins: bool = False,
-) -> Iterator[Columns]:
-    """If it `joins`, wrapped text has a record for each paragraph."""
+def read_columns(model: Model, reader: Reader, settings: Settings, jobs: int | None) -> Iterator[Columns]:
     model.prepare(settings)
-    if settings.method == "given":
-        if reader.input_format == "text":
-            raise SettingError("--method given scores trees, so it cannot go with --input-format text")
+    if settings.method == "given" and reader.input_format == "text":
+        raise SettingError("--method given scores trees, so it cannot go with --input-format text")
 
-        def scored(chunks: Iterator[Chunk]) -> Iterator[Columns]:
-            expect_all_of(reader.sources)
-            return given_columns(model, chunks, settings, reader.strict, jobs)
+    def of_trees(chunks: Iterator[Chunk]) -> Iterator[Columns]:
+        expect_all_of(reader.sources)
+        return given_columns(model, chunks, settings, reader.strict, jobs)
 
-        blocks = up_to_failure(scored, read_chunks(reader.sources))
-    else:
-        blocks = _parsed_columns(model, reader, settings, jobs, on_pause, joins)
+    def of_text() -> Iterator[Columns]:
+        done = 0
+        for burst in reader.lines(model, settings):
+            for columns in columns_of(model, burst, settings, jobs, done + 1):
+                done += len(columns.status)
+                yield columns
+
+    blocks = up_to_failure(of_trees, read_chunks(reader.sources)) if settings.method == "given" else of_text()
     return model.case_check.watch(blocks, Columns.first_texts)
 
 
-def _parsed_columns(
-    model: Model, reader: Reader, settings: Settings, jobs: int | None, on_pause: Callable[[], Any], joins: bool
-) -> Iterator[Columns]:
-    done = 0
-    for burst in reader.lines(model, settings, joins):
-        for columns in columns_of(model, burst, settings, jobs, done + 1):
-            done += len(columns.status)
-            yield columns
-        on_pause()
+def surprisal_files(model: Model, inputs: Inputs, **options: Any) -> Iterator[Surprisal]:
+    """The rows of every line. The options are those of `Reader.of` and of `Model.surprisal_batch`."""
+    return chain.from_iterable(surprisal_lines(model, inputs, **options))
 
 
-def surprisal_files(
-    model: Model,
-    inputs: Inputs,
-    *,
-    unit: str = "word",
-    kenlm: PathLike | None = None,
-    input_format: str | None = None,
-    encoding: str = "utf-8",
-    exclude: Iterable[str] | None = (),
-    strict: bool = False,
-    jobs: int | None = None,
-    on_pause: Callable[[], Any] = lambda: None,
-    **settings: Any,
-) -> Iterator[Surprisal]:
-    """The rows of every line. `on_pause` is called whenever the next row may have to wait for input."""
-    reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude, strict=strict)
-    surprisals = Surprisals(model, unit, kenlm, settings)
-
-    def rows() -> Iterator[Surprisal]:
-        done = 0
-        for burst in reader.lines(model, surprisals.settings):
-            for line in surprisals.of(burst, jobs, done + 1):
-                done += 1
-                yield from line
-            on_pause()
-
-    return rows()
+def surprisal_lines(
+    model: Model, inputs: Inputs, *, jobs: int | None = None, **options: Any
+) -> Iterator[list[Surprisal]]:
+    reader, settings = Reader.of(inputs, **options)
+    surprisals = Surprisals(model, **settings)
+    return (rows for burst in reader.lines(model, surprisals.settings) for rows in surprisals.of(burst, jobs))
 
 
-def tokenize_files(
-    model: Model,
-    inputs: Inputs,
-    *,
-    tokenized: bool | None = None,
-    split: str | None = None,
-    unknown: str | None = None,
-    input_format: str | None = None,
-    encoding: str = "utf-8",
-    exclude: Iterable[str] | None = (),
-    strict: bool = False,
-) -> Iterator[list[str]]:
-    """Groups of lines: each sentence's tokens as the model sees them. `unknown` replaces those it lacks."""
-    reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude, strict=strict)
-    vocabulary, settings = model.vocabulary, model.settings.updated(tokenized=tokenized, split=split)
-    for burst in reader.lines(model, settings, joins=True):
+def tokenize_files(model: Model, inputs: Inputs, *, unknown: str | None = None, **options: Any) -> Iterator[list[str]]:
+    """Groups of lines: each sentence's tokens as the model sees them. `unknown` replaces those it lacks.
+
+    The options are those of `Reader.of`, and the settings `tokenized` and `split`.
+    """
+    reader, changes = Reader.of(inputs, joins=True, **options)
+    vocabulary, settings = model.vocabulary, model.settings.updated(**changes)
+    for burst in reader.lines(model, settings):
         sentences = (tokens for line in burst for tokens in model.cut(line, settings) or [[]])
         for lists in batched(sentences, _SENTENCES_AT_ONCE):
             if vocabulary.lowercase:

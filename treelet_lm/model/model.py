@@ -12,7 +12,6 @@ import numpy as np
 
 from treelet_lm.corpus.writing import to_nltk
 from treelet_lm.errors import InputError, SettingError
-from treelet_lm.events.config import DEFAULT_MIX
 from treelet_lm.language.tokenise import Style
 from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.latent.sampling import LatentSampler
@@ -25,11 +24,10 @@ from treelet_lm.model.explaining import Explanation, analysis_of
 from treelet_lm.model.given import check_transforms
 from treelet_lm.model.ngrams import Ngrams
 from treelet_lm.model.parsers import SentenceParser, open_parser
-from treelet_lm.model.parses import TEXT, own_parses, parses_of_line
+from treelet_lm.model.parses import TEXT, parses_of_line
 from treelet_lm.model.records import EMPTY, Record, Totals, checked
 from treelet_lm.model.sentences import Sentence, Tokens, is_tree, many, sentences_of, single
 from treelet_lm.model.settings import PARSING_BEAM, Settings
-from treelet_lm.model.signature import signature_of
 from treelet_lm.model.states import NO_MIDDLE, FullScoreReturn, State, StateReader, full_scores, reader_of, unfinished
 from treelet_lm.model.surprisal import Surprisal, Surprisals
 from treelet_lm.scoring.generation import Sampler, TreeSampler
@@ -37,7 +35,7 @@ from treelet_lm.scoring.incremental import PrefixParser
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.support.files import PathLike, replacing
 from treelet_lm.support.strings import Strings
-from treelet_lm.trees import Trees
+from treelet_lm.version import VERSION
 
 if TYPE_CHECKING:
     import nltk
@@ -138,16 +136,10 @@ class Model:
         return next(self.surprisal_batch([single(sentence, self)], **options))
 
     def surprisal_batch(
-        self,
-        sentences: Iterable[Sentence],
-        *,
-        unit: str = "word",
-        kenlm: PathLike | None = None,
-        jobs: int | None = None,
-        **settings: Any,
+        self, sentences: Iterable[Sentence], *, jobs: int | None = None, **options: Any
     ) -> Iterator[list[Surprisal]]:
         """The rows of each line, in order. `unit` may be "token". With `kenlm`, rows also have that model's bits."""
-        return Surprisals(self, unit, kenlm, settings).of(many(sentences), jobs)
+        return Surprisals(self, **options).of(many(sentences), jobs)
 
     def predict(self, prefix: Sentence = "", n: int = 10, **settings: Any) -> list[tuple[str, float]]:
         """The n likeliest next tokens with their log10 probabilities, likeliest first. `</s>` is the end."""
@@ -206,12 +198,6 @@ class Model:
         chosen = self.settings.updated(mix=mix, tokenized=tokenized, split=split, beam=beam, method="forest")
         return parses_of_line(self, single(sentence, self), k, chosen, format)
 
-    def parses(
-        self, sentences: list[list[str]], k: int = 1, mix: str = DEFAULT_MIX, beam: float = PARSING_BEAM
-    ) -> tuple[Trees, list[list[float]]]:
-        """For each of one or more sentences: up to k trees in the model's symbols, and their log10 probabilities."""
-        return own_parses(self, sentences, k, mix, beam)
-
     def explain(self, sentence: Sentence, other: Sentence | None = None, **settings: Any) -> Explanation:
         """The best tree, with each production's and word's cost. With `other`, where the scores part."""
         sentences = [sentence] if other is None else [sentence, other]
@@ -236,7 +222,30 @@ class Model:
 
     def signature(self, **settings: Any) -> str:
         """All that two figures must share, or differ in knowingly, to be compared."""
-        return signature_of(self, self.settings.updated(**settings))
+        chosen = self.settings.updated(**settings)
+        parser = self.outside_parser(chosen.parser).identity if chosen.parser else "built-in"
+        of_method: dict[str, dict[str, Any]] = {
+            "forest": {"beam": chosen.chosen_beam},
+            "incremental": {"beam": chosen.chosen_beam},
+            "kbest": {"k": chosen.k},
+            "sample": {"k": chosen.k, "seed": chosen.seed},
+            "given": {},
+        }
+        parts = {
+            "model": self.digest,
+            "vocab": self.vocabulary_digest,
+            "unknown": "spelled" if self.vocabulary.spelling else "unk",
+            "parser": "none" if chosen.method == "given" else parser,
+            "method": chosen.method,
+            **of_method[chosen.method],
+            **({"kenlm": os.path.basename(chosen.kenlm), "interpolate": chosen.interpolate} if chosen.kenlm else {}),
+            "mix": chosen.mix,
+            "tok": "none" if chosen.tokenized else self.tokenisation,
+            "split": "sentences" if chosen.splits and chosen.method != "given" else "lines",
+            "case": "lower" if self.vocabulary.lowercase else "mixed",
+            "version": VERSION,
+        }
+        return "|".join(f"{name}:{value}" for name, value in parts.items())
 
     def prepare(self, settings: Settings) -> None:
         """Open what these settings need, so that a wrong one fails before any input is read."""

@@ -9,13 +9,13 @@ from functools import partial
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
-from treelet_lm.corpus.sources import Inputs
+from treelet_lm.corpus.bracket_files import TRANSFORMS_HEADER
+from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.corpus.text import sentences_to_parse
-from treelet_lm.corpus.treebank import TRANSFORMS_HEADER
 from treelet_lm.errors import SettingError
 from treelet_lm.model.inputs import Reader
 from treelet_lm.model.model import Model
-from treelet_lm.model.parsers import FAILURE, ModelParser, SentenceParser, is_failure, open_parser, report_failures
+from treelet_lm.model.parsers import FAILURE, ModelParser, SentenceParser, is_failure, open_parser
 from treelet_lm.model.sentences import Sentence, as_line
 from treelet_lm.model.settings import check_k
 from treelet_lm.model.treebank_form import TreebankForm, is_treebank_format
@@ -69,14 +69,13 @@ def parse_files(
     """
     if k is not None:
         check_k(k)
-    reader = Reader.of(inputs, input_format=input_format, encoding=encoding, exclude=exclude)
-    parser, counts = open_parser(source, beam=beam), ParseCounts()
     restores, stand_in = is_treebank_format(format), FAILURE
+    reader = Reader(find_sources(inputs, exclude, encoding), input_format, verbatim=restores)
+    parser, counts = open_parser(source, beam=beam), ParseCounts()
     if restores and not isinstance(parser, ModelParser):
         raise SettingError(f"--format treebank undoes a model's transforms, and {parser.name} has none; leave it out")
     if restores and isinstance(parser, ModelParser) and TreebankForm(parser.model).is_conllu:
         stand_in = "a flat tree"
-    reader.verbatim = restores
     size = max(1, min(parser.batch_size, _TREES_A_BATCH // (k or 1)))
     if not cluster and all(not (one.path or one.member) for one in reader.sources) and sys.stdin.isatty():
         size, jobs, split = 1, 1, "lines"  # someone is typing
@@ -108,7 +107,9 @@ def parse_files(
                     journal.add("header", compressed_for(output, header))
                 for piece in parsed(_not_yet_parsed(batches, journal, counts)):
                     journal.add(piece.key, compressed_for(output, piece.text), piece.failures)
-    report_failures(counts.failures, counts.sentences, stand_in)
+    if counts.failures:
+        share = f"{counts.failures:,} of {counts.sentences:,}"
+        log.warning("%s sentences have no parse, being empty or too long; each stands as %s.", share, stand_in)
     return counts
 
 

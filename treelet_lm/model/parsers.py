@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError, SettingError
+from treelet_lm.events.config import DEFAULT_MIX
 from treelet_lm.language.tokenise import Style
 from treelet_lm.language.tokeniser import Tokeniser
+from treelet_lm.model.parses import own_parses
 from treelet_lm.model.sentences import Sentence, is_parsable, leaves_of_lists, tokens_of
 from treelet_lm.model.settings import PARSING_BEAM, Settings
 from treelet_lm.model.treebank_form import NO_PARSE, TreebankForm, conllu_item
 from treelet_lm.model.typed_words import typed_forms
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import log
 from treelet_lm.trees import PHRASE, Trees
 
 if TYPE_CHECKING:
@@ -68,11 +69,8 @@ class ModelParser(SentenceParser):
     batch_size = 32
 
     def __init__(self, model: "Model", beam: float | None = None) -> None:
-        self.model, self.name, self.beam = (
-            model,
-            model.path,
-            Settings(beam=PARSING_BEAM if beam is None else beam).chosen_beam,
-        )
+        self.model, self.name = model, model.path
+        self.beam = Settings(beam=PARSING_BEAM if beam is None else beam).chosen_beam
         self.identity = model.digest + (f"@{beam}" if self.beam != PARSING_BEAM else "")
         self.tokenisation, self.tokeniser = model.tokenisation, model.tokeniser
         self.transforms = model.transforms if model.contents.pipeline.names else None
@@ -83,12 +81,12 @@ class ModelParser(SentenceParser):
     def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
         if not (parsable := list(filter(is_parsable, sentences))):
             return [[] for _ in sentences]
-        trees, scores = self.model.parses(parsable, k, beam=self.beam)
+        trees, scores = own_parses(self.model, parsable, k, DEFAULT_MIX, self.beam)
         lines, lists = iter(format_trees(trees)), iter(scores)
         return [[(score, next(lines)) for score in next(lists)] if is_parsable(tokens) else [] for tokens in sentences]
 
     def trees(self, sentences: list[list[str]], k: int) -> tuple[Trees, list[int]]:
-        trees, scores = self.model.parses(sentences, k, beam=self.beam)
+        trees, scores = own_parses(self.model, sentences, k, DEFAULT_MIX, self.beam)
         return trees, list(map(len, scores))
 
     def treebank_items(self, sentences: list[Sentence], tokenized: bool, k: int, scored: bool) -> list[str]:
@@ -100,7 +98,7 @@ class ModelParser(SentenceParser):
         ]
         lists: list[Ranked] = [[] for _ in sentences]
         if parsable := [place for place, own in enumerate(tokens) if is_parsable(own)]:
-            parses = self.model.parses([tokens[place] for place in parsable], k, beam=self.beam)
+            parses = own_parses(self.model, [tokens[place] for place in parsable], k, DEFAULT_MIX, self.beam)
             for place, ranked in zip(parsable, form.ranked(*parses, [typed[at] for at in parsable]), strict=True):
                 lists[place] = ranked
         if form.is_conllu:
@@ -170,13 +168,3 @@ def _item(ranked: Ranked, scored: bool) -> str:
 def is_failure(item: str) -> bool:
     """Of an item that `parse_lines` or `treebank_items` gave."""
     return item.startswith((FAILURE, NO_PARSE))
-
-
-def report_failures(failures: int, sentences: int, stand_in: str = FAILURE) -> None:
-    if failures:
-        log.warning(
-            "%s of %s sentences have no parse, being empty or too long; each stands as %s.",
-            f"{failures:,}",
-            f"{sentences:,}",
-            stand_in,
-        )

@@ -31,6 +31,7 @@ TEXT = "TEXT"  # the label above the trees of a line's sentences, if it has seve
 def own_parses(
     model: "Model", sentences: list[Tokens], k: int, mix: str, beam: float
 ) -> tuple[Trees, list[list[float]]]:
+    """For each of one or more sentences: up to k trees in the model's symbols, and their log10 probabilities."""
     check_k(k)
     for tokens in sentences:
         if not is_parsable(tokens):

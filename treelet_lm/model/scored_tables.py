@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from treelet_lm.corpus.sources import Inputs, find_sources
+from treelet_lm.corpus.sources import Inputs
 from treelet_lm.corpus.tables import Column, Table, read_table
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.model import surprisal
+from treelet_lm.model.inputs import Reader
 from treelet_lm.model.listing import column_names
 from treelet_lm.model.model import Model
 from treelet_lm.model.tables import table_lines
-from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import progress
+from treelet_lm.support.reporting import tracked
 
 _FIRST_ADDED = surprisal.Surprisal._fields.index("surprisal")
 
@@ -30,57 +30,39 @@ class ScoredTable(NamedTuple):
 
 
 def score_table(
-    model: Model,
-    inputs: Inputs,
-    column: Column,
-    *,
-    encoding: str = "utf-8",
-    exclude: Iterable[str] | None = (),
-    jobs: int | None = None,
-    **settings: Any,
+    model: Model, inputs: Inputs, column: Column, *, jobs: int | None = None, **options: Any
 ) -> ScoredTable:
-    """Each cell of the column is scored as a line."""
+    """Each cell of the column is scored as a line. The options are `encoding`, `exclude` and the model's settings."""
+    reader, settings = Reader.of(inputs, **options)
     method = model.settings.updated(**settings).method
     if method == "given":
         raise SettingError("--column reads text, and --method given needs trees; leave out one of them")
-    table = _joined(_tables(inputs, [column], encoding, exclude))
+    table = _joined([read_table(source, [column]) for source in reader.sources])
     names = [name for name in column_names(method == "sample") if name not in ("line", "sentence")]
     records = model.score_batch(table.cells(column), jobs=jobs, **settings)
     return ScoredTable(table, names, ([getattr(record, name) for name in names] for record in records))
 
 
 def surprisal_table(
-    model: Model,
-    inputs: Inputs,
-    column: Column,
-    group: Column | None = None,
-    *,
-    kenlm: PathLike | None = None,
-    encoding: str = "utf-8",
-    exclude: Iterable[str] | None = (),
-    jobs: int | None = None,
-    **settings: Any,
+    model: Model, inputs: Inputs, column: Column, group: Column | None = None, **options: Any
 ) -> ScoredTable:
-    """Each row is a word, and a file's rows that share `group` are one text. A cell of several words sums them."""
-    tables = _tables(inputs, [column] if group is None else [column, group], encoding, exclude)
+    """Each row is a word, and a file's rows that share `group` are one text. A cell of several words sums them.
+
+    The options are `encoding`, `exclude` and those of `Model.surprisal_batch`.
+    """
+    reader, settings = Reader.of(inputs, **options)
+    tables = [read_table(source, [column] if group is None else [column, group]) for source in reader.sources]
     table, texts = _joined(tables), defaultdict(list)
-    keys = (
-        (at, key)
-        for at, one in enumerate(tables)
-        for key in ([""] * len(one.rows) if group is None else one.cells(group))
-    )
+    keys = ((at, key) for at, one in enumerate(tables) for key in _groups(one, group))
     for row, key in enumerate(keys):
         texts[key].append(row)
-    cells, names = table.cells(column), surprisal.column_names(kenlm is not None)[_FIRST_ADDED:]
+    cells, names = table.cells(column), surprisal.column_names(settings.get("kenlm") is not None)[_FIRST_ADDED:]
     lines = (" ".join(cells[row] for row in rows) for rows in texts.values())
     added: list[list[Any]] = [[None] * len(names) for _ in cells]
-    with progress("Reading", "rows", len(cells)) as advance:
-        for rows, read in zip(
-            texts.values(), model.surprisal_batch(lines, kenlm=kenlm, jobs=jobs, **settings), strict=True
-        ):
-            for row, words in zip(rows, _by_cell([cells[row] for row in rows], read[:-1]), strict=True):
-                added[row] = [_sum([getattr(word, name) for word in words]) for name in names]
-            advance(len(rows))
+    counted = tracked(texts.values(), "Reading", "rows", len(cells), len)
+    for rows, read in zip(counted, model.surprisal_batch(lines, **settings), strict=True):
+        for row, words in zip(rows, _by_cell([cells[row] for row in rows], read[:-1]), strict=True):
+            added[row] = [_sum([getattr(word, name) for word in words]) for name in names]
     return ScoredTable(table, list(names), added)
 
 
@@ -99,8 +81,8 @@ def _sum(values: list[Any]) -> Any:
     return any(values) if isinstance(values[0], bool) else sum(values)
 
 
-def _tables(inputs: Inputs, columns: list[Column], encoding: str, exclude: Iterable[str] | None) -> list[Table]:
-    return [read_table(source, columns) for source in find_sources(inputs, exclude, encoding)]
+def _groups(table: Table, group: Column | None) -> list[str]:
+    return [""] * len(table.rows) if group is None else table.cells(group)
 
 
 def _joined(tables: list[Table]) -> Table:

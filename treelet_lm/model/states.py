@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from treelet_lm.errors import InputError
 from treelet_lm.events.vocabulary import SENTENCE_END
 from treelet_lm.language.tokenise import has_capitals
+from treelet_lm.model.batches import interpolated, word_logs
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.records import LOG10_OF_E
 from treelet_lm.model.sentences import Sentence, Tokens, text_of, tokens_of
 from treelet_lm.model.settings import Settings
-from treelet_lm.model.sums import interpolated, word_logs
 from treelet_lm.model.surprisal import END
 from treelet_lm.model.typed_words import origins
 from treelet_lm.parsing.parser import MAX_WORDS

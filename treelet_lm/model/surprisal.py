@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from treelet_lm.errors import SettingError
-from treelet_lm.model.batches import LINES_A_TASK, in_batches
+from treelet_lm.model.batches import LINES_A_TASK, in_batches, word_logs
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.sentences import Sentence, Tokens
-from treelet_lm.model.sums import word_logs
 from treelet_lm.model.typed_words import SUPPLIED, origins
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.support.arrays import Array, starts_of
@@ -53,21 +52,22 @@ def column_names(with_kenlm: bool) -> tuple[str, ...]:
 class Surprisals:
     """Gives the rows of lines, and reports the sentences that are too long."""
 
-    def __init__(self, model: "Model", unit: str, kenlm: PathLike | None, settings: dict[str, Any]) -> None:
+    def __init__(self, model: "Model", unit: str = "word", kenlm: PathLike | None = None, **settings: Any) -> None:
         if unit not in UNITS:
             raise SettingError(f"--unit is word or token, not {unit!r}")
         is_mixed = settings.get("interpolate") is not None
         self.settings = model.settings.word_by_word(**settings, kenlm=kenlm if is_mixed else None)
         model.prepare(self.settings)
         self._ngrams = None if kenlm is None else model.ngrams(kenlm)
-        self._model, self._unit, self._too_long = model, unit, 0
+        self._model, self._unit, self._lines, self._too_long = model, unit, 0, 0
 
-    def of(self, lines: Iterable[Sentence], jobs: int | None, first: int = 1) -> Iterator[list[Surprisal]]:
-        """For each line, its rows. A blank line has none."""
-        batches = in_batches(self._model, self._of_batch, lines, self.settings, LINES_A_TASK, jobs, first)
+    def of(self, lines: Iterable[Sentence], jobs: int | None) -> Iterator[list[Surprisal]]:
+        """For each line, its rows. A blank line has none. Lines are numbered on from those of earlier calls."""
+        batches = in_batches(self._model, self._of_batch, lines, self.settings, LINES_A_TASK, jobs, self._lines + 1)
         for rows in self._model.case_check.watch(chain.from_iterable(batches), _text_of):
             if any(row.surprisal is None for row in rows):
                 self._report(rows[0].sentence_id)
+            self._lines += 1
             yield rows
 
     def _report(self, line: int) -> None:
@@ -75,13 +75,8 @@ class Surprisals:
         if self._too_long <= _MOST_REPORTED:
             remedy = "split it" if self.settings.splits else "if the text holds several, give --split sentences"
             more = " No more of these are reported." if self._too_long == _MOST_REPORTED else ""
-            log.warning(
-                "Text %d has a sentence of over %d words, whose rows have no values; %s.%s",
-                line,
-                MAX_WORDS,
-                remedy,
-                more,
-            )
+            cause = f"has a sentence of over {MAX_WORDS} words, whose rows have no values"
+            log.warning("Text %d %s; %s.%s", line, cause, remedy, more)
 
     def _of_batch(self, lines: Lines) -> list[list[Surprisal]]:
         by_sentence = iter(self._costs(lines))

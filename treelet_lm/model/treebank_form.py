@@ -55,7 +55,7 @@ class TreebankForm:
     def ranked(
         self, trees: Trees, scores: list[list[float]], typed: list[list[Typed]]
     ) -> list[list[tuple[float, str]]]:
-        """From `Model.parses`. Of several trees that come out alike, only the likeliest stays."""
+        """From `own_parses`. Of several trees that come out alike, only the likeliest stays."""
         leaves = [words for words, logs in zip(typed, scores, strict=True) for _ in logs]
         texts: list[str] = []
         for begin in range(0, len(trees), _TREES_AT_ONCE):

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from treelet_lm.errors import InputError
 from treelet_lm.support.dask_memory import count_only_own_memory
@@ -19,15 +19,6 @@ from treelet_lm.support.reporting import log
 from treelet_lm.version import VERSION
 
 _SECONDS_TO_CONNECT = 15
-
-
-class Workers(Protocol):
-    @property
-    def count(self) -> int:
-        """How many items can be worked on at once."""
-
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Results in order, reading only a little ahead of them."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +68,10 @@ class Cluster:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.client.submit(*call, pure=False)
+
+
+# `count` is how many items can be worked on at once. `map` gives results in order, reading only a little ahead of them.
+Workers = Threads | Cluster
 
 
 @contextmanager

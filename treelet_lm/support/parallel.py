@@ -44,6 +44,18 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield batch
 
 
+def weighed(items: Iterable[Item], least: int, weight: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """As `batched`, but a batch ends with the item that brings its weight up to `least`."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        if (total := total + weight(item)) >= least:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None) -> Iterator[Result]:
     """Like `map`, on `jobs` threads (None: all cores), reading only a little ahead of the results."""
     jobs = jobs or usable_cores()

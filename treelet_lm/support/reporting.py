@@ -3,11 +3,12 @@
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
+Item = TypeVar("Item")
 log = logging.getLogger("treelet_lm")
 
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -54,6 +55,16 @@ def progress(what: str, unit: str, total: int | None = None) -> Iterator[Callabl
         stack.callback(_estimates.set, _estimates.get([]))
         _estimates.set(estimates)
         yield advance
+
+
+def tracked(
+    items: Iterable[Item], what: str, unit: str, total: int | None = None, work: Callable[[Item], int] = lambda _: 1
+) -> Iterator[Item]:
+    """The same items under a `progress`, to which each adds its `work`."""
+    with progress(what, unit, total) as advance:
+        for item in items:
+            yield item
+            advance(work(item))
 
 
 def _new_bar() -> Any:

@@ -7,9 +7,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from treelet_lm.corpus.chunks import is_unparsed
+from treelet_lm.corpus.chunks import Chunk, is_unparsed
+from treelet_lm.corpus.nltk_trees import chunks_of_nltk
 from treelet_lm.corpus.sources import Source, find_sources, is_treebank, read_lines
-from treelet_lm.corpus.treebank import Chunk, chunks_of_nltk
 from treelet_lm.errors import InputError
 from treelet_lm.events.vocabulary import UNKNOWN_WORD
 from treelet_lm.language.normalise import normalise

@@ -6,10 +6,11 @@ from itertools import chain
 
 import numpy as np
 
+from treelet_lm.corpus.chunks import read_chunks
 from treelet_lm.corpus.extent import expect_all_of
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
-from treelet_lm.corpus.treebank import parse_chunks, read_chunks
+from treelet_lm.corpus.treebank import parse_chunks
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.estimation.kneser_ney import Table, discounts_of
 from treelet_lm.estimation.trie import ABSENT, COUNT

@@ -13,10 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treelet_lm.corpus.chunk_trees import ParsedChunk, Skipped, parse_chunk
+from treelet_lm.corpus.chunks import Chunk, read_chunks
 from treelet_lm.corpus.dependencies import are_dependencies
 from treelet_lm.corpus.extent import expect_all_of
+from treelet_lm.corpus.skips import SkipReport
 from treelet_lm.corpus.sources import Source
-from treelet_lm.corpus.treebank import Chunk, ParsedChunk, Skipped, SkipReport, parse_chunk, read_chunks
 from treelet_lm.errors import InputError
 from treelet_lm.language.hyphens import tokenisation_of
 from treelet_lm.support.arrays import starts_of
