@@ -17,7 +17,8 @@ import numpy as np
 import treelet_lm
 from treelet_lm.corpus.treebank import read_trees
 from treelet_lm.errors import InputError
-from treelet_lm.estimation.gate import Components, fit_gate, mixed
+from treelet_lm.estimation.gate import Components, mixed
+from treelet_lm.estimation.gate_fitting import fit_gate
 from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.events.config import CHILDREN, WORDS, Chain, Config, Fitting, load_config, parse_config
 from treelet_lm.events.fields import FIELDS, VIEWS

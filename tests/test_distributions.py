@@ -12,6 +12,7 @@ from toys import forest_of, toy_model
 import treelet_lm
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.estimation import gate as gates
+from treelet_lm.estimation import gate_fitting
 from treelet_lm.estimation.held_out import OwnCounts, leave_out
 from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.events import spelling
@@ -169,24 +170,38 @@ def random_parts(rng, events, components=19):
 
 def test_the_gates_gradient_equals_finite_differences():
     rng = np.random.default_rng(0)
-    parts = random_parts(rng, 1)
+    parts = random_parts(rng, 16)
     # The gradient is that of exp(x), which the gate's weights follow closely near zero.
     gate = gates.Gate(*(rng.normal(0, 0.2, shape).astype(np.float32) for shape in ((7, 32), (33, 32))))
     slope = gates.Gate(*map(np.zeros_like, gate))
-    gates._backward(gate, slope, parts, np.uint64(0), np.zeros((4, 32), np.float32))
+    run = gates.new_run(gate, parts)
+    gates.forward(gate, parts, 0, run)
+    gate_fitting._backward(gate, run, gate_fitting._Slopes.of(slope, run))
     for weights, found in zip(gate, slope, strict=True):
         expected = np.zeros_like(found)
         for index in np.ndindex(weights.shape):
             for sign in (1, -1):
                 weights[index] += sign * 0.02
-                expected[index] -= sign * np.log(gates.mixed(gate, parts)[0][0]) / 0.04
+                expected[index] -= sign * np.log(gates.mixed(gate, parts)[0], dtype=float).sum() / 0.04
                 weights[index] -= sign * 0.02
         assert np.linalg.norm(found - expected) < 0.1 * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("events", [1, 15, 16, 37])
+def test_the_gate_mixes_as_its_formula_says(events):
+    rng = np.random.default_rng(0)
+    parts = random_parts(rng, events)
+    gate = gates.Gate(*(rng.normal(0, 0.2, shape).astype(np.float32) for shape in ((7, 32), (33, 32))))
+    hidden = np.maximum(parts.cues.T @ gate.first[:4] + gate.first[parts.values[0]], 0)
+    weights = ((1 + (hidden @ gate.second[:-1] + gate.second[-1]) / 64) ** 64).T[:19]
+    probabilities, last_weights = gates.mixed(gate, parts)
+    assert probabilities == pytest.approx((weights * parts.shares).sum(0) / (weights * parts.masses).sum(0), rel=1e-4)
+    assert last_weights == pytest.approx(weights[:, -1], rel=1e-4)
 
 
 def test_a_fitted_gate_finds_the_component_that_a_field_points_to():
     rng = np.random.default_rng(0)
     parts = random_parts(rng, 20_000, 3)
     parts.shares[:] = parts.masses * np.where(np.arange(4, 7)[:, None] == parts.values, 0.5, 0.01)
-    gate = gates.fit_gate(parts, 7, 16, 3)
+    gate = gate_fitting.fit_gate(parts, 7, 16, 3)
     assert np.median(parts.shares.sum(axis=0)) < 0.2 and np.median(gates.mixed(gate, parts)[0]) > 0.45

@@ -104,6 +104,31 @@ def test_parts_and_blocks_give_the_same_bytes():
     assert np.array_equal(whole.trie.words, split.trie.words) and np.array_equal(whole.tallies, split.tallies)
 
 
+@pytest.mark.parametrize("values", [3, 16, 17, 40, 3000])
+@pytest.mark.parametrize("largest, copies", [(4000, 1), (4000, 300), (2**21, 1), (2**21, 2**13), (2**31, 1)])
+def test_nodes_of_every_size_and_width_give_back_their_counts(values, largest, copies):
+    """Small numbers are packed, and large ones are not. The first field leads to tails, and the second to outcomes."""
+    rng, layout = np.random.default_rng(0), RowLayout.for_sizes([largest + 1, 2**20], 16)
+    fields, outcomes = 1 + rng.choice(largest, values + 1, replace=False), 1 + rng.choice(2**20 - 1, values, False)
+    events = np.array([[*fields[:-1], *fields[:1].repeat(values - 1)], [*outcomes[:1].repeat(values), *outcomes[1:]]])
+    events, counts = events.astype(np.uint32), rng.integers(1, 3, events.shape[1]) * copies
+    rows = pack(events, np.arange(2), layout)
+    rows[:, -1] += (counts - 1).astype(np.uint64)
+    table = built([[counted(rows, layout)]], layout, 2**20)
+    assert np.array_equal(table.statistics(events, np.arange(2))[1, COUNT], counts)
+    seen = dict(zip(*entries(table.trie, table.root, events[:1, 0].copy()), strict=True))
+    assert seen == dict(zip(outcomes, counts[events[0] == fields[0]], strict=True))
+    unseen = np.array([[fields[-1], 0, fields[0]], [outcomes[0], outcomes[0], 2**20]], np.uint32)
+    found = table.statistics(unseen, np.arange(2))[1]
+    assert not found[COUNT].any() and found[TOTAL].tolist() == [0, 0, sum(seen.values())]
+
+
+def test_equal_tails_are_shared_and_a_key_takes_little_more_than_a_word():
+    events = np.array([np.ones(1000), np.arange(1, 1001), np.full(1000, 7)], np.uint32)
+    table = Table.estimate(events, np.arange(3), [2, 1001, 8])
+    assert len(table.trie.words) < 1400 and (table.statistics(events, np.arange(3))[2, COUNT] == 1).all()
+
+
 def test_ten_billion_tokens_and_twenty_million_outcomes_do_not_overflow():
     sizes = [300, 2**31, 20_000_000]
     layout = RowLayout.for_sizes(sizes)

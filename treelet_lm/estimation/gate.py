@@ -5,6 +5,8 @@ only how often each level's context occurred and a few of the context's fields, 
 is renormalised, so it sums to one whatever the network does:
 
     p(outcome) = sum(weight * share) / sum(weight * mass)
+
+The network runs on LANES events at a time, which is called a run.
 """
 
 from typing import Any, NamedTuple
@@ -13,13 +15,11 @@ import numpy as np
 
 from treelet_lm.estimation.trie import MORE, ONES, TOTAL, TWOS
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, lean
-from treelet_lm.support.lanes import LANES, capped, flushed, load, opaque, store, total, zeros
+from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.lanes import LANES, capped, flushed, load, opaque, store, zeros
 
 CUES_PER_LEVEL = 2
 
-_BATCH = 128
-_LEARNING_RATE = 0.01
 _SQUARINGS = 6  # (1 + x / 64) ** 64 stands in for exp(x): any positive function would do
 F = np.float32
 U = np.uint64
@@ -37,6 +37,16 @@ class Components(NamedTuple):
 class Gate(NamedTuple):
     first: Array  # float32 (cues + field values, hidden)
     second: Array  # float32 (hidden + 1, components rounded up to whole lanes); the last row is the bias
+
+
+class Run(NamedTuple):
+    """The network's inputs and layers for LANES events. All that are not `parts` are float32."""
+
+    parts: Components
+    sums: Array  # (LANES, hidden): of the first layer, by event
+    hidden: Array  # (hidden + 1, LANES): rectified; the last row is ones, for the bias
+    weights: Array  # (components rounded up to whole lanes, LANES): about the exponential of the outputs
+    mixture: Array  # (2, LANES): its numerator and denominator
 
 
 @inline
@@ -62,132 +72,85 @@ def write_cues(found: Array, cues: Array) -> None:
             variety[event] = (ones[event] + twos[event] + more[event]) / max(totals[event], F(1))
 
 
-@inline
-def _forward(gate: Gate, parts: Components, event: Any, hidden: Array, weights: Array) -> tuple[Any, Any]:
-    """Run the network for one event. Returns the mixture's numerator and denominator.
+@kernel
+def new_run(gate: Gate, parts: Components) -> Run:
+    shares, masses = np.empty((len(parts.shares), LANES), F), np.empty((len(parts.shares), LANES), F)
+    cues, values = np.empty((len(parts.cues), LANES), F), np.empty((len(parts.values), LANES), np.uint32)
+    hidden, weights = np.full((len(gate.second), LANES), 1, F), np.empty((gate.second.shape[1], LANES), F)
+    sums = np.empty((LANES, gate.first.shape[1]), F)
+    return Run(Components(shares, masses, cues, values), sums, hidden, weights, np.empty((2, LANES), F))
 
-    It fills `hidden`, float32 (hidden,), with rectified linear units, and `weights`, float32 (components rounded up
-    to whole lanes,), with about the exponential of the outputs.
-    """
-    width, outputs = gate.first.shape[1], gate.second.shape[1]
-    for at in range(0, width, LANES):
-        even = odd = zeros(hidden)
-        for cue in range(0, len(parts.cues), 2):
-            even += load(gate.first, cue * width + at) * parts.cues[U(cue), event]
-            odd += load(gate.first, (cue + 1) * width + at) * parts.cues[U(cue + 1), event]
-        for field in range(len(parts.values)):
-            even += load(gate.first, parts.values[field, event] * width + at)
-        store(hidden, at, flushed(even + odd, 0))
-    for at in range(0, outputs, LANES):
-        even, odd = load(gate.second, width * outputs + at), zeros(hidden)
-        for unit in range(0, width, 2):
-            even += load(gate.second, unit * outputs + at) * hidden[U(unit)]
-            odd += load(gate.second, (unit + 1) * outputs + at) * hidden[U(unit + 1)]
-        power = capped(flushed((even + odd) * 0.5**_SQUARINGS + 0.25, 0) + 0.75, 1.35)
+
+@inline
+def _copy_columns(target: Array, source: Array, first: int) -> None:
+    """LANES columns from `first` on. Where they run out, the last is repeated."""
+    events = source.shape[1]
+    for row in range(len(source)):
+        if first + LANES <= events:
+            store(target, row * LANES, load(source, row * events + first))
+        else:
+            for lane in range(LANES):
+                target[row, lane] = source[row, min(first + lane, events - 1)]
+
+
+@lean
+def add_product(target: Array, left: Array, right: Array) -> None:
+    """`target[: len(left)] += left @ right[: left.shape[1]]`, for rows of whole lanes. Four rows go at a time."""
+    width, last = target.shape[1], len(left) - 1
+    for row in range(0, len(left), 4):
+        a, b, c, d = row, min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        for at in range(0, width, LANES):
+            of_a, of_b = load(target, a * width + at), load(target, b * width + at)
+            of_c, of_d = load(target, c * width + at), load(target, d * width + at)
+            for inner in range(left.shape[1]):
+                lanes = load(right, inner * width + at)
+                of_a, of_b = of_a + lanes * left[U(a), inner], of_b + lanes * left[U(b), inner]
+                of_c, of_d = of_c + lanes * left[U(c), inner], of_d + lanes * left[U(d), inner]
+            store(target, a * width + at, of_a)
+            store(target, b * width + at, of_b)
+            store(target, c * width + at, of_c)
+            store(target, d * width + at, of_d)
+
+
+@lean
+def forward(gate: Gate, parts: Components, first: int, run: Run) -> None:
+    """Fill `run` for the events of `parts` from `first` on."""
+    shares, masses, cues, values = run.parts
+    _copy_columns(shares, parts.shares, first)
+    _copy_columns(masses, parts.masses, first)
+    _copy_columns(cues, parts.cues, first)
+    _copy_columns(values, parts.values, first)
+    width = gate.first.shape[1]
+    for event in range(LANES):
+        for at in range(0, width, LANES):
+            sums = zeros(shares)
+            for field in range(len(values)):
+                sums += load(gate.first, values[field, event] * width + at)
+            store(run.sums, event * width + at, sums)
+    add_product(run.sums, cues.T, gate.first)
+    for unit in range(width):
+        for event in range(LANES):
+            run.hidden[unit, event] = max(run.sums[event, unit], F(0))
+    for at in range(0, len(shares) * LANES, LANES):
+        store(run.weights, at, zeros(shares))
+    add_product(run.weights, gate.second.T[: len(shares)], run.hidden)
+    share = mass = zeros(shares)
+    for at in range(0, len(shares) * LANES, LANES):
+        power = capped(flushed(load(run.weights, at) * 0.5**_SQUARINGS + 0.25, 0) + 0.75, 1.35)
         for _ in range(_SQUARINGS):
             power = power * power
-        store(weights, at, power)
-    share = mass = F(0)
-    for component in range(len(parts.shares)):
-        share += weights[component] * parts.shares[component, event]
-        mass += weights[component] * parts.masses[component, event]
-    return share, mass
+        store(run.weights, at, power)
+        share, mass = share + power * load(shares, at), mass + power * load(masses, at)
+    store(run.mixture, 0, share)
+    store(run.mixture, LANES, mass)
 
 
-@lean
-def _mix(gate: Gate, parts: Components, hidden: Array, weights: Array, probabilities: Array) -> None:
-    """Fill `probabilities`, float32 (events,). `hidden` and `weights` are working space for `_forward`."""
-    for event in range(len(probabilities)):
-        share, mass = _forward(gate, parts, U(event), hidden, weights)
-        probabilities[event] = share / mass
-
-
+@kernel
 def mixed(gate: Gate, parts: Components) -> tuple[Array, Array]:
     """Each event's probability, and the weights of the components for the last event."""
-    weights, probabilities = np.empty(gate.second.shape[1], F), np.empty(parts.shares.shape[1], F)
-    _mix(gate, parts, np.empty(gate.first.shape[1], F), weights, probabilities)
-    return probabilities, weights[: len(parts.shares)]
-
-
-def fit_gate(parts: Components, rows: int, hidden: int, epochs: int) -> Gate:
-    """Maximise the likelihood of held-out events by Adam, from weights that change nothing."""
-    rng = np.random.default_rng(0)
-    outputs = -(-len(parts.shares) // LANES) * LANES
-    parameters, gradient, mean, variance = np.zeros((4, rows * hidden + (hidden + 1) * outputs), F)
-    gate, slope = (
-        Gate(flat[: rows * hidden].reshape(rows, hidden), flat[rows * hidden :].reshape(hidden + 1, outputs))
-        for flat in (parameters, gradient)
-    )
-    gate.first[: len(parts.cues)] = rng.normal(0, 1 / np.sqrt(len(parts.cues) + 1), (len(parts.cues), hidden))
-    gate.first[len(parts.cues) :] = 0.1
-    # Events are taken in runs of one cache line, since shuffling them singly costs more than the arithmetic.
-    runs = np.concatenate([rng.permutation(parts.shares.shape[1] // LANES) for _ in range(epochs)]) * LANES
-    scratch = np.zeros((4, max(hidden, outputs)), F)
-    _descend(gate, slope, parts, runs, scratch, parameters, gradient, mean, variance)
-    gate.first.flags.writeable = gate.second.flags.writeable = False
-    return gate
-
-
-@inline
-def _add_row(matrix: Array, row: int, vector: Array, scale: Any) -> None:
-    """`matrix[row] += scale * vector`, for a width of whole lanes."""
-    for at in range(0, matrix.shape[1], LANES):
-        place = row * matrix.shape[1] + at
-        store(matrix, place, load(matrix, place) + load(vector, at) * scale)
-
-
-@inline
-def _backward(gate: Gate, slope: Gate, parts: Components, event: Any, scratch: Array) -> None:
-    """Add the gradient of an event's negative log probability to `slope`.
-
-    `scratch` is float32 (4, the wider layer): the two layers' values, and the gradients at them.
-    """
-    hidden, weights, at_hidden, at_output = scratch[0], scratch[1], scratch[2], scratch[3]
-    share, mass = _forward(gate, parts, event, hidden, weights)
-    per_share, per_mass = F(1) / max(share, F(1e-30)), F(1) / mass
-    for component in range(len(parts.shares)):
-        at_output[component] = weights[component] * (
-            parts.masses[component, event] * per_mass - parts.shares[component, event] * per_share
-        )
-    width, outputs = gate.first.shape[1], gate.second.shape[1]
-    _add_row(slope.second, width, at_output, F(1))
-    for unit in range(width):
-        products = zeros(hidden)
-        for at in range(0, outputs, LANES):
-            products += load(gate.second, unit * outputs + at) * load(at_output, at)
-        at_hidden[unit] = total(products) * F(hidden[unit] > 0)
-        _add_row(slope.second, unit, at_output, hidden[unit])
-    for cue in range(len(parts.cues)):
-        _add_row(slope.first, cue, at_hidden, parts.cues[cue, event])
-    for field in range(len(parts.values)):
-        _add_row(slope.first, parts.values[field, event], at_hidden, F(1))
-
-
-@lean
-def _descend(
-    gate: Gate,
-    slope: Gate,
-    parts: Components,
-    runs: Array,
-    scratch: Array,
-    parameters: Array,
-    gradient: Array,
-    mean: Array,
-    variance: Array,
-) -> None:
-    """Adam (Kingma and Ba 2015), with a learning rate that rises and then falls linearly to zero.
-
-    `runs` holds the first event of each run of LANES events, in the order to take them. `gate` is a view of the flat
-    `parameters`, and `slope` of `gradient`. `mean` and `variance` are its running moments, of the same shape.
-    """
-    for done, first in enumerate(runs):
-        for event in range(first, first + LANES):
-            _backward(gate, slope, parts, U(event), scratch)
-        if (done + 1) % (_BATCH // LANES) == 0:
-            rate = F(_LEARNING_RATE * min(1 - done / len(runs), done / 400))
-            for index in range(len(parameters)):
-                # The small constants keep the averages from decaying into denormal numbers.
-                mean[index] = F(0.9) * mean[index] + F(0.1) * gradient[index] + F(1e-20)
-                variance[index] = F(0.99) * variance[index] + F(0.01) * gradient[index] ** 2 + F(1e-20)
-                parameters[index] -= rate * mean[index] / (np.sqrt(variance[index]) + F(0.05))
-                gradient[index] = 0
+    run, probabilities = new_run(gate, parts), np.empty(parts.shares.shape[1], F)
+    for first in range(0, len(probabilities), LANES):
+        forward(gate, parts, first, run)
+        for lane in range(min(LANES, len(probabilities) - first)):
+            probabilities[first + lane] = run.mixture[0, lane] / run.mixture[1, lane]
+    return probabilities, run.weights[: len(parts.shares), LANES - 1]

@@ -2,6 +2,8 @@
 
 A row is a context's fields and then an outcome, packed from the top bit down into as many 64-bit words as
 they need. The lowest bits of its last word hold its count. Equal rows stay apart if their sum would not fit.
+
+Loops over rows are inlined once for each usual width, since they are twice as fast when it is a constant.
 """
 
 from collections.abc import Iterator
@@ -11,10 +13,9 @@ import numpy as np
 
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.compiled import inline, kernel, lean
-from treelet_lm.support.lanes import prefetch
+from treelet_lm.support.lanes import opaque, prefetch
 
-_LEAST_COUNT_BITS = 12
-_FEW = 20  # ties among this few rows are sorted by insertion
+_DIGIT_BITS = 14  # at most, in the radix sort
 _CACHE_BITS = 16
 U = np.uint64
 
@@ -25,10 +26,10 @@ class RowLayout(NamedTuple):
     count_mask: int
 
     @staticmethod
-    def for_sizes(sizes: list[int]) -> "RowLayout":
-        """For fields, the outcome last, whose values lie below these sizes."""
+    def for_sizes(sizes: list[int], count_bits: int = 12) -> "RowLayout":
+        """For fields, the outcome last, whose values lie below these sizes. A count gets `count_bits` or more."""
         bounds = starts_of([max(1, (size - 1).bit_length()) for size in sizes])
-        words = -(-(int(bounds[-1]) + _LEAST_COUNT_BITS) // 64)
+        words = -(-(int(bounds[-1]) + count_bits) // 64)
         return RowLayout(bounds, words, (1 << min(62, 64 * words - int(bounds[-1]))) - 1)
 
 
@@ -49,8 +50,7 @@ def pack(events: Array, columns: Array, layout: RowLayout) -> Array:
 
 @kernel
 def _pack(events: Array, columns: Array, layout: RowLayout) -> Array:
-    """uint64 (events, layout.words). Each word of the rows is put together for many events at once, which vectorises.
-    """
+    """uint64 (events, layout.words). Each word is put together for many events at once, which vectorises."""
     count = events.shape[1]
     rows, word = np.empty((count, layout.words), np.uint64), np.empty(1024, np.uint64)
     for first in range(0, count, len(word)):
@@ -87,30 +87,16 @@ def unpack(rows: Array, layout: RowLayout) -> tuple[Array, Array]:
 
 
 def counted(rows: Array, layout: RowLayout) -> Array:
-    """Sort the rows and add up equal ones. `rows` is overwritten.
-
-    NumPy sorts single words far faster than anything else, so each round sorts the next bits of the rows
-    that still tie, with the row's number below them.
-    """
+    """Sort the rows and add up equal ones. `rows` is overwritten."""
     if layout.words == 1:
-        rows.reshape(-1).sort()
-        return rows[: _add_up(rows, layout.count_mask)]
-    ties = np.array([[0, len(rows)]] if len(rows) > 1 else [], np.int64).reshape(-1, 2)
-    done, key_bits = 0, int(layout.bounds[-1])
-    spare = np.empty_like(rows)
-    while len(ties) and done < key_bits:
-        size = int((ties[:, 1] - ties[:, 0]).sum())
-        index_bits = size.bit_length()
-        width = min(key_bits - done, 64 - index_bits - (len(ties) - 1).bit_length())
-        keys = np.empty(size, np.uint64)
-        _fill_keys(rows, ties, done, width, index_bits, keys, spare if done else spare[:0])
-        keys.sort()
-        if not done:
-            rows, spare = spare, rows
-        done += width
-        next_ties = np.empty((size // _FEW + 1, 2), np.int64)
-        ties = next_ties[: _place(rows, spare, ties, keys, index_bits, done < key_bits, next_ties)]
-    return rows[: _add_up(rows, layout.count_mask)]
+        rows.reshape(-1).sort()  # by vector instructions, which beat the radix sort
+    else:
+        bits, widest = int(layout.bounds[-1]), min(_DIGIT_BITS, len(rows).bit_length() + 1)
+        digits = np.linspace(bits, 0, 1 - (-bits // widest)).round().astype(np.int64)
+        both = rows, np.empty_like(rows)
+        _radix_sort(both[0].reshape(-1), both[1].reshape(-1), layout.words, digits, np.empty(1 << widest, np.uint32))
+        rows = both[(len(digits) - 1) % 2]
+    return rows[: _add_up(rows.reshape(-1), layout.words, layout.count_mask)]
 
 
 class RowCounter:
@@ -147,7 +133,9 @@ def _through_cache(rows: Array, cache: Array, count_mask: int, evicted: Array) -
     All three are uint64 (rows, words), and a row of zeros is a free slot.
     """
     flat, slots = (rows.reshape(-1), cache.reshape(-1), evicted.reshape(-1)), np.empty(len(rows), np.uint32)
-    if rows.shape[1] == 2:  # the usual width is twice as fast as a constant
+    if rows.shape[1] == 1:
+        return _exchange(flat[0], flat[1], flat[2], slots, U(count_mask), U(1))
+    if rows.shape[1] == 2:
         return _exchange(flat[0], flat[1], flat[2], slots, U(count_mask), U(2))
     return _exchange(flat[0], flat[1], flat[2], slots, U(count_mask), U(rows.shape[1]))
 
@@ -177,93 +165,78 @@ def _exchange(rows: Array, cache: Array, evicted: Array, slots: Array, mask: Any
         same = U(0) - U(differ == 0)
         cache[slot + last], rows[at + last] = ours + (theirs & mask & same), theirs & ~same
     for row in range(len(slots)):
-        for word in range(width):
-            evicted[size * width + U(word)] = rows[U(row) * width + U(word)]
+        copy_row(evicted, size * width, rows, U(row) * width, width)
         size += U(rows[U(row) * width + last] != 0)
     return np.int64(size)
 
 
 @inline
-def copy_row(target: Array, to: int, source: Array, row: int) -> None:
-    """`target[to] = source[row]`."""
-    # The usual widths are spelled out: a loop this short costs more than the copy.
-    target[U(to), 0] = source[U(row), 0]
-    if source.shape[1] > 1:
-        target[U(to), 1] = source[U(row), 1]
-        word = 2
-        while word < source.shape[1]:
-            target[U(to), U(word)] = source[U(row), U(word)]
-            word += 1
+def copy_row(target: Array, to: Any, source: Array, at: Any, width: Any) -> None:
+    """Copy a row of `width` words between flat arrays, from `source[at]` to `target[to]`."""
+    for word in range(width):
+        target[U(to) + U(word)] = source[U(at) + U(word)]
 
 
 @lean
-def _fill_keys(rows: Array, ties: Array, done: int, width: int, index_bits: int, keys: Array, copies: Array) -> None:
-    """For each row that still ties, a sort key: its group's number, its next `width` bits from bit `done`, and its
-    index.
+def _radix_sort(rows: Array, spare: Array, width: int, digits: Array, places: Array) -> None:
+    """Sort flat rows of `width` words, from the last digit to the first. Each pass moves them to the other array.
 
-    `ties` is int64 (groups, 2): where each group begins and ends. The rows also go to `copies`, unless that is empty.
+    `digits` are the bits where the digits end, falling, and lastly 0. `places` is uint32 (values of a digit,).
     """
-    index = 0
-    for tie in range(len(ties)):
-        for row in range(ties[tie, 0], ties[tie, 1]):
-            keys[U(index)] = ((U(tie) << U(width) | bits_of(rows, row, done, width)) << U(index_bits)) | U(index)
-            if len(copies):
-                copy_row(copies, index, rows, row)
-            index += 1
+    for step in range(len(digits) - 1):
+        if width == 2:
+            _deal(rows, spare, U(2), digits[step + 1], digits[step], places)
+        else:
+            _deal(rows, spare, U(width), digits[step + 1], digits[step], places)
+        rows, spare = spare, rows
 
 
 @inline
-def is_before(rows: Array, row: int, others: Array, other: int) -> bool:
-    """Whether `rows[row]` sorts before `others[other]`, with the count as the last field."""
-    word = U(0)
-    while word + U(1) < rows.shape[1] and rows[U(row), word] == others[U(other), word]:
-        word += U(1)
-    return rows[U(row), word] < others[U(other), word]
+def _digit(rows: Array, at: Any, begin: int, end: int) -> Any:
+    """Bits `begin` to `end` of the row at `rows[at]`, which may lie in two of its words."""
+    digit, shift = rows[at + U(end - 1 >> 6)], U(-end & 63)
+    digit = digit >> shift if begin >> 6 == end - 1 >> 6 else digit >> shift | rows[at + U(begin >> 6)] << U(64) - shift
+    return digit & (U(1) << U(end - begin)) - U(1)
+
+
+@inline
+def _deal(rows: Array, target: Array, width: Any, begin: int, end: int, places: Array) -> None:
+    """Copy the rows in the order of one digit, and otherwise as they lie."""
+    count, start = U(len(rows)) // width, 0
+    for value in range(1 << end - begin):
+        places[value] = 0
+    for row in range(count):
+        places[_digit(rows, U(row) * width, begin, end)] += np.uint32(1)
+    for value in range(1 << end - begin):
+        places[value], start = start, start + places[value]
+    for row in range(count):
+        digit = _digit(rows, U(row) * width, begin, end)
+        to = U(places[digit])
+        places[digit] = to + U(1)
+        copy_row(target, to * width, rows, U(row) * width, width)
+        prefetch(target, to * width + U(8))  # the next cache line; this saves a third of the time
 
 
 @lean
-def _place(
-    rows: Array, copies: Array, ties: Array, keys: Array, index_bits: int, bits_remain: bool, next_ties: Array
-) -> int:
-    """Put the copies back in `rows` in the order of the sorted keys. The arrays are those of `_fill_keys`.
-
-    Small groups that still tie are sorted by insertion. Large ones are listed in `next_ties`, and their number is
-    returned.
-    """
-    mask, shift = (U(1) << U(index_bits)) - U(1), U(index_bits)
-    index = found = 0
-    for tie in range(len(ties)):
-        begin = ties[tie, 0]
-        for row in range(ties[tie, 0], ties[tie, 1]):
-            prefetch(copies, (keys[U(min(index + 24, len(keys) - 1))] & mask) * U(rows.shape[1]))
-            source, to = np.int64(keys[U(index)] & mask), row
-            if bits_remain and row - begin <= _FEW:
-                while to > begin and is_before(copies, source, rows, to - 1):
-                    copy_row(rows, to, rows, to - 1)
-                    to -= 1
-            copy_row(rows, to, copies, source)
-            index += 1
-            if index == len(keys) or keys[U(index)] >> shift != keys[U(index - 1)] >> shift:
-                if row - begin > _FEW:
-                    next_ties[found, 0], next_ties[found, 1] = begin, row + 1
-                    found += 1
-                begin = row + 1
-    return found
+def _add_up(rows: Array, width: int, count_mask: int) -> int:
+    """Merge equal neighbours among sorted flat rows of `width` words, in place. Returns how many rows are left."""
+    if width == 1:
+        return _added_up(rows, U(1), U(count_mask))
+    return _added_up(rows, U(2), U(count_mask)) if width == 2 else _added_up(rows, U(width), U(count_mask))
 
 
-@lean
-def _add_up(rows: Array, count_mask: int) -> int:
-    """Merge equal neighbours among sorted rows, in place, and return how many rows are left."""
-    mask, last = U(count_mask), U(rows.shape[1] - 1)
-    kept = 0
-    for row in range(1, len(rows)):
-        ours, theirs = rows[U(row), last], rows[U(kept), last]
+@inline
+def _added_up(rows: Array, width: Any, mask: Any) -> Any:
+    last, kept = width - U(1), U(0)
+    theirs = rows[last] if len(rows) else U(0)
+    for row in range(1, len(rows) // np.int64(width)):
+        at = U(row) * width
+        ours = rows[at + last]
         differ = ((ours ^ theirs) | ((ours & mask) + (theirs & mask))) & ~mask
-        word = U(0)
-        while word < last:
-            differ |= rows[U(row), word] ^ rows[U(kept), word]
-            word += U(1)
-        kept += differ != 0
-        copy_row(rows, kept, rows, row)
-        rows[U(kept), last] = ours if differ else theirs + (ours & mask)
-    return min(kept + 1, len(rows))
+        for word in range(last):
+            differ |= rows[at + U(word)] ^ rows[at - width + U(word)]
+        same = U(opaque(-np.int64(differ == 0)))
+        kept += width & ~same
+        copy_row(rows, kept, rows, at, last)
+        rows[kept + last] = theirs = ours + (theirs & mask & same)
+    return min(np.int64(kept // width) + 1, len(rows))

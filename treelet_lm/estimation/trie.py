@@ -5,9 +5,15 @@ context by one field and lie before it, so a child is found by its distance back
 first word give its kind:
 
 TAIL   a context that leads to one event. One word, outcome << 8 | count << 2, then the event's remaining fields.
-SMALL  pruned << 12 | children << 7 | entries << 2; a word an entry, outcome << 8 | count; then (field, distance).
-LARGE  words per child << 2; entry slots; child slots; total, ones, twos, more and pruned as floats; a hash table of
-       (outcome, float count); and one of (field, distance, and the distance's high word if need be).
+       Several parents may share one.
+SMALL  pruned << 12 | packed << 11 | children << 7 | entries << 2; a word an entry, outcome << 8 | count; then the
+       children. If packed, each is field << 12 | distance, and else the pair (field, distance).
+LARGE  child shift << 16 | entry shift << 8 | words per child << 2; entry slots; child slots; total, ones, twos, more
+       and pruned as floats; a hash table of outcomes with their counts; and one of fields with their distances.
+
+A hash table with a shift is packed: a slot is one word, key << shift | number, and every key lies within LANES slots
+of its `packed_home`. Numbers too large for that take a wide table, which is probed linearly from `home`. Its slots are
+(outcome, float count), or (field, distance, and the distance's high word if need be).
 
 The value ABSENT ends a context early, and marks a free slot. No outcome is ABSENT. PADDING free words follow
 the root, since nodes are searched a vector at a time: branches that cannot be predicted cost more than that.
@@ -25,6 +31,7 @@ from treelet_lm.support.lanes import LANES, count_bits, equal, load, lowest_bit,
 ABSENT = 0
 TAIL, SMALL, LARGE = 1, 2, 3
 LARGE_HEADER = 8
+SMALL_SHIFT = 12  # of a SMALL node's packed children
 PADDING = 2 * LANES
 
 # What `walk` reports of each level: the event's count; the context's total, its numbers of outcomes seen
@@ -52,6 +59,12 @@ class Trie(NamedTuple):
 def home(value: int, slots: int) -> Any:
     """The slot where the search for a value starts, in a hash table of this many slots."""
     return np.int64((((U(value) * U(0x9E3779B1)) & U(0xFFFFFFFF)) * U(slots)) >> U(32))
+
+
+@inline
+def packed_home(value: int, slots: int) -> Any:
+    """As `home`, for a packed table: the first of LANES slots that one vector can read."""
+    return home(value, max(slots - (LANES - 1), 1))
 
 
 @inline
@@ -94,10 +107,34 @@ def _find(trie: Trie, table: int, slots: int, stride: int, value: int) -> tuple[
 
 
 @inline
+def _find_packed(trie: Trie, table: int, slots: int, shift: int, value: int) -> Any:
+    """The number that a packed table holds for `value`, or 0."""
+    at = _inside(trie, table + packed_home(value, slots))
+    matches = equal(load(trie.words, at) >> shift, value) & (1 << min(slots, LANES)) - 1
+    return _word(trie, at + (lowest_bit(matches) & LANES - 1)) & ((matches != 0) << shift) - (matches != 0)
+
+
+@inline
+def _entry_table(trie: Trie, node: int) -> tuple[int, int, int]:
+    """Of a LARGE node: the table's first word, its number of slots, and its shift."""
+    return node + LARGE_HEADER, _word(trie, node + 1), _word(trie, node) >> 8 & 31
+
+
+@inline
+def _child_table(trie: Trie, node: int) -> tuple[int, int, int]:
+    """As `_entry_table`."""
+    table, slots, shift = _entry_table(trie, node)
+    return table + (slots << (shift == 0)), _word(trie, node + 2), _word(trie, node) >> 16 & 31
+
+
+@inline
 def _large_child(trie: Trie, node: int, value: int) -> tuple[int, bool]:
     """The node for this context extended by `value`, and whether there is one."""
-    table, slots = node + LARGE_HEADER + 2 * _word(trie, node + 1), _word(trie, node + 2)
-    if _word(trie, node) >> 2 == 2:
+    table, slots, shift = _child_table(trie, node)
+    if shift:
+        distance = _find_packed(trie, table, slots, shift, value)
+        return _inside(trie, node - distance), distance != 0
+    if _word(trie, node) >> 2 & 3 == 2:
         at, exists = _find(trie, table, slots, 2, value)
         return _inside(trie, node - _word(trie, at + 1)), exists
     at, exists = _find(trie, table, slots, 3, value)
@@ -108,9 +145,13 @@ def _large_child(trie: Trie, node: int, value: int) -> tuple[int, bool]:
 def _small_child(trie: Trie, node: int, value: int) -> tuple[int, bool]:
     """As `_large_child`, for a SMALL node."""
     header = _word(trie, node)
-    at = _inside(trie, node + 1 + (header >> 2 & 31))
+    table, children = node + 1 + (header >> 2 & 31), header >> 7 & 15
+    if header >> 11 & 1:
+        distance = _find_packed(trie, table, children, SMALL_SHIFT, value)
+        return _inside(trie, node - distance), distance != 0
+    at = _inside(trie, table)
     matches = equal(load(trie.words, at), value) | equal(load(trie.words, at + LANES), value) << LANES
-    matches &= (_KEYS_OF_PAIRS << LANES | _KEYS_OF_PAIRS) & (1 << 2 * (header >> 7 & 31)) - 1
+    matches &= (_KEYS_OF_PAIRS << LANES | _KEYS_OF_PAIRS) & (1 << 2 * children) - 1
     return _inside(trie, node - _word(trie, at + 1 + (lowest_bit(matches) & 31))), matches != 0
 
 
@@ -123,8 +164,12 @@ def _report(found: Array, event: Any, count: Any, seen: Any, tally: Any, pruned:
 
 @inline
 def _report_large(trie: Trie, node: int, outcome: int, found: Array, event: Any) -> None:
-    at, exists = _find(trie, node + LARGE_HEADER, _word(trie, node + 1), 2, outcome)
-    count = np.uint32(_word(trie, at + 1) * exists).view(np.float32)
+    table, slots, shift = _entry_table(trie, node)
+    if shift:
+        count = np.float32(_find_packed(trie, table, slots, shift, outcome))
+    else:
+        at, exists = _find(trie, table, slots, 2, outcome)
+        count = np.uint32(_word(trie, at + 1) * exists).view(np.float32)
     tally = _float(trie, node + 4), _float(trie, node + 5), _float(trie, node + 6)
     _report(found, event, count, _float(trie, node + 3), tally, _float(trie, node + 7))
 
@@ -144,6 +189,12 @@ def _report_small(trie: Trie, node: int, outcome: int, found: Array, event: Any)
 def _fetch(trie: Trie, at: int) -> None:
     prefetch(trie.words, at)
     prefetch(trie.words, at + LANES)
+
+
+@inline
+def _fetch_slot(trie: Trie, table: int, slots: int, shift: int, value: int) -> None:
+    """Start fetching the words where a LARGE node's table will be searched for `value`."""
+    _fetch(trie, table + (packed_home(value, slots) if shift else 2 * home(value, slots)))
 
 
 @inline
@@ -209,10 +260,9 @@ def _walk(trie: Trie, root: int, events: Array, columns: Array, shortest: int, f
             tails, smalls, larges = _sort_by_kind(trie, lists, walkers, tails)
             for walker in lists[LARGE, :larges]:
                 node, event = _unpacked(walker, first)
-                table, slots = node + LARGE_HEADER, _word(trie, node + 1)
-                _fetch(trie, table + 2 * home(outcomes[event], slots))
+                _fetch_slot(trie, *_entry_table(trie, node), outcomes[event])
                 if level < depth:
-                    _fetch(trie, table + 2 * (slots + home(values[event], _word(trie, node + 2))))
+                    _fetch_slot(trie, *_child_table(trie, node), values[event])
             walkers = 0
             for walker in lists[SMALL, : smalls if level < depth else 0]:
                 node, event = _unpacked(walker, first)
@@ -249,19 +299,14 @@ def entries(trie: Trie, root: int, context: Array) -> tuple[Array, Array]:
         is_small, value = _word(trie, node) & 3 == SMALL, context[level]
         node, level = (_small_child(trie, node, value) if is_small else _large_child(trie, node, value))[0], level + 1
     header = _word(trie, node)
-    slots = 1 if header & 3 == TAIL else header >> 2 & 31 if header & 3 == SMALL else _word(trie, node + 1)
-    outcomes, counts = (
-        np.empty(min(slots, len(trie.words)), np.int64),
-        np.empty(min(slots, len(trie.words)), np.float32),
-    )
-    size = 0
-    for slot in range(len(outcomes)):
-        if header & 3 == TAIL:
-            outcomes[size], counts[size] = header >> 8, header >> 2 & 63
-        elif header & 3 == SMALL:
-            outcomes[size], counts[size] = (_word(trie, node + 1 + slot) >> 8, _word(trie, node + 1 + slot) & 255)
-        else:
-            at = _inside(trie, node + LARGE_HEADER + 2 * slot)
-            outcomes[size], counts[size] = _word(trie, at), _float(trie, at + 1)
+    if header & 3 == TAIL:
+        return np.full(1, header >> 8), np.full(1, header >> 2 & 63, np.float32)
+    table, slots, shift = (node + 1, header >> 2 & 31, 8) if header & 3 == SMALL else _entry_table(trie, node)
+    slots, size = min(slots, len(trie.words)), 0
+    outcomes, counts = np.empty(slots, np.int64), np.empty(slots, np.float32)
+    for slot in range(slots):
+        at = _inside(trie, table + (slot if shift else 2 * slot))
+        outcomes[size] = _word(trie, at) >> shift
+        counts[size] = _word(trie, at) & (1 << shift) - 1 if shift else _float(trie, at + 1)
         size += outcomes[size] != ABSENT
     return outcomes[:size], counts[:size]

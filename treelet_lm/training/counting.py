@@ -1,6 +1,7 @@
 """Turns groups of shards into sorted runs of rows, for each chain."""
 
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +28,8 @@ from treelet_lm.training.workspace import finished, key_of, working_file
 _RULES_AT_ONCE, _RULES_A_TASK = 10_000, 2_000_000
 _SHORT_RUN, _LONG_RUN, _FEW_RUNS = 500_000, 4_000_000, 100  # short runs sort faster, and long ones are fewer
 _WORKING_MEMORY = 55 * MEGABYTE  # a shard, and the events of some of its trees
-_LEAST_MODEL_A_ROW_BYTE = 0.25
+_LEAST_COUNT_BITS = 5  # a row that fits in a word less is worth repeating for each 31 of its count
+_LEAST_MODEL_A_ROW_BYTE = 0.2
 
 
 class CountedChain(NamedTuple):
@@ -49,7 +51,7 @@ def counted_chains(contexts: Contexts, rules: Lexicon | None) -> list[CountedCha
             kind,
             name,
             contexts.columns(kind, fields),
-            RowLayout.for_sizes([*map(contexts.size, fields), outcomes[kind]]),
+            RowLayout.for_sizes([*map(contexts.size, fields), outcomes[kind]], _LEAST_COUNT_BITS),
             outcomes[kind],
         )
         for kind, chains in contexts.config.chains.items()
@@ -77,43 +79,44 @@ Task = list[Shard] | range  # a range of rules, whose children are counted once 
 
 
 def count_chains(job: Job, corpus: Corpus, contexts: Contexts, rules: Lexicon | None) -> list[list[Run]]:
-    """Each chain's runs. They stay in memory if the whole corpus's surely fit."""
+    """Each chain's runs. A task's stay in memory if they fit in its share of what is spare."""
     chains, words = counted_chains(contexts, rules), corpus.stored_words
     workers, share = job.budget.spread()
     row_bytes = [8 * chain.layout.words for chain in chains]
-    # Sorting takes a copy of one chain's rows, and their keys.
-    per_row = sum(row_bytes) + max(row_bytes) + 8
+    # Sorting takes a copy of one chain's rows.
+    per_row = sum(row_bytes) + max(row_bytes)
     capacity = min(max(words // _FEW_RUNS, _SHORT_RUN), _LONG_RUN, (share - _WORKING_MEMORY) // per_row)
     working = workers.count * (_WORKING_MEMORY + capacity * per_row)
-    fits = isinstance(workers, Threads) and 2 * (working + 3 * words * sum(row_bytes)) < job.budget.spare
+    room = max(job.budget.spare // 2 - working, 0) if isinstance(workers, Threads) else 0
 
     tasks: list[Task] = [*corpus.groups(workers.count, 2 * capacity)]
     rule_count = rules.strings.size if rules else 0
     step = min(_RULES_A_TASK, -(-rule_count // workers.count) or 1)
     tasks += [range(first, min(first + step, rule_count)) for first in range(0, rule_count, step)]
     names = _names(tasks, contexts, rules)
-    counter = _Counter(contexts, rules, chains, capacity, None if fits else job.work.folder("counts", names))
+    counter = _Counter(contexts, rules, chains, capacity, job.work.folder("counts", names), room / words)
 
     runs: list[list[Run]] = [[] for _ in chains]
-    done = size = 0
+    done = size = held = 0
     with progress("Counting contexts", "words", words) as advance:
         for task, found in zip(tasks, workers.map(counter, zip(tasks, names, strict=True)), strict=True):
             for chain, run in found:
                 runs[chain].append(run)
                 size += run.rows.size * row_bytes[chain]
+                held += run.starts.nbytes + getattr(run.rows.store, "nbytes", 0)
             if isinstance(task, list):
                 done += Corpus(task).stored_words
                 advance(Corpus(task).stored_words)
                 expected = size * words / done
                 model = 0 if job.recipe.prune else expected * _LEAST_MODEL_A_ROW_BYTE
-                job.work.check_disk(0 if fits else (expected - size) / (1 + job.recipe.dedup), model)
-    job.budget.tables += size if fits else sum(run.starts.nbytes for its in runs for run in its)
+                job.work.check_disk(0 if expected < room else (expected - size) / (1 + job.recipe.dedup), model)
+    job.budget.tables += held
     return runs
 
 
 def _names(tasks: list[Task], contexts: Contexts, rules: Lexicon | None) -> list[str]:
     ids = contexts.alphabet.symbols, contexts.vocabulary.lexicon.strings.data, rules and rules.strings.data
-    model = key_of(contexts.config.settings, contexts.views, *ids)
+    model = key_of(_LEAST_COUNT_BITS, contexts.config.settings, contexts.views, *ids)
     return [
         key_of(model, task if isinstance(task, range) else [(shard.path.name, shard.kept) for shard in task])
         for task in tasks
@@ -126,39 +129,42 @@ class _Counter:
     rules: Lexicon | None
     chains: list[CountedChain]
     capacity: int  # rows of one run
-    folder: Path | None  # None keeps the runs in memory
+    folder: Path
+    room: float  # bytes of runs that may stay in memory, for each word
 
     def __call__(self, named: tuple[Task, str]) -> list[tuple[int, Run]]:
         """Each run, with the index of its chain."""
         task, name = named
-        if self.folder is None:
-            held: list[tuple[int, Array]] = []
-            self._count(task, lambda chain, rows: held.append((chain, rows.copy())))
-            return [
-                (chain, Run(Rows(rows, 0, len(rows)), bucket_starts(rows, self.chains[chain].layout)))
-                for chain, rows in held
-            ]
-        file = finished(self.folder / name) or self._written(task, self.folder / name)
+        if not (file := finished(self.folder / name)):
+            made, held = self._count(task), []
+            room = self.room * Corpus(task).stored_words if isinstance(task, list) else 0
+            for chain, rows in made:
+                held.append((chain, rows.copy()))
+                if (room := room - rows.nbytes) < 0:
+                    break
+            else:
+                return [(chain, Run(Rows(rows, 0, len(rows)), self._starts(chain, rows))) for chain, rows in held]
+            file = self._written(itertools.chain(held, made), self.folder / name)
         runs = []
         for number, chain in enumerate(file.metadata["chains"]):
             starts = file.arrays[f"{number}/starts"].copy()
             runs.append((chain, Run(Rows(file.path, file.index[f"{number}/rows"]["at"], int(starts[-1])), starts)))
         return runs
 
-    def _written(self, task: Task, path: Path) -> ArrayFile:
+    def _starts(self, chain: int, rows: Array) -> Array:
+        return bucket_starts(rows, self.chains[chain].layout)
+
+    def _written(self, runs: Iterable[tuple[int, Array]], path: Path) -> ArrayFile:
         chains: list[int] = []
-
-        def write(chain: int, rows: Array) -> None:
-            starts = bucket_starts(rows, self.chains[chain].layout)
-            writer.add_all(f"{len(chains)}/", {"rows": rows, "starts": starts})
-            chains.append(chain)
-
         with working_file(path) as writer:
-            self._count(task, write)
+            for chain, rows in runs:
+                writer.add_all(f"{len(chains)}/", {"rows": rows, "starts": self._starts(chain, rows)})
+                chains.append(chain)
             writer.finish({"chains": chains})
         return ArrayFile(path)
 
-    def _count(self, task: Task, emit: Callable[[int, Array], None]) -> None:
+    def _count(self, task: Task) -> Iterator[tuple[int, Array]]:
+        """The index of a chain and a run of its rows, which is valid until the next."""
         counters: dict[int, RowCounter] = {}
         for events in self._events(task):
             for index, chain in enumerate(self.chains):
@@ -166,10 +172,10 @@ class _Counter:
                     if index not in counters:
                         counters[index] = RowCounter(chain.layout, self.capacity)
                     for rows in counters[index].add(pack(events[chain.kind], chain.columns, chain.layout)):
-                        emit(index, rows)
+                        yield index, rows
         while counters:
             index, counter = counters.popitem()
-            emit(index, counter.finish())
+            yield index, counter.finish()
 
     def _events(self, task: Task) -> Iterator[dict[str, Array]]:
         if isinstance(task, list):

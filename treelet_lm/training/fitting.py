@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from treelet_lm.estimation.gate import Components, Gate, fit_gate
+from treelet_lm.estimation.gate import Components, Gate
+from treelet_lm.estimation.gate_fitting import fit_gate
 from treelet_lm.estimation.held_out import OwnCounts
 from treelet_lm.events.config import WORDS, Fitting
 from treelet_lm.events.contexts import Contexts

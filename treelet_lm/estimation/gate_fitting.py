@@ -1,0 +1,119 @@
+"""Fits a gate to held-out events, by gradient descent."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treelet_lm.estimation.gate import Components, Gate, Run, add_product, forward, new_run
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.lanes import LANES, load, prefetch, store, zeros
+
+_BATCH = 128
+_LEARNING_RATE = 0.01
+F = np.float32
+
+
+class _Adam(NamedTuple):
+    """Flat float32 arrays of one length."""
+
+    parameters: Array
+    gradient: Array
+    mean: Array  # of the gradient, running
+    variance: Array
+
+
+class _Slopes(NamedTuple):
+    """The gradient of a run's negative log probability, as float32."""
+
+    gate: Gate  # summed over a batch
+    mixture: Array  # each of these is as in `Run`
+    outputs: Array  # as `weights`
+    hidden: Array
+    sums: Array
+    outputs_by_event: Array  # transposed
+
+    @staticmethod
+    def of(gate: Gate, run: Run) -> "_Slopes":
+        layers = run.mixture, run.weights, run.hidden, run.sums, run.weights.T
+        return _Slopes(gate, *(np.zeros(layer.shape, F) for layer in layers))
+
+
+def fit_gate(parts: Components, rows: int, hidden: int, epochs: int) -> Gate:
+    """Maximise the likelihood of held-out events by Adam, from weights that change nothing."""
+    rng = np.random.default_rng(0)
+    outputs = -(-len(parts.shares) // LANES) * LANES
+    adam = _Adam(*np.zeros((4, rows * hidden + (hidden + 1) * outputs), F))
+    gate, slope = (
+        Gate(flat[: rows * hidden].reshape(rows, hidden), flat[rows * hidden :].reshape(hidden + 1, outputs))
+        for flat in (adam.parameters, adam.gradient)
+    )
+    gate.first[: len(parts.cues)] = rng.normal(0, 1 / np.sqrt(len(parts.cues) + 1), (len(parts.cues), hidden))
+    gate.first[len(parts.cues) :] = 0.1
+    gate.first.flags.writeable = gate.second.flags.writeable = False
+    # Whole runs are shuffled, since shuffling single events costs more than the arithmetic.
+    firsts = np.concatenate([rng.permutation(parts.shares.shape[1] // LANES) for _ in range(epochs)]) * LANES
+    run = new_run(gate, parts)
+    _descend(gate, parts, firsts, run, _Slopes.of(slope, run), adam)
+    return gate
+
+
+@inline
+def _backward(gate: Gate, run: Run, slopes: _Slopes) -> None:
+    """After `forward`: add the run's gradient to `slopes.gate`."""
+    (shares, masses, cues, values), width = run.parts, gate.first.shape[1]
+    for event in range(LANES):
+        slopes.mixture[0, event] = F(-1) / max(run.mixture[0, event], F(1e-30))
+        slopes.mixture[1, event] = F(1) / run.mixture[1, event]
+    for at in range(0, len(shares) * LANES, LANES):
+        slope = load(shares, at) * load(slopes.mixture, 0) + load(masses, at) * load(slopes.mixture, LANES)
+        store(slopes.outputs, at, slope * load(run.weights, at))
+    for component in range(len(shares)):
+        for event in range(LANES):
+            slopes.outputs_by_event[event, component] = slopes.outputs[component, event]
+    add_product(slopes.gate.second, run.hidden, slopes.outputs_by_event)
+
+    for at in range(0, width * LANES, LANES):
+        store(slopes.hidden, at, zeros(shares))
+    add_product(slopes.hidden, gate.second[:width], slopes.outputs)
+    for unit in range(width):
+        for event in range(LANES):
+            slopes.sums[event, unit] = slopes.hidden[unit, event] * F(run.hidden[unit, event] > 0)
+    add_product(slopes.gate.first, cues, slopes.sums)
+    for field in range(len(values)):
+        for event in range(LANES):
+            for at in range(0, width, LANES):
+                place = values[field, event] * width + at
+                store(slopes.gate.first, place, load(slopes.gate.first, place) + load(slopes.sums, event * width + at))
+
+
+@inline
+def _fetch_columns(array: Array, first: int) -> None:
+    for row in range(len(array)):
+        prefetch(array, row * array.shape[1] + first)
+        prefetch(array, row * array.shape[1] + first + LANES - 1)
+
+
+@lean
+def _descend(gate: Gate, parts: Components, firsts: Array, run: Run, slopes: _Slopes, adam: _Adam) -> None:
+    """Adam (Kingma and Ba 2015), with a learning rate that rises and then falls linearly to zero.
+
+    `firsts` holds the first event of each run, in the order to take them. `gate` is a view of `adam.parameters`, and
+    `slopes.gate` of `adam.gradient`.
+    """
+    parameters, gradient, mean, variance = adam
+    for done, first in enumerate(firsts):
+        following = firsts[min(done + 1, len(firsts) - 1)]
+        forward(gate, parts, first, run)
+        _fetch_columns(parts.shares, following)
+        _fetch_columns(parts.masses, following)
+        _fetch_columns(parts.cues, following)
+        _backward(gate, run, slopes)
+        if (done + 1) % (_BATCH // LANES) == 0:
+            rate = F(_LEARNING_RATE * min(1 - done / len(firsts), done / 400))
+            for index in range(len(parameters)):
+                # The small constants keep the averages from decaying into denormal numbers.
+                mean[index] = F(0.9) * mean[index] + F(0.1) * gradient[index] + F(1e-20)
+                variance[index] = F(0.99) * variance[index] + F(0.01) * gradient[index] ** 2 + F(1e-20)
+                parameters[index] -= rate * mean[index] / (np.sqrt(variance[index]) + F(0.05))
+                gradient[index] = 0
