@@ -29,7 +29,7 @@ COMMANDS = {
     },
     "Score and parse": {
         "score": "news.tlm sentences.txt > scores.tsv",
-        "perplexity": "news.tlm test.txt --kenlm news.arpa",
+        "perplexity": "news.tlm test.txt",
         "surprisal": "news.tlm sentences.txt > surprisals.tsv",
         "parse": "news.tlm raw.txt -o raw.mrg.gz",
         "explain": 'news.tlm "The owls hunt mice." "The owls hunts mice."',
@@ -53,6 +53,14 @@ COMMANDS = {
 
 # Typer does not export this class, and takes it from Click or from its own copy, by version.
 _UsageError: Any = typer.BadParameter.__base__
+
+
+class _Messages(logging.StreamHandler):
+    """A progress bar stands in for standard error while it shows, so that messages go above it and not through it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.stream = sys.stderr
+        super().emit(record)
 
 
 def _print_version(asked: bool) -> None:
@@ -81,7 +89,7 @@ def _application(first_argument: str | None) -> typer.Typer:
 
 def run(arguments: list[str]) -> int:
     """Run a command line and return its exit status."""
-    handler = logging.StreamHandler(sys.stderr)
+    handler = _Messages()
     level = log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -17,7 +18,7 @@ from treelet_lm.model.records import OK, Record
 from treelet_lm.model.sentences import Sentence
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import log, tracked
+from treelet_lm.support.reporting import log, progress
 
 JUDGING_MIX = "judging"
 OURS, KENLM = "treelet", "kenlm"
@@ -93,20 +94,28 @@ class Panel:
                 log.warning(mismatch)
             self.judges[KENLM] = Judge(self._kenlm_signature(theirs), partial(theirs.score_batch, **settings))
 
-    def scores(self, texts: Sequence[Sequence[Sentence]]) -> dict[str, list[Scores]]:
-        """For each judge, the scores of each text. A line is scored once, however often it occurs."""
+    def scores(
+        self, texts: Sequence[Sequence[Sentence]], advance: Callable[[int], None] | None = None
+    ) -> dict[str, list[Scores]]:
+        """For each judge, the scores of each text. A line is scored once, however often it occurs.
+
+        A caller that has a `progress` of its own gives its `advance`, which then counts the lines.
+        """
+        if advance is None:
+            with progress("Scoring", "sentences", sum(map(len, texts))) as advance:
+                return self.scores(texts, advance)
         distinct: dict[Sentence, int] = {}
-        places = [
-            np.array([distinct.setdefault(_hashable(line), len(distinct)) for line in text], np.int64) for text in texts
-        ]
-        records = {
-            name: list(tracked(judge.score_batch(list(distinct)), "Scoring", "sentences", len(distinct)))
-            for name, judge in self.judges.items()
-        }
+        places = [[distinct.setdefault(_hashable(line), len(distinct)) for line in text] for text in texts]
+        copies = Counter(chain.from_iterable(places))
+        records: dict[str, list[Record]] = {name: [] for name in self.judges}
+        for name, judge in self.judges.items():
+            for place, record in enumerate(judge.score_batch(list(distinct))):
+                records[name].append(record)
+                advance(copies[place] if name == OURS else 0)  # an n-gram model takes next to no time
         by_line = zip(*records.values(), strict=True)
         status = [next((one.status for one in line if one.status != OK), OK) for line in by_line]
         scores = {name: _scores(found, np.array(status, str)) for name, found in records.items()}
-        return {name: [found.take(lines) for lines in places] for name, found in scores.items()}
+        return {name: [found.take(np.array(lines, np.int64)) for lines in places] for name, found in scores.items()}
 
     def _kenlm_signature(self, kenlm: KenlmModel) -> str:
         """Our model gives it the tokens and the unigram."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treelet_lm.corpus.extent import counted_ahead
 from treelet_lm.corpus.sources import Inputs, one_source
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.decoded import is_tokenised, rejoined
@@ -17,7 +18,7 @@ from treelet_lm.model.records import OK
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import weighed
-from treelet_lm.support.reporting import log
+from treelet_lm.support.reporting import log, progress
 
 DEFAULT_WEIGHT = 1.0
 
@@ -62,7 +63,8 @@ def rerank(
     model: Model | PathLike, nbest: PathLike, *, by: str = Measure.FLUENCY, encoding: str = "utf-8", **options: Any
 ) -> Iterator[ScoredList]:
     """Each segment's list with its scores, as it is asked for. `options` are those of `Panel`."""
-    return _scored(segment_panel(model, **options), read_nbest(one_source(nbest, "list", encoding)), Measure(by))
+    panel, source = segment_panel(model, **options), one_source(nbest, "list", encoding)
+    return _scored(panel, counted_ahead([source], read_nbest(source), len), Measure(by))
 
 
 def best_lines(lists: Iterable[ScoredList], weight: float = DEFAULT_WEIGHT) -> Iterator[str]:
@@ -98,7 +100,7 @@ def tune_weight(
             f"{offset + size - 1}; give one reference line for each id"
         )
     panel = segment_panel(model, **options)
-    lists = list(_scored(panel, read, Measure(by)))
+    lists = list(_scored(panel, read, Measure(by), sum(map(len, read))))
     bleu = Bleu(lowercase=is_lower_cased(" ".join(one.text for listed in read for one in listed[:20])))
     by_id = {scored.id: scored for scored in lists}
     results = {}
@@ -126,16 +128,19 @@ def _envelope(scored: ScoredList | None, judge: str, references: Sequence[str], 
     )
 
 
-def _scored(panel: Panel, lists: Iterable[list[Hypothesis]], by: Measure) -> Iterator[ScoredList]:
+def _scored(
+    panel: Panel, lists: Iterable[list[Hypothesis]], by: Measure, total: int | None = None
+) -> Iterator[ScoredList]:
     unscored = 0
-    for batch in weighed(lists, _HYPOTHESES_A_BATCH, len):  # whole lists, so that what one repeats is scored once
-        texts = [[hypothesis.text for hypothesis in listed] for listed in batch]
-        if not panel.settings.tokenized:
-            texts = [list(map(rejoined, text)) if is_tokenised(text) else text for text in texts]
-        scores = panel.scores(texts)
-        for at, listed in enumerate(batch):
-            unscored += int((scores[OURS][at].status != OK).sum())
-            yield ScoredList(listed, {judge: _filled(found[at].by(by)) for judge, found in scores.items()})
+    with progress("Scoring", "hypotheses", total) as advance:
+        for batch in weighed(lists, _HYPOTHESES_A_BATCH, len):  # whole lists, so that what one repeats is scored once
+            texts = [[hypothesis.text for hypothesis in listed] for listed in batch]
+            if not panel.settings.tokenized:
+                texts = [list(map(rejoined, text)) if is_tokenised(text) else text for text in texts]
+            scores = panel.scores(texts, advance)
+            for at, listed in enumerate(batch):
+                unscored += int((scores[OURS][at].status != OK).sum())
+                yield ScoredList(listed, {judge: _filled(found[at].by(by)) for judge, found in scores.items()})
     if unscored:
         log.warning("Hypotheses that are blank or have no score, and take the lowest of their list: %d.", unscored)
 

@@ -9,7 +9,7 @@ SMALL_DIFFERENCES = "all smaller differences"
 
 _EXTRA = "A word's extra is its cost beyond its unigram's. The largest shows where the sentence is least expected."
 _BLOCKS_PER_COST, _LONGEST_BAR = 2, 12
-_WIDEST_COLUMN, _WIDEST_ROW = 44, 100
+_WIDEST_COLUMN, _WIDEST_ROW = 60, 100
 
 
 def summary(analysis: Analysis) -> str:

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 from treelet_lm.corpus.sources import Inputs, find_sources, read_lines
@@ -70,16 +71,18 @@ def induce(
         sweeps.append(Sweep(temperature, chain.log10_prob(), acceptance))
         is_due = done == 1 or done * _REPORTS % iterations < _REPORTS
         if is_due or time.monotonic() - shown > _SECONDS_BETWEEN_REPORTS:
-            _report(sweeps[reported:], done, iterations)
+            _report(sweeps[reported:], done, iterations, time.monotonic() - shown)
             reported, shown = done, time.monotonic()
     return Induced(list(chain.trees()), chain.grammar(), sweeps)
 
 
-def _report(recent: list[Sweep], done: int, iterations: int) -> None:
+def _report(recent: list[Sweep], done: int, iterations: int, seconds: float) -> None:
     acceptance = sum(sweep.acceptance for sweep in recent) / len(recent)
+    left = timedelta(seconds=round(seconds / len(recent) * (iterations - done)))
     log.info(
         f"sweep {done:,} of {iterations:,}: log10 probability {recent[-1].log10_prob:,.2f}, "
         f"accepted {acceptance:.1%}, temperature {recent[-1].temperature:.2f}"
+        + (f", about {left} left" if left and done > 1 else "")  # the first sweep may have waited for the compiler
     )
 
 
