@@ -240,7 +240,7 @@ def test_container_limits_are_found_in_both_layouts(tmp_path):
 
 def test_a_missing_dask_gives_the_command_to_run(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"pip install 'treelet-lm\[cluster\]'"), workers(1, "unused"):
+    with pytest.raises(InputError, match=r'pip install "\.\[cluster\]"'), workers(1, "unused"):
         pass
 
 

@@ -1,11 +1,12 @@
 import gzip
 import pickle
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 from treelet_lm.corpus import sources
-from treelet_lm.corpus.chunk_trees import Skipped, parse_chunk
+from treelet_lm.corpus.chunk_trees import parse_chunk
 from treelet_lm.corpus.chunks import read_chunks
 from treelet_lm.corpus.nltk_trees import chunks_of_nltk
 from treelet_lm.corpus.sources import find_sources
@@ -40,7 +41,10 @@ def sentences_of(path, chunk_bytes=1 << 20):
     for chunk in read_chunks(find_sources(path), chunk_bytes):
         parsed = parse_chunk(chunk, kbest=True)
         lines = format_trees(parsed.trees)
-        found += [s.line if isinstance(s, Skipped) else lines[s.start : s.stop] for s in parsed.sentences()]
+        starts = [at for at, rank in enumerate(parsed.trees.rank) if rank == 0]
+        lists = [(begin, lines[begin:end]) for begin, end in pairwise([*starts, len(lines)])]
+        lost = [(before, skip.line) for before, skip in parsed.lost]
+        found += [sentence for _, sentence in sorted(lost + lists, key=lambda placed: placed[0])]
     return found
 
 

@@ -117,5 +117,5 @@ def test_damaged_input_gives_sound_trees_or_a_message(tmp_path, seed):
             assert (trees.end[trees.roots[:-1]] == trees.roots[1:]).all()
             assert all((end == node + 1) == (trees.word[node] != PHRASE) for node, end in enumerate(trees.end))
             assert all(line.startswith("(ROOT (") for line in lines)
-            assert sum(len(item) for item in parsed.sentences() if isinstance(item, range)) == len(trees)
+            assert not trees.rank[:1].any() and all(before <= len(trees) for before, _ in parsed.lost)
             assert format_trees(parse_trees("\n".join(lines))) == lines

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from treelet_lm.corpus.dependencies import are_dependencies, glued
+from treelet_lm.corpus.nodes import joined
 from treelet_lm.errors import InputError
 from treelet_lm.labels import category
 from treelet_lm.language.hyphens import tokenisation_of
@@ -15,8 +16,6 @@ from treelet_lm.language.learning_features import FINE_TAG, features_of, learn_s
 from treelet_lm.language.learning_syntax import learn_head_rules, learn_word_roles, with_clause_roles
 from treelet_lm.language.learning_text import learn_cuts, learn_sentence_ends
 from treelet_lm.language.learning_words import learn_words, punctuation_in, tag_counts
-from treelet_lm.support.arrays import looked_up, starts_of
-from treelet_lm.support.strings import Strings
 from treelet_lm.transforms.head_rules import head_words
 from treelet_lm.transforms.pipeline import BEFORE_HEADS, MIXED_KINDS, Pipeline
 from treelet_lm.transforms.word_lists import WordLists
@@ -112,23 +111,4 @@ def _have_penn_tokens(trees: Trees) -> bool:
 def _joined(batches: list[Trees]) -> Trees:
     if len(set(map(are_dependencies, batches))) > 1:
         raise InputError(MIXED_KINDS)
-    labels = {
-        label: index for index, label in enumerate(sorted({label for trees in batches for label in trees.labels}))
-    }
-    words, ids = Strings.joined(trees.words for trees in batches).distinct()
-    word_starts, node_starts = (
-        starts_of(sizes) for sizes in zip(*((one.words.size, len(one.end)) for one in batches), strict=True)
-    )
-    shifted = [
-        replace(
-            trees,
-            label=np.array([labels[label] for label in trees.labels], np.int32)[trees.label],
-            word=looked_up(ids[first_word:], trees.word),
-            end=trees.end + np.int32(first_node),
-            roots=trees.roots[:-1] + first_node,
-        )
-        for trees, first_word, first_node in zip(batches, word_starts, node_starts, strict=False)
-    ]
-    columns = ("label", "word", "end", "temporal", "roots", "line", "rank")
-    arrays = {name: np.concatenate([getattr(trees, name) for trees in shifted]) for name in columns}
-    return Trees(list(labels), words, **arrays | {"roots": np.append(arrays["roots"], node_starts[-1])})
+    return joined(batches)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 
 from treelet_lm.corpus.chunk_trees import parse_chunk
 from treelet_lm.corpus.chunks import Chunk, read_chunks
@@ -14,7 +14,7 @@ from treelet_lm.corpus.writing import bracketed_lines, format_trees
 from treelet_lm.errors import InputError
 from treelet_lm.language.language import Language, shipped
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.parallel import ordered_map
+from treelet_lm.support.parallel import ordered_map, weighed
 from treelet_lm.support.reporting import progress
 from treelet_lm.transforms.languages import SAMPLE_WORDS, are_english, learn_language, with_dependencies
 from treelet_lm.transforms.pipeline import Pipeline
@@ -49,18 +49,11 @@ def transform_treebank(
         return ordered_map(lambda chunk: parse_chunk(chunk, strict).trees, chunks(), jobs)
 
     batches, names = (parsed.trees for parsed in parse_chunks(chunks(), strict=strict, jobs=jobs)), tuple(names)
-    first: list[Trees] = []
+    first = next(weighed(filter(len, batches), SAMPLE_WORDS, lambda trees: len(trees.leaves()[0])), [])
     if not isinstance(language, Language):
-        first += islice(filter(len, batches), 1)
         is_english = not first or (language != LEARN and are_english(first[0]))
-        while (
-            not is_english
-            and sum(trees.leaves()[1][-1] for trees in first) < SAMPLE_WORDS
-            and (more := next(filter(len, batches), None))
-        ):
-            first.append(more)
         language = shipped() if is_english else learn_language(first, names)
-    elif not language.dependencies and (first := [*islice(filter(len, batches), 1)]) and are_dependencies(first[0]):
+    elif first and not language.dependencies and are_dependencies(first[0]):
         language = with_dependencies(language, first)
     pipeline = Pipeline.of(names, with_temporal_nouns(language, temporal_nouns, treebank))
     with progress("Transforming", "trees") as advance:

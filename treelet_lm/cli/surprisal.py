@@ -38,10 +38,9 @@ def run(
     """Give each word its surprisal in bits, with a syntactic and a lexical part."""
     from treelet_lm.model.inputs import surprisal_lines
     from treelet_lm.model.model import Model
-    from treelet_lm.model.scored_tables import surprisal_table
+    from treelet_lm.model.scored_tables import json_line, surprisal_table, tsv_line
     from treelet_lm.model.surprisal import column_names
     from treelet_lm.model.surprisal_page import MOST_LINES, surprisal_page
-    from treelet_lm.model.tables import json_line, tsv_line
 
     if group is not None and column is None:
         raise typer.BadParameter("--group parts the rows of a table, so it needs --column")

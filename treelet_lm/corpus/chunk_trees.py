@@ -1,7 +1,6 @@
 """From a chunk of a treebank to trees. This is the heavy part of reading; threads can share it out."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -41,16 +40,6 @@ class ParsedChunk:
     lost: list[tuple[int, Skipped]]  # each sentence that has no tree, with the number of trees before it
     found: dict[str, int]  # the number of sound trees in each source, further parses included
     further_parses: int  # trees left out for not being the first of their k-best list
-
-    def sentences(self) -> Iterator[range | Skipped]:
-        """For each sentence of the input, in order: the indices of its trees, or why it has none."""
-        starts = [*np.flatnonzero(self.trees.rank == 0).tolist(), len(self.trees)]
-        lost = self.lost[::-1]
-        for begin, end in zip(starts, [*starts[1:], None], strict=True):
-            while lost and lost[-1][0] <= begin:
-                yield lost.pop()[1]
-            if end is not None:
-                yield range(begin, end)
 
 
 def parse_chunk(

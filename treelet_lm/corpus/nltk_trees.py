@@ -14,7 +14,7 @@ _CLOSE = object()
 
 
 def chunks_of_nltk(
-    trees: Iterable[Any], chunk_bytes: int = CHUNK_BYTES, transforms_of: Callable[[str], str | None] = lambda _: None
+    trees: Iterable[Any], transforms_of: Callable[[str], str | None] = lambda _: None
 ) -> Iterator[Chunk]:
     """Chunks of `nltk.Tree`s or bracketed strings. A tree's "line" is its place among them, from 1.
 
@@ -26,7 +26,7 @@ def chunks_of_nltk(
     passages = (
         Passage(text.encode(errors="replace"), _SOURCE, place, transforms=transforms_of(text)) for text, place in texts
     )
-    return chunks_of(passages, chunk_bytes)
+    return chunks_of(passages, CHUNK_BYTES)
 
 
 def _bracketed(tree: Any, place: int) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treelet_lm.support.arrays import Array
+from treelet_lm.support.arrays import Array, looked_up, starts_of
 from treelet_lm.support.strings import Strings
 from treelet_lm.trees import Trees
 
@@ -18,3 +18,15 @@ def trees_of_nodes(
         roots = np.array(found)
     line, rank = np.ones(len(roots) - 1, np.int64), np.zeros(len(roots) - 1, np.int32)
     return Trees(labels, words, label, word, end, np.zeros(len(end), np.bool_), roots, line, rank)
+
+
+def joined(batches: list[Trees]) -> Trees:
+    """The trees' nodes end to end, with their labels sorted."""
+    labels = {name: at for at, name in enumerate(sorted({name for trees in batches for name in trees.labels}))}
+    words, ids = Strings.joined(trees.words for trees in batches).distinct()
+    first_word = starts_of([trees.words.size for trees in batches])
+    first_node = starts_of([len(trees.end) for trees in batches]).astype(np.int32)
+    label = [np.array([labels[name] for name in trees.labels], np.int32)[trees.label] for trees in batches]
+    word = [looked_up(ids[first_word[at] :], trees.word) for at, trees in enumerate(batches)]
+    end = [trees.end + first_node[at] for at, trees in enumerate(batches)]
+    return trees_of_nodes(list(labels), words, *map(np.concatenate, (label, word, end)))

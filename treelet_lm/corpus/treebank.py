@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import Any
 
 from treelet_lm.corpus import conll_files
 from treelet_lm.corpus.bracket_files import transforms_of
@@ -14,36 +15,20 @@ from treelet_lm.support.parallel import ordered_map
 from treelet_lm.trees import Trees
 
 
-def parse_chunks(
-    chunks: Iterable[Chunk],
-    *,
-    strict: bool = False,
-    kbest: bool = False,
-    words_only: bool = False,
-    verbatim: bool = False,
-    jobs: int | None = None,
-) -> Iterator[ParsedChunk]:
-    """Parse chunks on `jobs` threads, in order, and report what is skipped."""
+def parse_chunks(chunks: Iterable[Chunk], *, jobs: int | None = None, **options: Any) -> Iterator[ParsedChunk]:
+    """`parse_chunk` with these options on `jobs` threads, in order. What is skipped is reported."""
     report = SkipReport()
-    parse = partial(parse_chunk, strict=strict, kbest=kbest, words_only=words_only, verbatim=verbatim)
-    for parsed in ordered_map(parse, chunks, jobs):
+    for parsed in ordered_map(partial(parse_chunk, **options), chunks, jobs):
         report.add(parsed)
         yield parsed
     report.finish()
 
 
 def read_trees(
-    inputs: Inputs,
-    *,
-    encoding: str = "utf-8",
-    exclude: Iterable[str] | None = (),
-    strict: bool = False,
-    kbest: bool = False,
-    jobs: int | None = None,
+    inputs: Inputs, *, encoding: str = "utf-8", exclude: Iterable[str] | None = (), **options: Any
 ) -> Iterator[Trees]:
-    """The trees of files, folders or NLTK corpora, in batches. No batch is empty."""
-    chunks = read_chunks(find_sources(inputs, exclude, encoding))
-    for parsed in parse_chunks(chunks, strict=strict, kbest=kbest, jobs=jobs):
+    """The trees of files, folders or NLTK corpora, in batches. None is empty. `options` are for `parse_chunks`."""
+    for parsed in parse_chunks(read_chunks(find_sources(inputs, exclude, encoding)), **options):
         if len(parsed.trees):
             yield parsed.trees
 

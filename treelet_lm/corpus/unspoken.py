@@ -19,7 +19,7 @@ _HOLDS_SYMBOLS = re.compile(r"CD|NUM|SYM|LS|NFP|PU|PUNC|\W+")
 
 def without_unspoken(trees: Trees) -> tuple[Trees, Array]:
     """The trees that have words, with nothing but those, and a bool per tree given: whether it has any."""
-    dropped = np.concatenate([_notes(trees), _identifiers(trees), _traces(trees)])
+    dropped = np.concatenate([_labelled(trees, *_NOTES), _identifiers(trees), _traces(trees)])
     if not len(dropped):
         return trees, np.ones(len(trees), np.bool_)
     is_word = trees.word != PHRASE
@@ -51,10 +51,6 @@ def pruned(trees: Trees, is_word: Array) -> tuple[Trees, Array]:
 def _labelled(trees: Trees, *labels: str) -> Array:
     wanted = np.array([label in labels for label in trees.labels], np.bool_)
     return np.flatnonzero(wanted.take(trees.label)) if wanted.any() else np.empty(0, np.int64)
-
-
-def _notes(trees: Trees) -> Array:
-    return _labelled(trees, *_NOTES)
 
 
 def _identifiers(trees: Trees) -> Array:

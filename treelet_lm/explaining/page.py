@@ -5,16 +5,7 @@ from html import escape
 
 from treelet_lm.explaining.analysis import Analysis, Step, notable_differences
 from treelet_lm.explaining.drawing import DEEPEST_DRAWN, Node, drawn, fragment, whole_page
-from treelet_lm.explaining.text import (
-    LEGEND,
-    SMALL_DIFFERENCES,
-    branches,
-    cost_of,
-    described,
-    signed,
-    summary,
-    verdict,
-)
+from treelet_lm.explaining.text import LEGEND, branches, compared, described, signed, summary, verdict
 from treelet_lm.explaining.words import COLOURS, coloured
 
 _COSTLIEST, _CLEARLY_MORE = 3, 0.5
@@ -59,17 +50,11 @@ def _section(analysis: Analysis, marked: Sequence[Step | None]) -> str:
 
 
 def _comparison(first: Analysis, second: Analysis) -> str:
-    def row(extra: float, cells: str) -> str:
-        return f'<tr><td class="number {"dear" if extra > 0 else "cheap"}">{signed(extra)}</td>{cells}</tr>\n'
-
-    def side(step: Step | None) -> str:
-        return f'<td class="number">{cost_of(step)}</td><td>{escape(described(step))}</td>'
-
-    differences, rest = notable_differences(first, second)
     rows = [
-        *(row(one.extra, side(one.first) + side(one.second)) for one in differences),
-        row(rest, f'<td></td><td colspan="3">{SMALL_DIFFERENCES}</td>'),
-        row(first.tree_log10_prob - second.tree_log10_prob, '<td></td><td colspan="3">in all</td>'),
+        f'<tr><td class="number {"dear" if extra > 0 else "cheap"}">{signed(extra)}</td>'
+        f'<td class="number">{own}</td><td>{escape(step)}</td>'
+        f'<td class="number">{its}</td><td>{escape(other)}</td></tr>\n'
+        for extra, own, step, its, other in compared(first, second)
     ]
     cost = '<th class="number">cost</th>'
     return (

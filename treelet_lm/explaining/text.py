@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from treelet_lm.explaining.analysis import Analysis, Step, notable_differences
 
 LEGEND = "A cost is minus a log10 probability, given what was generated before it. A tree's costs add up."
-SMALL_DIFFERENCES = "all smaller differences"
 
 _EXTRA = "A word's extra is its cost beyond its unigram's. The largest shows where the sentence is least expected."
 _BLOCKS_PER_COST, _LONGEST_BAR = 2, 12
@@ -33,7 +32,7 @@ def described(step: Step | None) -> str:
     return step.production + (f"  (unknown{spelled})" if step.is_unknown else "")
 
 
-def cost_of(step: Step | None) -> str:
+def _cost_of(step: Step | None) -> str:
     return f"{step.cost:.2f}" if step else ""
 
 
@@ -85,17 +84,23 @@ def _word_rows(analysis: Analysis) -> list[str]:
     return [line for block in blocks for line in (*block, "")]
 
 
-def _comparison(first: Analysis, second: Analysis) -> str:
+def compared(first: Analysis, second: Analysis) -> list[tuple[float, str, str, str, str]]:
+    """Rows of a difference, and each tree's cost and step. The last two rows are sums."""
     differences, rest = notable_differences(first, second)
     rows = [
-        (signed(one.extra), cost_of(one.first), described(one.first), cost_of(one.second), described(one.second))
+        (one.extra, _cost_of(one.first), described(one.first), _cost_of(one.second), described(one.second))
         for one in differences
     ]
+    total = first.tree_log10_prob - second.tree_log10_prob
+    return [*rows, (rest, "", "all smaller differences", "", ""), (total, "", "in all", "", "")]
+
+
+def _comparison(first: Analysis, second: Analysis) -> str:
+    *rows, rest, total = ((signed(extra), *cells) for extra, *cells in compared(first, second))
     width = min(max((len(row[2]) for row in rows), default=5), _WIDEST_COLUMN)
     lines = [
         f"{extra:>6}  {cost:>6} {step:{width}}  {other_cost:>6} {other}".rstrip()
         for extra, cost, step, other_cost, other in [("extra", "cost", "first", "cost", "second"), *rows]
     ]
-    total = first.tree_log10_prob - second.tree_log10_prob
-    totals = [f"{signed(rest):>6}  {SMALL_DIFFERENCES}", f"{signed(total):>6}  in all"]
+    totals = [f"{extra:>6}  {what}" for extra, _, what, *_ in (rest, total)]
     return "\n".join([f"{verdict(first, second)} Where their trees part:", "", *lines, *totals])

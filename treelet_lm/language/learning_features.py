@@ -10,13 +10,13 @@ have more tags than the parser can try. Where few were, there is enough data for
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treelet_lm.labels import category
 from treelet_lm.language.language import Language
+from treelet_lm.language.learning_words import totals_of
 from treelet_lm.trees import PHRASE, Trees
 
 GLUED = "SpaceAfter=No"
@@ -130,7 +130,7 @@ def _agreeing(arcs: list[tuple[dict[str, str], int, dict[str, str], int]]) -> li
             tables[name, relation][own[name], head[name]] += count
     beyond_chance: dict[str, float] = defaultdict(float)
     for (name, _), table in sorted(tables.items()):
-        below, above = (_totals((pair[side], count) for pair, count in table.items()) for side in (0, 1))
+        below, above = (totals_of((pair[side], count) for pair, count in table.items()) for side in (0, 1))
         chance = sum(count * above[value] for value, count in below.items()) / table.total()
         gain = sum(table[value, value] for value in below) - chance
         beyond_chance[name] += gain if 3 * gain > 2 * (table.total() - chance) else 0
@@ -144,11 +144,11 @@ def _telling(uses: list[tuple[dict[str, str], int, int]], agreeing: list[str]) -
 
     def cost(names: list[str]) -> float:
         """Of naming each word's relation, given these features, and of the table for that."""
-        cells = _totals(((*map(known.get, names), relation), count) for known, relation, count in uses)
-        rows = _totals((cell[:-1], count) for cell, count in cells.items())
+        cells = totals_of(((*map(known.get, names), relation), count) for known, relation, count in uses)
+        rows = totals_of((cell[:-1], count) for cell, count in cells.items())
         return sum(count * math.log(rows[cell[:-1]] / count) + _COST_OF_A_COUNT for cell, count in cells.items())
 
-    present = _totals((name, count) for known, _, count in uses for name in known)
+    present = totals_of((name, count) for known, _, count in uses for name in known)
     total = sum(count for *_, count in uses)
     chosen = [name for name in agreeing if name in present]
     candidates = sorted(name for name, count in present.most_common(30) if name not in chosen)
@@ -159,10 +159,3 @@ def _telling(uses: list[tuple[dict[str, str], int, int]], agreeing: list[str]) -
         chosen.append(best)
         candidates.remove(best)
     return chosen
-
-
-def _totals(counted: Iterable[tuple[Any, int]]) -> Counter[Any]:
-    totals: Counter[Any] = Counter()
-    for key, count in counted:
-        totals[key] += count
-    return totals

@@ -9,6 +9,7 @@ from itertools import accumulate, chain, pairwise
 
 from treelet_lm.language.cutting import USUAL, atoms_of, boundaries, is_word, what_follows
 from treelet_lm.language.language import Cuts, Names, Text
+from treelet_lm.language.learning_words import totals_of
 from treelet_lm.language.plain import NO_BREAK_SPACE
 from treelet_lm.language.word_classes import script_of
 
@@ -31,10 +32,8 @@ def learn_cuts(sentences: Sentences, glued: list[bool] | None) -> Cuts:
     counts = Counter(chain.from_iterable(sentences))
     is_known, glued = glued is not None, glued or _guessed_glue(sentences, counts)
     chunks = Counter(_chunks(sentences, glued))
-    joints = Counter[tuple[str, str]]()
-    for (tokens, _), count in chunks.items():
-        for pair in pairwise(tokens):
-            joints[pair] += count * (pair[0][-1].isalpha() and pair[1][0].isalpha())
+    pairs = ((pair, count) for (tokens, _), count in chunks.items() for pair in pairwise(tokens))
+    joints = totals_of((pair, count * (pair[0][-1].isalpha() and pair[1][0].isalpha())) for pair, count in pairs)
     unspaced = _unspaced_scripts(counts, joints) if is_known else _scripts_in(counts).keys() & _USUALLY_UNSPACED
     cuts = Cuts(
         unspaced=Names(unspaced),
@@ -104,27 +103,20 @@ def _chunks(sentences: Sentences, glued: Iterable[bool]) -> Iterator[Chunk]:
 
 
 def _scripts_in(counts: Counter[str]) -> Counter[str]:
-    scripts = Counter[str]()
-    for word, count in counts.items():
-        scripts[script_of(word[0])] += count * word[0].isalpha()
-    return +scripts
+    return +totals_of((script_of(word[0]), count * word[0].isalpha()) for word, count in counts.items())
 
 
 def _unspaced_scripts(counts: Counter[str], joints: Counter[tuple[str, str]]) -> set[str]:
     """Those with a third or more of their words glued to the word before. Latin words in Chinese stay whole."""
-    glued = Counter[str]()
-    for (left, right), count in joints.items():
-        is_alike = left[-1].isascii() == right[0].isascii()
-        glued[script_of(right[0])] += count * is_alike
+    alike = ((right, count) for (left, right), count in joints.items() if left[-1].isascii() == right[0].isascii())
+    glued = totals_of((script_of(right[0]), count) for right, count in alike)
     found = {script for script, count in _scripts_in(counts).items() if 3 * glued[script] >= count}
     return found | (_USUALLY_UNSPACED if found & _USUALLY_UNSPACED else set())
 
 
 def _endings(joints: Counter[tuple[str, str]], unspaced: set[str], least: int) -> Names:
-    endings = Counter[str]()
-    for (_, right), count in joints.items():
-        if count and script_of(right[0]) not in unspaced:
-            endings[atoms_of(right, Cuts())[0].lower()] += count
+    spaced = ((right, count) for (_, right), count in joints.items() if count and script_of(right[0]) not in unspaced)
+    endings = totals_of((atoms_of(right, Cuts())[0].lower(), count) for right, count in spaced)
     return Names(ending for ending, count in endings.most_common(_MOST_ENDINGS) if count >= least)
 
 

@@ -2,6 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +20,14 @@ _LEAST_GAIN = 15  # of a suffix, in nats over all the rare words
 _RARE = 2
 
 TagCounts = dict[str, Counter[str]]  # by bare tag, how often each word has it
+
+
+def totals_of(counted: Iterable[tuple[Any, int]]) -> Counter[Any]:
+    """The sum of the counts of each key."""
+    totals: Counter[Any] = Counter()
+    for key, count in counted:
+        totals[key] += count
+    return totals
 
 
 def tag_counts(trees: Trees) -> TagCounts:
@@ -37,10 +47,10 @@ def learn_words(tagged: TagCounts) -> Language:
     # Unicode leaves the dotted and the dotless i to the language.
     lower_case = {"I": "ı", "İ": "i"} if 20 * letters["ı"] > letters["i"] else {"İ": "i"}
     language = Language(words=Words(lower_case=lower_case))
-    lowered: TagCounts = {tag: Counter() for tag in tagged}
-    for tag, words in tagged.items():
-        for word, count in zip(language.lowered("\n".join(words)).split("\n"), words.values(), strict=True):
-            lowered[tag][word] += count
+    lowered = {
+        tag: totals_of(zip(language.lowered("\n".join(words)).split("\n"), words.values(), strict=True))
+        for tag, words in tagged.items()
+    }
     punctuation = punctuation_in(tagged)
     closed = {tag for tag, words in lowered.items() if list(words.values()).count(1) < _NEW_WORDS * words.total()}
     frequent = sum((lowered[tag] for tag in sorted(closed | punctuation)), Counter()).most_common(_MOST_CLOSED_WORDS)
@@ -71,9 +81,7 @@ def _suffixes(rare: list[tuple[str, str]]) -> tuple[str, ...]:
     pairs = Counter(
         (word[len(word) - size :], tag) for word, tag in rare for size in range(min(_LONGEST_SUFFIX + 1, len(word)))
     )
-    totals, gains = Counter[str](), defaultdict[str, float](float)
-    for (suffix, _), count in pairs.items():
-        totals[suffix] += count
+    totals, gains = totals_of((suffix, count) for (suffix, _), count in pairs.items()), defaultdict[str, float](float)
     for (suffix, tag), count in pairs.items():
         if suffix and totals[suffix] >= _LEAST_GAIN:
             gains[suffix] += count * math.log(count / totals[suffix] * totals[suffix[1:]] / pairs[suffix[1:], tag])

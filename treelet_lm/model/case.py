@@ -7,12 +7,12 @@ from typing import TypeVar
 import numpy as np
 
 from treelet_lm.events.vocabulary import Vocabulary
+from treelet_lm.language.normalise import BRACKETS
 from treelet_lm.language.tokenise import has_capitals
 from treelet_lm.support.reporting import log
 
 Item = TypeVar("Item")
 
-_ESCAPES = ("-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-")
 _FREQUENT_WORDS = 1000
 _LEAST_WORDS = 50  # a smaller vocabulary may lack capitals by chance
 _LEAST_SENTENCES, _ENOUGH_SENTENCES = 3, 50
@@ -20,7 +20,7 @@ _LEAST_SENTENCES, _ENOUGH_SENTENCES = 3, 50
 
 def is_cased(text: str) -> bool:
     """Whether it has capitals, other than those of an escaped bracket."""
-    for escape in _ESCAPES:
+    for escape in BRACKETS.values():
         text = text.replace(escape, "")
     return has_capitals(text)
 

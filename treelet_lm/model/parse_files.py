@@ -122,10 +122,9 @@ def _stream(file: BinaryIO, header: bytes, pieces: Iterator[Piece]) -> None:
 
 
 def _not_yet_parsed(batches: Iterator[Batch], journal: Journal, counts: ParseCounts) -> Iterator[Batch]:
-    rest: Iterator[Batch] = batches
     for batch in batches:
         if not (entry := journal.reuses(_key(batch))):
-            rest = chain([batch], batches)
+            batches = chain([batch], batches)
             break
         counts.reused += len(batch)
         counts.sentences += len(batch)
@@ -134,7 +133,7 @@ def _not_yet_parsed(batches: Iterator[Batch], journal: Journal, counts: ParseCou
         log.info("Going on from an interrupted run, which parsed %s sentences.", f"{counts.reused:,}")
     if journal.dropped:
         log.warning("The input, the parser or an option has changed since the interrupted run; parsing the rest anew.")
-    return rest
+    return batches
 
 
 def _key(batch: Batch) -> str:

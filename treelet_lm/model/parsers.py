@@ -33,11 +33,17 @@ class SentenceParser(ABC):
 
     name: str
     identity: str  # for signatures: the same wherever the parser is stored
-    tokenisation: Style
     tokeniser: Tokeniser
     transforms: str | None = None  # the hash of the transforms that its trees have been through
     format = "brackets"  # in which it writes trees
     batch_size: int  # sentences that are worth handing over at once
+
+    @property
+    def tokenisation(self) -> Style:
+        return self.tokeniser.style
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return open_parser, (self.name,)
 
     def tokens(self, sentence: Sentence, tokenized: bool = False) -> list[str]:
         return tokens_of(sentence, self.tokeniser, tokenized)
@@ -72,7 +78,7 @@ class ModelParser(SentenceParser):
         self.model, self.name = model, model.path
         self.beam = Settings(beam=PARSING_BEAM if beam is None else beam).chosen_beam
         self.identity = model.digest + (f"@{beam}" if self.beam != PARSING_BEAM else "")
-        self.tokenisation, self.tokeniser = model.tokenisation, model.tokeniser
+        self.tokeniser = model.tokeniser
         self.transforms = model.transforms if model.contents.pipeline.names else None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -122,11 +128,7 @@ class NeuralParser(SentenceParser):
         if os.path.isfile(weights := os.path.join(self._benepar.name, "benepar_model.bin")):
             with open(weights, "rb") as file:
                 self.identity += f"-{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
-        self.tokenisation = "revised" if self._benepar.tokenisation == "revised" else "classic"
-        self.tokeniser = Tokeniser(self.tokenisation)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return open_parser, (self.name,)
+        self.tokeniser = Tokeniser("revised" if self._benepar.tokenisation == "revised" else "classic")
 
     def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
         return self._benepar.parse([tokens if is_parsable(tokens) else [] for tokens in sentences], k)

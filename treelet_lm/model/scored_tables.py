@@ -1,19 +1,19 @@
-"""Scoring one column of users' tables."""
+"""Scoring one column of users' tables, and writing them back, row for row, with columns of ours added."""
 
+import json
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, count
 from typing import Any, NamedTuple
 
 from treelet_lm.corpus.sources import Inputs
-from treelet_lm.corpus.tables import Column, Table, read_table
+from treelet_lm.corpus.tables import Column, Table, number_in, read_table
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.model import surprisal
 from treelet_lm.model.inputs import Reader
-from treelet_lm.model.listing import column_names
+from treelet_lm.model.listing import column_names, tsv_cell
 from treelet_lm.model.model import Model
-from treelet_lm.model.tables import table_lines
 from treelet_lm.support.reporting import tracked
 
 _FIRST_ADDED = surprisal.Surprisal._fields.index("surprisal")
@@ -26,7 +26,12 @@ class ScoredTable(NamedTuple):
 
     def lines(self, output_format: str = "tsv") -> Iterator[str]:
         """The table with the added columns, as TSV or JSONL."""
-        return table_lines(self.table, self.names, self.added, output_format)
+        own, width = self.table.header, len(self.table.rows[0])
+        header = _distinct([*(own or [""] * width), *self.names])
+        rows = ([*row, *values] for row, values in zip(self.table.rows, self.added, strict=True))
+        if output_format == "jsonl":
+            return (json_line(header, row) for row in rows)
+        return map(tsv_line, chain([[*own, *header[len(own) :]]], rows))
 
 
 def score_table(
@@ -93,3 +98,30 @@ def _joined(tables: list[Table]) -> Table:
     return first._replace(
         rows=[row for table in tables for row in table.rows], lines=[line for table in tables for line in table.lines]
     )
+
+
+def json_line(names: Sequence[str], values: Iterable[Any]) -> str:
+    return json.dumps(dict(zip(names, values, strict=True))) + "\n"
+
+
+def tsv_line(values: Iterable[Any]) -> str:
+    """Safe to open in a spreadsheet. None leaves its cell empty."""
+    return "\t".join(map(_cell, values)) + "\n"
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return tsv_cell(value) if number_in(value) is None else value
+    if isinstance(value, float):
+        return f"{value:.6f}"
+    return "" if value is None else str(int(value))
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """A column without a name is called by its number. The second `fluency` becomes `fluency_2`."""
+    distinct: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        name = name or f"column_{number}"
+        choices = (name if copy == 1 else f"{name}_{copy}" for copy in count(1))
+        distinct[next(choice for choice in choices if choice not in distinct)] = None
+    return list(distinct)

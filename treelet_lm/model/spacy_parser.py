@@ -11,7 +11,7 @@ from treelet_lm.language.language import Language, Text
 from treelet_lm.language.normalise import BRACKETS
 from treelet_lm.language.plain import plain
 from treelet_lm.language.tokeniser import Tokeniser
-from treelet_lm.model.parsers import Ranked, SentenceParser, open_parser
+from treelet_lm.model.parsers import Ranked, SentenceParser
 from treelet_lm.parsing.spacy import SpacyPipeline
 
 _AS_TYPED = {penn: typed for typed, penn in BRACKETS.items()} | {"``": '"', "''": '"', "`": "'"}
@@ -48,10 +48,6 @@ class SpacyParser(SentenceParser):
             checksum = zlib.crc32(weights.read_bytes(), checksum)
         self.identity = f"spacy:{nlp.lang}_{nlp.meta['name']}-{nlp.meta['version']}-{checksum:08x}"
         self.tokeniser = Tokeniser("classic") if nlp.lang == "en" else _OwnTokeniser(nlp)
-        self.tokenisation = self.tokeniser.style
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return open_parser, (self.name,)
 
     def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
         raise SettingError("spaCy gives one tree and no score, so it serves train, and parse without -k")

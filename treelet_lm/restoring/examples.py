@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.corpus.dependencies import are_dependencies
-from treelet_lm.corpus.nodes import trees_of_nodes
-from treelet_lm.support.arrays import Array, looked_up, starts_of
+from treelet_lm.corpus.nodes import joined, trees_of_nodes
+from treelet_lm.support.arrays import Array, looked_up
 from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.trees import PHRASE, Trees
@@ -57,7 +57,7 @@ def examples_of(sample: Iterable[Trees], pipeline: Pipeline, root: str | None) -
     """From untransformed trees. None if there are none whose words the transforms leave in place."""
     if not (batches := list(sample)):
         return None
-    original = _joined(batches)
+    original = joined(batches)
     transformed, has_arcs = pipeline.apply(original), are_dependencies(original)
     if not (is_alike := np.diff(original.leaves()[1]) == np.diff(transformed.leaves()[1])).any():
         return None
@@ -77,19 +77,6 @@ def with_few_words(trees: Trees, kept: Strings) -> Trees:
     found = Lexicon.of(kept).find(trees.words)
     is_capitalised = np.array([word[:1].isupper() for word in trees.words.tolist()], np.int32)
     return replace(trees, words=kept, word=looked_up(np.where(found < 0, is_capitalised, found), trees.word))
-
-
-def _joined(batches: list[Trees]) -> Trees:
-    labels: dict[str, int] = {}
-    words, ids = Strings.joined(trees.words for trees in batches).distinct()
-    pieces = np.split(ids, starts_of([trees.words.size for trees in batches])[1:-1])
-    label = [
-        looked_up(np.array([labels.setdefault(name, len(labels)) for name in trees.labels], np.int32), trees.label)
-        for trees in batches
-    ]
-    sizes = [trees.end - np.arange(len(trees.end)) for trees in batches]
-    leaves = [own[trees.leaves()[0]] for own, trees in zip(pieces, batches, strict=True)]
-    return _trees(list(labels), words, *map(np.concatenate, (label, sizes, leaves)))
 
 
 def _trees(labels: list[str], words: Strings, label: Array, size: Array, leaves: Array) -> Trees:

@@ -102,7 +102,7 @@ def _connected(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError(f"--cluster needs Dask; run: {sys.executable} -m pip install 'treelet-lm[cluster]'") from None
+        raise InputError('--cluster needs Dask; in your clone of treelet-lm, run: pip install ".[cluster]"') from None
     try:
         return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:

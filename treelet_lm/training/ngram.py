@@ -21,7 +21,7 @@ from treelet_lm.model.sentences import Sentence, tokens_of
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import batched
-from treelet_lm.support.reporting import log, progress
+from treelet_lm.support.reporting import log, tracked
 from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.training.inputs import read_vocabulary
 
@@ -149,11 +149,7 @@ def _tallies_of_lmplz(table: Table, events: Array) -> Array:
 
 
 def _joined(batches: Iterable[Batch], lowercase: bool) -> Batch:
-    parts = []
-    with progress("Reading", "words") as advance:
-        for batch in batches:
-            parts.append(batch)
-            advance(len(batch[1]))
+    parts = list(tracked(batches, "Reading", "words", work=lambda batch: len(batch[1])))
     if not any(len(tokens) for _, tokens, _ in parts):
         raise InputError("the input holds no words")
     lists, indices, lengths = zip(*parts, strict=True)

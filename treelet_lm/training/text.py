@@ -11,7 +11,7 @@ from treelet_lm.corpus.text import read_running_text
 from treelet_lm.model.parsers import SentenceParser
 from treelet_lm.support.files import replacing
 from treelet_lm.support.parallel import batched
-from treelet_lm.support.reporting import progress
+from treelet_lm.support.reporting import tracked
 from treelet_lm.training.job import Job
 from treelet_lm.training.workspace import PARSES, key_of
 
@@ -34,13 +34,10 @@ def parsed_chunks(job: Job, parser: SentenceParser, sources: list[Source], input
         )
     )
     ahead = counted_ahead(sources, batches, units=lambda batch: len(batch[2]))
-    work, files = partial(_parse, job.work.folder(PARSES), parser, tokenized), []
-    with progress("Parsing", "sentences") as advance:
-        for name, line, path, sentences in job.budget.spread()[0].map(work, ahead):
-            files.append((name, line, path))
-            advance(sentences)
+    done = job.budget.spread()[0].map(partial(_parse, job.work.folder(PARSES), parser, tokenized), ahead)
+    files = list(tracked(done, "Parsing", "sentences", work=lambda file: file[-1]))
     kind, transforms = parser.format, parser.transforms
-    passages = (Passage(path.read_bytes(), name, line, kind, transforms) for name, line, path in files)
+    passages = (Passage(path.read_bytes(), name, line, kind, transforms) for name, line, path, _ in files)
     return chunks_of(passages, CHUNK_BYTES)
 
 
