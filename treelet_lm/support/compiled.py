@@ -3,11 +3,13 @@
 `kernel` is for functions that allocate arrays. `lean` is for those that do not: it turns off reference
 counting, which otherwise dominates loops that pass arrays around. `inline` is `lean` for small helpers.
 A `lean` or `inline` function may take views, but cannot create or return an array.
+A constant that is passed to one of them is an ordinary number there, so it cannot index a tuple of mixed types.
 """
 
 import functools
 import hashlib
 import importlib.util
+import os
 import pickle
 import re
 import sys
@@ -22,15 +24,16 @@ import platformdirs
 from numba.core import caching, compiler, serialize
 
 from treelet_lm.errors import InputError
+from treelet_lm.support.ahead import missed
 from treelet_lm.support.files import replacing
-from treelet_lm.support.reporting import log
+from treelet_lm.support.linking import Function
 
 _CONFIG: Any = numba.config
 CACHE_FOLDER = Path(_CONFIG.CACHE_DIR or platformdirs.user_cache_dir("treelet-lm"))
 
 _OUR_IMPORTS = re.compile(rb"^from (treelet_lm[\w.]*) import", re.MULTILINE)
 # No compiled function uses anything from these, so a change to one of them leaves the cache as it is.
-_PLUMBING = re.compile(r"treelet_lm\.(errors|version|support\.(cluster|files|journal|parallel|reporting|storage))")
+_PLUMBING = re.compile(r".*\.(errors|version|support\.(ahead|cluster|files|journal|parallel|reporting|storage))")
 
 
 def _digest(value: Any) -> str:
@@ -44,11 +47,6 @@ def _fingerprint(module: str) -> str:
     source = Path(spec.origin).read_bytes() if spec and spec.origin else b""
     imported = sorted({name.decode() for name in _OUR_IMPORTS.findall(source)} - {module})
     return _digest([_digest(source), *(_fingerprint(name) for name in imported if not _PLUMBING.fullmatch(name))])
-
-
-@functools.cache
-def _announce() -> None:
-    log.info("Compiling for this machine. Later runs reuse the result.")
 
 
 class _Cache(caching.NullCache):
@@ -71,10 +69,12 @@ class _Cache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
+        path = self._path(signature, context.codegen())
+        if not os.path.exists(path):
+            missed(self._function, signature, path)  # another process may compile it meanwhile
         try:
-            stored = pickle.loads(self._path(signature, context.codegen()).read_bytes())
+            stored = pickle.loads(path.read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):
-            _announce()
             return None
         return compiler.CompileResult._rebuild(context, *stored)
 
@@ -92,7 +92,7 @@ def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     def compile_lazily(function: Callable[..., Any]) -> Any:
         if function.__module__.partition(".")[0] != "treelet_lm":
             return numba.njit(nogil=True, **options)(function)
-        dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        dispatcher: Any = Function(function, error_model="numpy", **options)
         dispatcher._cache = _Cache(function)
         return dispatcher
 

@@ -1,0 +1,88 @@
+"""Makes machine code only for the functions that Python calls. This is all that we change in Numba's compiler.
+
+Numba optimises every function and makes machine code for it, with wrappers for Python and for C, and then does
+it all again within each caller. Here a function is first only translated to LLVM's language, as a body. When Python
+calls one, it gets a wrapper, and is linked with the bodies that it calls and optimised with them, once.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numba import types
+from numba.core import codegen, dispatcher, registry, targetconfig
+
+
+class _Unfinished(codegen.JITCodeLibrary):
+    """The code of a body, which can be linked but not run."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+
+@contextmanager
+def _leaving_bodies_unfinished(generator: Any) -> Iterator[None]:
+    """Numba's versions of NumPy's functions are bodies too. Its lock keeps other threads from compiling meanwhile."""
+
+    def create_library(name: str) -> Any:
+        flags = targetconfig.ConfigStack.top_or_none()
+        return (_Unfinished if flags and flags.no_cpython_wrapper else codegen.JITCodeLibrary)(generator, name)
+
+    def set_env(name: str, environment: Any) -> None:
+        if generator._engine.is_symbol_defined(name):
+            type(generator).set_env(generator, name, environment)
+
+    generator.create_library, generator.set_env = create_library, set_env
+    try:
+        yield
+    finally:
+        del generator.create_library, generator.set_env
+
+
+class _Body(registry.CPUDispatcher):
+    """A function as compiled code calls it."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # Numba would compile a copy for each constant argument, and for the first value of each loop's counter.
+        return super().get_call_template([types.unliteral(one) for one in args], kws)
+
+
+class _Linker(dispatcher._FunctionCompiler):
+    body: _Body
+
+    def compile(self, args: Any, return_type: Any) -> Any:
+        generator = self.body.targetctx.codegen()
+        with _leaving_bodies_unfinished(generator):
+            self.body.compile(args)
+        body = self.body.overloads[tuple(args)]
+        context, library = body.target_context, generator.create_library(body.library.name)
+        library.enable_object_caching()
+        library.add_linking_library(body.library)
+        with context.push_code_library(library):
+            context.create_cpython_wrapper(library, body.fndesc, body.environment, body.call_helper, release_gil=True)
+        entry_point = context.get_executable(library, body.fndesc, body.environment)
+        result = body._replace(library=library, entry_point=entry_point, metadata={})
+        for environment in result._find_referenced_environments():
+            generator.set_env(environment.env_name, environment)
+        return result
+
+
+class Function(registry.CPUDispatcher):
+    """A compiled function, which both Python and compiled code can call."""
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        options |= {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        self._body = _Body(function, {}, options)
+        super().__init__(function, {}, options)
+        self._compiler = _Linker(function, self.targetdescr, options, {}, self._compiler.pipeline_class)
+        self._compiler.body = self._body
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self._body._numba_type_
