@@ -84,3 +84,23 @@ def test_the_command_keeps_lines_aligned_and_repeats_with_its_seed(command, kind
     assert [bool(line) for line in first.splitlines()] == [True, False, True]
     assert first == run(1, b"The owls do n't hoot at night .\r\n\r\nThe cat sleeps in the old barn .")
     assert first != run(2)
+
+
+@pytest.mark.parametrize(
+    "line, tokens",
+    [
+        ("The owls don't hoot, Mr. Fox.", "The owls do n't hoot , Mr. Fox ."),
+        ("Wie geht's? Eulen jagen 3,5 Tage (gonna).", "Wie geht's ? Eulen jagen 3,5 Tage -LRB- gonna -RRB- ."),
+        ("猫头鹰在2020年捕食。", "猫 头 鹰 在 2020 年 捕 食 。"),
+        ("Сова́ ловит «мышей».", "Сова́ ловит `` мышей '' ."),
+    ],
+)
+def test_raw_text_is_cut_as_english_only_if_it_is_english(line, tokens):
+    assert set(ngram_of([line] * 20, 2).vocabulary.words().tolist()) == set(tokens.split())
+    sizes = {len(spoiled) - len(tokens.split()) for spoiled in negatives_of([line] * 20, "noisy")}
+    assert sizes == {-1, 0, 1}
+
+
+def test_a_misspelling_stays_in_the_script_of_the_text():
+    spoiled = negatives_of(["сова ловит мышей ночью"] * 30, "noisy")
+    assert not any(letter.isascii() for tokens in spoiled for letter in "".join(tokens))

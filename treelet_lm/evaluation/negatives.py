@@ -7,7 +7,7 @@ from enum import StrEnum
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.ngram_samples import NgramSampler
 from treelet_lm.evaluation.noise import Noise
-from treelet_lm.language.tokeniser import Tokeniser
+from treelet_lm.language.tokeniser import Tokeniser, tokeniser_for
 from treelet_lm.model.sentences import Sentence, many, tokens_of
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.support.reporting import log
@@ -32,10 +32,12 @@ def negatives_of(
     The trigram model, or the words of the noise, come from `train`, or else from the sentences themselves.
     """
     kind = Kind(kind)
-    real = [tokens_of(sentence, Tokeniser(), tokenized) for sentence in many(sentences)]
+    given = list(many(sentences))
+    tokeniser = Tokeniser() if tokenized else tokeniser_for(given)
+    real = [tokens_of(sentence, tokeniser, tokenized) for sentence in given]
     if not any(real):
         raise InputError("the input holds no sentences")
-    corpus = real if train is None else (tokens_of(sentence, Tokeniser(), tokenized) for sentence in train)
+    corpus = real if train is None else (tokens_of(sentence, tokeniser, tokenized) for sentence in train)
     # Otherwise development and test data, made with one seed, would share their samples.
     seed = seed << 32 | zlib.crc32("\n".join(map(" ".join, real)).encode())
     if kind == Kind.NOISY:

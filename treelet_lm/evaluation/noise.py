@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain
 
 _LONGEST_MISSPELLED = 40
+_MOST_LETTERS = 40  # that a misspelling may bring in, where the script is not Latin
 
 
 class Noise:
@@ -17,6 +18,8 @@ class Noise:
         counts = Counter(chain.from_iterable(corpus))
         self._counts = {word: count for word, count in counts.items() if word.isalpha()} or {"the": 1}
         self._words, self._cumulative = list(self._counts), list(accumulate(self._counts.values()))
+        letters = "".join(letter for letter, _ in Counter("".join(self._words).lower()).most_common(_MOST_LETTERS))
+        self._letters = string.ascii_lowercase if letters[0].isascii() else letters
         self._random = random.Random(seed)
         self._neighbours = functools.cache(self._known_edits)
 
@@ -45,19 +48,20 @@ class Noise:
                 return
         at = self._random.choice(words)
         head, tail = tokens[at][:_LONGEST_MISSPELLED], tokens[at][_LONGEST_MISSPELLED:]
-        tokens[at] = self._random.choice(_edits(head)) + tail
+        tokens[at] = self._random.choice(_edits(head, self._letters)) + tail
 
     def _known_edits(self, word: str) -> list[str]:
-        return [edit for edit in _edits(word) if edit in self._counts] if len(word) <= _LONGEST_MISSPELLED else []
+        edits = _edits(word, self._letters) if len(word) <= _LONGEST_MISSPELLED else []
+        return [edit for edit in edits if edit in self._counts]
 
 
-def _edits(word: str) -> list[str]:
+def _edits(word: str, letters: str) -> list[str]:
     """Other words that are a letter added, dropped, changed or swapped away, with the same capitals."""
     lower = word.lower()
     edits: set[str] = set()
     for at in range(len(lower) + 1):
         head, tail = lower[:at], lower[at:]
         edits.update((head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]))
-        edits.update(head + letter + rest for letter in string.ascii_lowercase for rest in (tail, tail[1:]))
+        edits.update(head + letter + rest for letter in letters for rest in (tail, tail[1:]))
     cased = str.upper if word.isupper() and len(word) > 1 else str.capitalize if word[0].isupper() else str
     return sorted({cased(edit) for edit in edits - {lower, ""}} - {word})

@@ -19,6 +19,7 @@ from treelet_lm.language.word_classes import script_of
 
 USUAL = 100  # the score for cutting where most treebanks cut, before any weights are added
 
+USUALLY_UNSPACED = {"CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"}
 _ADDRESS = re.compile(r"(?:\b(?:https?|ftp)://|\bwww\.|(?<![\w.+-])[\w.+-]++@(?=\w))[^\s\"<>()\[\]“”«»]*[\w/]")
 _SPACED_NUMBER = re.compile(r"(?<![\w.,])\d{1,3}(?>(?: \d{3}(?!\d))+)")
 _FOLDED = {"``": '"', "''": '"', "`": "'"}

@@ -7,14 +7,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain, pairwise
 
-from treelet_lm.language.cutting import USUAL, atoms_of, boundaries, is_word, what_follows
+from treelet_lm.language.cutting import USUAL, USUALLY_UNSPACED, atoms_of, boundaries, is_word, what_follows
 from treelet_lm.language.language import Cuts, Names, Text
 from treelet_lm.language.learning_words import totals_of
 from treelet_lm.language.plain import NO_BREAK_SPACE
 from treelet_lm.language.word_classes import script_of
 
-# For treebanks that do not say where their text had spaces.
-_USUALLY_UNSPACED = {"CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"}
 _USUAL_STOPS = "。．！？｡؟۔।॥։።፧။"
 _FOLLOWS_CLOSELY = re.compile(r"[.,;:!?%]+|''|-R[RSC]B-|['-][^\W\d_]+|[^\W\d_]'[^\W\d_]")
 _LEADS_CLOSELY = re.compile(r"``?|[¿¡]|-L[RSC]B-|[^\W\d_]+'")
@@ -34,7 +32,7 @@ def learn_cuts(sentences: Sentences, glued: list[bool] | None) -> Cuts:
     chunks = Counter(_chunks(sentences, glued))
     pairs = ((pair, count) for (tokens, _), count in chunks.items() for pair in pairwise(tokens))
     joints = totals_of((pair, count * (pair[0][-1].isalpha() and pair[1][0].isalpha())) for pair, count in pairs)
-    unspaced = _unspaced_scripts(counts, joints) if is_known else _scripts_in(counts).keys() & _USUALLY_UNSPACED
+    unspaced = _unspaced_scripts(counts, joints) if is_known else _scripts_in(counts).keys() & USUALLY_UNSPACED
     cuts = Cuts(
         unspaced=Names(unspaced),
         endings=_endings(joints, unspaced, least=max(5, counts.total() // 10_000)),
@@ -111,7 +109,7 @@ def _unspaced_scripts(counts: Counter[str], joints: Counter[tuple[str, str]]) ->
     alike = ((right, count) for (left, right), count in joints.items() if left[-1].isascii() == right[0].isascii())
     glued = totals_of((script_of(right[0]), count) for right, count in alike)
     found = {script for script, count in _scripts_in(counts).items() if 3 * glued[script] >= count}
-    return found | (_USUALLY_UNSPACED if found & _USUALLY_UNSPACED else set())
+    return found | (USUALLY_UNSPACED if found & USUALLY_UNSPACED else set())
 
 
 def _endings(joints: Counter[tuple[str, str]], unspaced: set[str], least: int) -> Names:

@@ -1,19 +1,23 @@
 """How one model or parser cuts text into sentences and tokens."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol
 
-from treelet_lm.language.cutting import Cutter
-from treelet_lm.language.language import Language, shipped
+from treelet_lm.language.cutting import USUALLY_UNSPACED, Cutter
+from treelet_lm.language.language import Cuts, Language, Names, shipped
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.plain import NO_BREAK_SPACE, plain, with_plain_spaces, without_markers
 from treelet_lm.language.punctuation import APOSTROPHE, spoken
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.language.tokenise import Style, direct_double_quotes, split_tokens, tokenise
 from treelet_lm.support.arrays import Array
+from treelet_lm.support.reporting import log
 from treelet_lm.support.strings import Strings
 
 _LOG_OF_A_LETTER = -6.0  # of an unknown word, for a model that does not spell them
+_LINES_JUDGED, _ENOUGH_WORDS = 1000, 50
+_LEAST_CLOSED_CLASS = 0.15  # English text has about 0.4 of its words on that list, and French 0.1
 
 
 class Vocabulary(Protocol):
@@ -75,7 +79,8 @@ class Tokeniser:
 
     def _log_unigrams(self, words: list[str]) -> list[float]:
         """With the spelling of unknown words."""
-        assert self._vocabulary is not None
+        if self._vocabulary is None:
+            return [-(len(word) ** 2) for word in words]  # so that each letter is a word
         ids, spelling = self._vocabulary.encode(Strings.of(words))
         if not spelling.any():
             counts = self._vocabulary.frequencies(words)
@@ -83,3 +88,15 @@ class Tokeniser:
                 0 if count else _LOG_OF_A_LETTER * len(word) for word, count in zip(words, counts, strict=True)
             ]
         return (self._vocabulary.log_unigram(ids) + spelling).tolist()
+
+
+def tokeniser_for(lines: Sequence[object]) -> Tokeniser:
+    """For raw text that no model comes with: English, unless its first lines show another language."""
+    tokeniser, raw = Tokeniser(), (line for line in lines[:_LINES_JUDGED] if isinstance(line, str))
+    words = [token.lower() for line in raw for token in tokeniser.tokens(line) if token[0].isalpha()]
+    listed = set(tokeniser.language.words.closed_class)
+    can_tell = len(words) >= _ENOUGH_WORDS or 2 * sum(map(str.isascii, words)) < len(words)
+    if can_tell and sum(word in listed for word in words) < _LEAST_CLOSED_CLASS * len(words):
+        log.info("The text does not seem to be English, so it is cut as most treebanks are.")
+        tokeniser.language = Language(cuts=Cuts(unspaced=Names(USUALLY_UNSPACED), opening_quotes=True))
+    return tokeniser

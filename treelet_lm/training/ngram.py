@@ -16,7 +16,7 @@ from treelet_lm.estimation.kneser_ney import Table, discounts_of
 from treelet_lm.estimation.trie import ABSENT, COUNT
 from treelet_lm.estimation.trie_builder import TALLIED
 from treelet_lm.events.vocabulary import SENTENCE_END, SENTENCE_START, Vocabulary
-from treelet_lm.language.tokeniser import Tokeniser
+from treelet_lm.language.tokeniser import Tokeniser, tokeniser_for
 from treelet_lm.model.sentences import Sentence, tokens_of
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.files import PathLike
@@ -93,9 +93,10 @@ def _read(sources: list[Source], tokenized: bool, input_format: str | None, jobs
 
 
 def _batches(sentences: Iterable[Sentence], tokenized: bool) -> Iterator[Batch]:
-    blanks = 0
+    blanks, tokeniser = 0, Tokeniser() if tokenized else None
     for some in batched(sentences, _SENTENCES_AT_ONCE):
-        lists = [_unmarked(tokens_of(sentence, Tokeniser(), tokenized)) for sentence in some]
+        tokeniser = tokeniser or tokeniser_for(some)
+        lists = [_unmarked(tokens_of(sentence, tokeniser, tokenized)) for sentence in some]
         lengths = np.array([len(tokens) for tokens in lists if tokens], np.int64)
         blanks += len(lists) - len(lengths)
         yield *Strings.of(chain.from_iterable(lists)).distinct(), lengths
