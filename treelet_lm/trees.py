@@ -99,6 +99,7 @@ class Trees:
 
 @kernel
 def _leaves(word: Array, roots: Array) -> tuple[Array, Array]:
+    """What `Trees.leaves` gives. Every node is written and only a leaf is counted, which avoids a branch."""
     leaves, starts = np.empty(len(word) + 1, np.int32), np.zeros(len(roots), np.int64)
     count = 0
     for tree in range(len(roots) - 1):
@@ -111,6 +112,7 @@ def _leaves(word: Array, roots: Array) -> tuple[Array, Array]:
 
 @kernel
 def _parents(end: Array) -> Array:
+    """int32 per node, from `Trees.end`: a node's children follow it, each where the one before ends."""
     parent = np.full(len(end), -1, np.int32)
     for node in range(len(end)):
         child = node + 1
@@ -124,6 +126,10 @@ def _parents(end: Array) -> Array:
 def _without(
     removed: Array, label: Array, word: Array, end: Array, temporal: Array, roots: Array
 ) -> tuple[Array, Array, Array, Array, Array]:
+    """These arrays of `Trees` without the nodes that are `removed`, a bool per node.
+
+    The kept nodes stay in order, so the new index of any place, in `end` or `roots`, is the number kept before it.
+    """
     kept_before = np.empty(len(end) + 1, np.int32)
     kept = np.empty(len(end) + 1, np.uint32)
     count = 0

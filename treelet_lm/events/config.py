@@ -1,4 +1,4 @@
-"""A model's settings: its transforms, its chains of contexts and their weights. See docs/configs.md."""
+"""A model's settings: its transforms, its chains of contexts and their weights. See docs/model.md."""
 
 import math
 import tomllib
@@ -197,9 +197,8 @@ def _weights(mix: Any, chains: dict[str, list[str]], where: str) -> dict[str, di
     weights = {}
     for kind in (WORDS, CHILDREN):
         given = _table(mix.get(kind, dict.fromkeys(chains[kind], 1)), f"{where}.{kind}", list(chains[kind]))
-        if not given or (
-            list(given) == [NETWORK] and len(chains[kind]) > 1
-        ):  # a network alone would give nothing to what it has not seen
+        # A network alone would give nothing to what it has not seen.
+        if not given or (list(given) == [NETWORK] and len(chains[kind]) > 1):
             raise InputError(f"{where if kind in mix else 'the file'} needs a chain for [{kind}]")
         if not all(isinstance(weight, int | float) and 0 < weight < math.inf for weight in given.values()):
             raise InputError(f"the weights in {where}.{kind} must be numbers above zero")

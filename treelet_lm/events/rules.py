@@ -38,6 +38,7 @@ def forest_of_rules(rules: Strings, symbols: int) -> Forest:
 
 @inline
 def _put(data: Array, at: int, symbol: int) -> int:
+    """Write a symbol's bytes at `data[at]`, lowest first, and return where they end."""
     for place in range(_WIDTH):
         data[np.uint64(at + place)] = symbol >> 7 * place | 128
     return at + _WIDTH
@@ -45,6 +46,7 @@ def _put(data: Array, at: int, symbol: int) -> int:
 
 @inline
 def _get(data: Array, at: int) -> int:
+    """The symbol that `_put` wrote at `data[at]`."""
     symbol = 0
     for place in range(_WIDTH):
         symbol |= (data[at + place] & 127) << 7 * place
@@ -81,6 +83,7 @@ def _spell(forest: Forest) -> tuple[Array, Array, Array]:
 
 @kernel
 def _read(rules: Strings) -> tuple[Array, Array, Array]:
+    """int32: each rule's parent, where its children start (and lastly end), and all the children's symbols."""
     count = len(rules.starts) - 1
     parents, first_child = np.empty(count, np.int32), np.zeros(count + 1, np.int32)
     children = np.empty(len(rules.data) // _WIDTH, np.int32)

@@ -51,6 +51,14 @@ def _put(graph: Hypergraph, arc: int, left: int, right: int, weight: float) -> i
 
 @kernel
 def _hypergraph(scores: Array, rooted: bool) -> Hypergraph:
+    """All bracketings under `scores`, float32 (first word, last word, label). Item 0 is the whole sentence.
+
+        EITHER(span)   -> CHILDREN(span) | PHRASE(span)
+        PHRASE(span)   -> CHILDREN(span), by one arc for each label from 1, which weighs that label's score
+        CHILDREN(span) -> a word | a first child, which is a word or a phrase, and then EITHER(the rest)
+
+    Wide spans come first, so each item precedes those that it is made of.
+    """
     words, _, labels = scores.shape
     spans = words * (words + 1) // 2
     arcs = spans * (labels + 1) + words + (words - 1) * words * (words + 1) // 6

@@ -4,7 +4,7 @@
 
 SLOR takes the unigram probability for u, so it forgives nonsense for being rare, and rewards a loop for being
 predictable. Here u is raised, and the score lowered, as far as a line is made of unknown words, symbols or repeats.
-docs/judging.md gives the equation.
+docs/model.md gives the equation.
 """
 
 import numpy as np

@@ -59,6 +59,7 @@ def check_span(words: Array, unchecked: Array | None, first: int, last: int) -> 
 
 @lean
 def _check_blocks(words: Array, unchecked: Array, first: int, last: int) -> None:
+    """Check the blocks from `first` to `last` inclusive that are still unchecked, and mark them as checked."""
     for block in range(first, last + 1):
         begin, expected = block << BLOCK_BITS, unchecked[block]
         if expected and expected != max(_checksum(words[begin : begin + (1 << BLOCK_BITS)], begin), W(1)):

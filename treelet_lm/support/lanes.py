@@ -93,31 +93,34 @@ def total(_: Any, lanes: Any) -> Any:
     return lanes.element(lanes), emit
 
 
-def _spread(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """The second operand as lanes."""
-    kind, other = signature.args
-    if isinstance(other, _Lanes):
-        return values[1]
-    number = context.cast(builder, values[1], other, kind.element)
-    first = builder.insert_element(ir.Constant(values[0].type, None), number, _INT(0))
-    return _shuffle(builder, first, [0] * kind.width)
+def _binary(build: Callable[[Any, Any, Any], Any], gives: Any = None) -> Any:
+    """An intrinsic of lanes and of more lanes or a number. `build` takes LLVM's builder and the two as vectors."""
 
-
-def _comparison(instruction: str, relation: str) -> Any:
     @intrinsic
-    def compare(_: Any, lanes: Any, other: Any) -> Any:
+    def apply(_: Any, lanes: Any, other: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            bits = getattr(builder, instruction)(relation, values[0], _spread(context, builder, signature, values))
-            return builder.zext(builder.bitcast(bits, ir.IntType(lanes.width)), ir.IntType(64))
+            vector, second = values
+            if not isinstance(other, _Lanes):
+                number = context.cast(builder, second, other, lanes.element)
+                first = builder.insert_element(ir.Constant(vector.type, None), number, _INT(0))
+                second = _shuffle(builder, first, [0] * lanes.width)
+            return build(builder, vector, second)
 
-        return types.int64(lanes, other), emit
+        return (gives or lanes)(lanes, other), emit
 
-    return compare
+    return apply
 
 
-# Each gives an integer whose bit i says how lane i compares with a number.
-above = _comparison("fcmp_ordered", ">")  # for floats
-equal = _comparison("icmp_unsigned", "==")  # for integers
+def _as_integer(builder: Any, bits: Any) -> Any:
+    return builder.zext(builder.bitcast(bits, ir.IntType(bits.type.count)), ir.IntType(64))
+
+
+# Each gives an integer whose bit i says how lane i compares with a number: `above` for floats, `equal` for integers.
+above = _binary(lambda builder, x, y: _as_integer(builder, builder.fcmp_ordered(">", x, y)), types.int64)
+equal = _binary(lambda builder, x, y: _as_integer(builder, builder.icmp_unsigned("==", x, y)), types.int64)
+# flushed(lanes, floor) has zero for the lanes that do not exceed the floor. Denormal numbers are very slow.
+flushed = _binary(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, ir.Constant(x.type, None)))
+capped = _binary(lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
 
 
 @intrinsic
@@ -144,36 +147,10 @@ def count_bits(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
-def _clamp(comparison: str, to_zero: bool) -> Any:
-    """An intrinsic that keeps the lanes that compare so with a limit, and puts zero or the limit in the others."""
-
-    @intrinsic
-    def clamp(_: Any, lanes: Any, limit: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            limits = _spread(context, builder, signature, values)
-            others = ir.Constant(values[0].type, None) if to_zero else limits
-            return builder.select(builder.fcmp_ordered(comparison, values[0], limits), values[0], others)
-
-        return lanes(lanes, limit), emit
-
-    return clamp
-
-
-# flushed(lanes, floor) has zero for the lanes that do not exceed the floor. Denormal numbers are very slow.
-flushed = _clamp(">", to_zero=True)
-capped = _clamp("<", to_zero=False)
-
-
 def _define(operation: Any, instruction: str) -> None:
     """Make a Python operator on lanes compile to this instruction of LLVM's."""
-
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            other = _spread(context, builder, signature, values)
-            return getattr(builder, instruction)(values[0], other, flags=_FUSE if instruction.startswith("f") else ())
-
-        return left(left, right), emit
+    flags = _FUSE if instruction.startswith("f") else ()
+    apply = _binary(lambda builder, x, y: getattr(builder, instruction)(x, y, flags=flags))
 
     @overload(operation, jit_options={"forceinline": True})
     def on_lanes(left: Any, right: Any) -> Any:
