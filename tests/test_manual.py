@@ -1,20 +1,23 @@
-"""The manual's links lead somewhere, its Python examples run, and all that it names comes from `treelet_lm` itself."""
+"""The manual's links lead somewhere, its examples work, and all that it names comes from `treelet_lm` itself."""
 
 import ast
 import importlib
 import json
 import pkgutil
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import typer
 from benepar_fixture import tiny_benepar  # noqa: F401
 from conftest import SAMPLE
 
 import treelet_lm
+from treelet_lm import cli
 from treelet_lm.corpus.treebank import parse_trees
 
 ROOT = Path(__file__).parent.parent
@@ -105,6 +108,15 @@ def test_an_example_runs(page, number, user_files, tmp_path, monkeypatch, reques
     if "benepar_en3" in example:
         Path("benepar_en3").symlink_to(request.getfixturevalue("tiny_benepar"))
     exec(compile(example, page, "exec"), {"treelet_lm": treelet_lm, "model": treelet_lm.Model("news.tlm")})
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_commands_accept_the_manuals_lines(page):
+    commands = typer.main.get_command(cli._application(None)).commands
+    blocks = "".join(re.findall(r"```(?:sh|console)\n(.*?)```", PAGES[page], re.DOTALL))
+    for line in re.findall(r"(?m)(?:^|[$|] )treelet-lm ([^|>#\n]+)", blocks):
+        name, *arguments = shlex.split(line)
+        commands[name].make_context(name, arguments)
 
 
 def test_the_manual_names_no_module_to_users():
