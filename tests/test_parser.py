@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from toys import forest_of, ids_of, random_tree, toy_model, trees_in
+from toys import forest_of, ids_of, random_tree, toy_model, trees_in, whole_forest
 
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.events.alphabet import ROOT_SYMBOL, STOP
@@ -16,7 +16,7 @@ from treelet_lm.parsing.coarse import cell_of, coarse_pass
 from treelet_lm.parsing.fine import AT, fine_pass
 from treelet_lm.parsing.grammar import AFTER, BEFORE, EDGE, OPENING, ROOT_KIND, affinity, anchors
 from treelet_lm.parsing.kbest import best_derivations
-from treelet_lm.parsing.packing import derived_trees, packed_forest
+from treelet_lm.parsing.packing import derived_trees
 from treelet_lm.parsing.parser import MAX_WORDS, Pruning
 from treelet_lm.parsing.tagging import candidates_for
 from treelet_lm.scoring.given import score_given
@@ -151,7 +151,7 @@ def test_the_unpruned_lattice_lists_every_tree_once_and_in_order(small, depth, s
     assert logs == pytest.approx([expected[tree] for tree in trees], abs=1e-4)
     assert (np.diff(logs) <= 1e-9).all()
     assert listed(model, lattice, words, 7)[1] == pytest.approx(logs[:7])
-    assert Counter(trees_in(packed_forest(lattice, words, 0.0, 1.0)[0], 0)) == Counter(list(expected))
+    assert Counter(trees_in(whole_forest(lattice, words), 0)) == Counter(list(expected))
 
 
 @pytest.mark.parametrize("preset", ["default", "pcfg"])

@@ -6,14 +6,13 @@ import random
 import numpy as np
 import pytest
 from conftest import SAMPLE
-from toys import ORDERS, allowed_fields, config_with, ids_of, one_by_one, random_tree, toy_model, trees_in
+from toys import ORDERS, allowed_fields, config_with, ids_of, one_by_one, random_tree, toy_model, trees_in, whole_forest
 
 from treelet_lm.corpus.treebank import parse_trees, read_trees
 from treelet_lm.events.config import CHILDREN, WORDS, load_config, preset_names
 from treelet_lm.events.fields import FIELDS
 from treelet_lm.events.state import INHERITED, OF_HEAD
 from treelet_lm.model.parsers import ModelParser
-from treelet_lm.parsing.packing import packed_forest
 from treelet_lm.parsing.parser import Pruning
 from treelet_lm.scoring.given import score_given
 from treelet_lm.scoring.methods import best_parses, forest_sums, kbest_sum, sampled_sum
@@ -25,7 +24,7 @@ TREES = [random_tree(random.Random(seed)) for seed in range(150)]
 def unpruned_sum(scorer, parser, words):
     if scorer.contexts.config.latent:
         return scorer.sentence_log(parser, words, 1e-30)
-    forest = packed_forest(parser.lattice(words, Pruning(0.0, 0.0, 0.0, 0.0)), words, 0.0, 1.0)[0]
+    forest = whole_forest(parser.lattice(words, Pruning(0.0, 0.0, 0.0, 0.0)), words)
     return scorer.score(forest, shared=True).sums()[0]
 
 

@@ -13,6 +13,7 @@ from treelet_lm.events.expansion import INSTANCE
 from treelet_lm.events.fields import FIELDS
 from treelet_lm.events.forest import forest_of_trees
 from treelet_lm.events.steps import PHRASE_EVENT
+from treelet_lm.parsing.packing import packed_forest, posteriors_of
 from treelet_lm.support.strings import Strings
 
 ORDERS = ("depth-first", "siblings-first", "yields")
@@ -103,6 +104,10 @@ def in_generation_order(expansion, instance, depth_first):
         else:
             events = expansion.phrases.written if term & 3 == PHRASE_EVENT else expansion.words.written
             yield term & 3 == PHRASE_EVENT, tuple(events[:, term >> 2].tolist())
+
+
+def whole_forest(lattice, words):
+    return packed_forest(lattice, words, 0.0, *[posteriors_of(lattice.graph)] * 2)[0]
 
 
 def trees_in(forest, node):

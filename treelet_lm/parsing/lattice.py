@@ -33,6 +33,7 @@ from treelet_lm.parsing.grammar import AFTER, BEFORE, EDGE, OPENING, Grammar, af
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.lanes import LANES, above, load, lowest_bit
 
 _ITEMS, _ARCS, _OFFERED = range(3)
 U = np.uint64
@@ -54,12 +55,14 @@ class _Work(NamedTuple):
     item: Array  # int32 per chart value
     share: Array  # float64 per arc: the part of its head's inside number that it makes
     draws: Array  # float64: uniform random numbers, or none
+    floor: Array  # float64 (2): the share that an arc of this item needs, and the best on offer. Below both it is lost
 
 
 @inline
 def _offer(out: Lattice, work: _Work, left: int, right: int, weight: float, share: float) -> None:
     arc = U(work.sizes[_OFFERED])
-    if share > 0 and arc < len(work.share):
+    if share > min(work.floor[0], work.floor[1]) and arc < len(work.share):
+        work.floor[1] = max(work.floor[1], share)
         out.graph.left[arc], out.graph.right[arc], out.graph.weight[arc] = left, right, weight
         work.share[arc] = share
         work.sizes[_OFFERED] += 1
@@ -86,12 +89,17 @@ def _offer_children(grammar: Grammar, chart: Chart, record: Array, place: int, o
     phrase, parent = choices.phrase[record[SYMBOLS] + lane], choices.symbol[record[SYMBOLS] + lane]
     for split in splits_of(growth):
         index, shorter, factor = parts_at(chart, growth, split)
-        for choice in range(symbols_in(chart, chart.records[index]) if index != NO_RECORD else 0):
-            child = chart.records[U(index)]
+        if index == NO_RECORD:
+            continue
+        child = chart.records[U(index)]
+        size = symbols_in(chart, child)
+        choice = _next_above_zero(chart.values, child[AT], 0, size)
+        while choice < size:
             right, symbol = child[AT] + choice, choices.symbol[U(child[SYMBOLS] + choice)]
             inside = chart.values[U(right)] * factor
+            choice = _next_above_zero(chart.values, child[AT], choice + 1, size)
             for phase in range(OPENING, BEFORE) if shorter == NO_RECORD else range(BEFORE, AFTER + 1):
-                if inside == 0 or phase_with(grammar, chart, parent, phase, child, symbol) != after:
+                if phase_with(grammar, chart, parent, phase, child, symbol) != after:
                     continue
                 fit, link = normaliser(grammar, phrase, after, last) * affinity(grammar, symbol, phrase, phase), shorter
                 if link == NO_RECORD:
@@ -131,15 +139,27 @@ def _keep(out: Lattice, work: _Work, mass: float, inside: float, threshold: floa
     work.sizes[_ARCS] = work.sizes[_OFFERED] = kept
 
 
+@inline
+def _next_above_zero(values: Array, start: int, place: int, size: int) -> int:
+    """The first place from this one whose value, counted from `start`, is above zero; at least `size` if none is."""
+    for first in range(place, size, LANES):
+        found = above(load(values, start + first), 0)
+        if found:
+            return first + lowest_bit(found)
+    return size
+
+
 @lean
 def _draw(grammar: Grammar, chart: Chart, threshold: float, out: Lattice, work: _Work) -> bool:
     """Make an item of each chart value that a kept arc reaches, from the root down. False if there was no room."""
     for index in range(chart.used[0] - 1, -1, -1):
         record = chart.records[index]
-        for place in range(1 if record[SORT] == TAG else record[WIDTH] * (1 + (record[SORT] == UNFINISHED))):
+        size = record[WIDTH] * (1 + (record[SORT] == UNFINISHED))
+        place = _next_above_zero(work.mass, record[AT], 0, size)
+        while place < size:
             at, item = U(record[AT] + place), work.sizes[_ITEMS]
-            if work.mass[at] == 0:
-                continue
+            work.floor[0] = 0 if len(work.draws) else threshold * chart.values[at] / work.mass[at]
+            work.floor[1] = 0
             if record[SORT] == TAG:
                 _offer(out, work, NONE, NONE, chart.values[at], chart.values[at])
             elif record[SORT] == FINISHED:
@@ -153,6 +173,7 @@ def _draw(grammar: Grammar, chart: Chart, threshold: float, out: Lattice, work: 
             out.symbol[item] = 0 if record[SORT] == UNFINISHED else chart.choices.symbol[record[SYMBOLS] + place]
             out.graph.first_arc[item + 1] = work.sizes[_ARCS]
             work.sizes[_ITEMS] += 1
+            place = _next_above_zero(work.mass, record[AT], place + 1, size)
     for tails in (out.graph.left, out.graph.right):
         for arc in range(work.sizes[_ARCS]):
             tails[arc] = NONE if tails[arc] == NONE else work.item[tails[arc]]
@@ -164,9 +185,8 @@ def lattice_of(grammar: Grammar, chart: Chart, root: int, threshold: float, draw
     """The lattice under the record `root`. It has no items if it needs more than `room` arcs."""
     graph = Hypergraph(np.empty(room + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room))
     out = Lattice(graph, np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room))
-    work = _Work(
-        np.zeros(3, np.int64), np.zeros(chart.used[1]), np.empty(chart.used[1], np.int32), np.empty(room), draws
-    )
+    mass, item = np.zeros(chart.used[1] + LANES, np.float64), np.empty(chart.used[1], np.int32)
+    work = _Work(np.zeros(3, np.int64), mass, item, np.empty(room), draws, np.zeros(2))
     graph.first_arc[0], work.mass[chart.records[root, AT]] = 0, 1
     items = work.sizes[_ITEMS] if _draw(grammar, chart, threshold, out, work) else 0
     arcs = graph.first_arc[items]

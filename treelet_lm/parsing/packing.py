@@ -9,7 +9,7 @@ from treelet_lm.events.forest import Forest, forest_of_trees, padded
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, fill_inside
 from treelet_lm.parsing.lattice import Lattice
 from treelet_lm.support.arrays import Array, grown
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.compiled import inline, kernel
 
 U = np.uint64
 
@@ -19,18 +19,26 @@ class _Search(NamedTuple):
 
     arc: Array  # int64: the next arc to try
     item: Array  # int64
-    mass: Array  # float64: the posterior probability of the children so far; lastly that of the whole rule
+    mass: Array  # float64: the posterior probability of the children so far
     is_best: Array  # bool: they are those of the phrase's best rule
 
 
-def packed_forest(lattice: Lattice, words: Array, threshold: float, flattening: float) -> tuple[Forest, Array]:
-    """The rules whose posterior probability reaches `threshold`, and each node's best; and those probabilities.
+class Posteriors(NamedTuple):
+    """How a lattice's probability is spread over it, under some weights of its arcs."""
 
-    A node's best rule is given 1, since no threshold would drop it.
-    The first pass's log weights are multiplied by `flattening`, since it is surer than it should be.
+    mass: Array  # float64 per item: its posterior probability
+    share: Array  # float64 per arc: its part of that of its item
+    best: Array  # int64 per item: the arc with the largest share
+
+
+def packed_forest(
+    lattice: Lattice, words: Array, threshold: float, guided: Posteriors, plain: Posteriors
+) -> tuple[Forest, Array]:
+    """The rules whose `guided` posterior probability reaches `threshold`, and each node's best.
+
+    Also each rule's `plain` posterior probability, or 1 if it is its node's best by that measure.
     """
-    graph = lattice.graph._replace(weight=lattice.graph.weight * flattening)
-    first_edge, first_child, children, posteriors = _rules(graph, lattice.symbol, len(words), threshold)
+    first_edge, first_child, children, posteriors = _rules(lattice.graph, guided, plain, len(words), threshold)
     forest = Forest(
         lattice.symbol,
         lattice.begin + HISTORY,
@@ -44,9 +52,11 @@ def packed_forest(lattice: Lattice, words: Array, threshold: float, flattening: 
     return forest, posteriors
 
 
-@lean
-def _posteriors(graph: Hypergraph, scores: Array, share: Array, mass: Array, best: Array) -> None:
-    """Fill in each item's inside score, posterior probability and best arc, and each arc's share of its item."""
+@kernel
+def posteriors_of(graph: Hypergraph) -> Posteriors:
+    items = len(graph.first_arc) - 1
+    scores, mass, best = np.empty(items), np.zeros(items), np.empty(items, np.int64)
+    share = np.empty(len(graph.weight))
     fill_inside(graph, scores, False)
     mass[0] = 1
     for item in range(len(mass)):
@@ -59,6 +69,7 @@ def _posteriors(graph: Hypergraph, scores: Array, share: Array, mass: Array, bes
             for tail in (left, right):
                 if tail != NONE:
                     mass[tail] += mass[item] * share[arc]
+    return Posteriors(mass, share, best)
 
 
 @inline
@@ -75,7 +86,6 @@ def _next_rule(graph: Hypergraph, share: Array, best: Array, threshold: float, s
         if mass >= threshold or is_best:
             earlier = graph.left[U(arc)]
             if earlier == NONE:
-                search.mass[-1] = 1 if is_best else mass
                 break
             step, at = step + 1, at + U(1)
             search.arc[at], search.item[at] = graph.first_arc[U(earlier)], earlier
@@ -83,12 +93,22 @@ def _next_rule(graph: Hypergraph, share: Array, best: Array, threshold: float, s
     return step
 
 
+@inline
+def _posterior(likely: Posteriors, search: _Search, count: int) -> float:
+    """Of the rule of `count` children that the search has reached; 1 for a node's best."""
+    mass, is_best = likely.mass[search.item[0]], True
+    for step in range(count + 1):
+        mass *= likely.share[search.arc[step] - 1]
+        is_best &= likely.best[search.item[step]] == search.arc[step] - 1
+    return 1.0 if is_best else mass
+
+
 @kernel
-def _rules(graph: Hypergraph, symbol: Array, length: int, threshold: float) -> tuple[Array, Array, Array, Array]:
+def _rules(
+    graph: Hypergraph, guided: Posteriors, plain: Posteriors, length: int, threshold: float
+) -> tuple[Array, Array, Array, Array]:
     """A forest's `first_edge`, `first_child` and `children`, with a node for each item, and each edge's posterior."""
-    items, steps = len(symbol), length + 3
-    share, mass, best = np.empty(len(graph.weight)), np.zeros(items), np.empty(items, np.int64)
-    _posteriors(graph, np.empty(items), share, mass, best)
+    (mass, share, best), items, steps = guided, len(guided.mass), length + 3
     search = _Search(np.empty(steps, np.int64), np.empty(steps, np.int64), np.empty(steps), np.empty(steps, np.bool_))
     first_edge, first_child = np.zeros(items + 1, np.int32), np.zeros(4096, np.int32)
     children, posteriors, needed = np.empty(16384, np.int32), np.empty(4096), np.zeros(items, np.bool_)
@@ -105,7 +125,7 @@ def _rules(graph: Hypergraph, symbol: Array, length: int, threshold: float) -> t
                 children[listed] = graph.right[search.arc[step] - 1]
                 needed[children[listed]] = True
                 listed += 1
-            posteriors[edges] = search.mass[-1]
+            posteriors[edges] = _posterior(plain, search, count)
             edges += 1
             first_child[edges] = listed
             count = _next_rule(graph, share, best, threshold, search, count)

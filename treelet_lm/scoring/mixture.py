@@ -81,6 +81,14 @@ class Mixture:
             gate,
         )
 
+    def of_counts(self) -> "Mixture":
+        """Without the network, which costs far more than the chains, and so without the weights fitted beside it."""
+        if not self.network:
+            return self
+        total = sum(chain.weight for chain in self.chains)
+        chains = [chain._replace(weight=chain.weight / total) for chain in self.chains]
+        return replace(self, chains=chains, gate=None, network=None)
+
     def proposals(self, events: Array, readings: Array) -> Array:
         """What the network says of each event, as `Network.propose` gives it; no rows without a network."""
         if not self.network:

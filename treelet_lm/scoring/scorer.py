@@ -71,6 +71,8 @@ class Scorer:
             Mixture.of(contexts, kind, weights[kind], tables[kind], gates.get(kind), network)
             for kind in (WORDS, CHILDREN)
         )
+        # A lattice's arcs are the events of this order alone; see guide.py.
+        self.guide = self.children.of_counts() if contexts.config.depth_first and self.children.chains else None
         if rules:
             [(name, fields)] = contexts.config.chains[YIELDS].items()
             self.yields, self.yield_columns = tables[YIELDS][name], contexts.columns(YIELDS, fields)
