@@ -25,7 +25,7 @@ from treelet_lm.events import contexts
 from treelet_lm.events.config import load_config
 from treelet_lm.model.parsers import ModelParser
 from treelet_lm.support.cluster import Threads, workers
-from treelet_lm.support.parallel import container_limits
+from treelet_lm.support.parallel import available_memory, container_limits
 from treelet_lm.training import budget, census, counting, estimating, reading, repeats, runs, stages, weights
 from treelet_lm.training.workspace import workspace
 
@@ -233,9 +233,9 @@ def test_container_limits_are_found_in_both_layouts(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert container_limits("cpu.max", tmp_path) == [[150_000, 100_000]]
-    assert budget.available_memory(tmp_path) == 700_000_000
+    assert available_memory(tmp_path) == 700_000_000
     (tmp_path / "sys/fs/cgroup/jobs/memory.max").unlink()
-    assert budget.available_memory(tmp_path) == 800_000_000
+    assert available_memory(tmp_path) == 800_000_000
 
 
 def test_a_missing_dask_gives_the_command_to_run(monkeypatch):

@@ -28,6 +28,13 @@ def container_limits(name: str, root: Path = Path("/")) -> list[list[int]]:
     return limits
 
 
+def available_memory(root: Path = Path("/")) -> int:
+    """The machine's memory, or its container's if that is less."""
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 8 << 30
+    limits = container_limits("memory.max", root) + container_limits("memory/memory.limit_in_bytes", root)
+    return min([physical, *(limit[0] for limit in limits)])
+
+
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min([cores, *_cpu_quotas()])

@@ -2,7 +2,6 @@
 
 import ctypes
 import mmap
-import os
 import re
 import sys
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from pathlib import Path
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.cluster import Cluster, Threads, Workers
-from treelet_lm.support.parallel import container_limits
+from treelet_lm.support.parallel import available_memory
 from treelet_lm.support.reporting import log
 
 MEGABYTE = 1 << 20
@@ -100,13 +99,6 @@ def parse_memory(memory: str | int | None) -> int | None:
 def format_size(size: float) -> str:
     unit = min(max(int(size).bit_length() - 1, 10) // 10, 4)
     return f"{size / 1024**unit:.1f}".removesuffix(".0") + " KMGT"[unit]
-
-
-def available_memory(root: Path = Path("/")) -> int:
-    """The machine's memory, or its container's if that is less."""
-    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 8 << 30
-    limits = container_limits("memory.max", root) + container_limits("memory/memory.limit_in_bytes", root)
-    return min([physical, *(limit[0] for limit in limits)])
 
 
 def reuse_freed_memory() -> None:
