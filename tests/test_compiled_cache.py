@@ -18,6 +18,16 @@ from treelet_lm.support.compiled import lean
 def second(array):
     return at(array, 1)
 """
+BOTH_WAYS = """
+import numpy as np
+from treelet_lm.support.compiled import kernel
+@kernel
+def inner(size):
+    return np.zeros(size)
+@kernel
+def outer(size):
+    return len(inner(size))
+"""
 PROGRAM = """
 import numpy as np
 from treelet_lm.caller import second
@@ -39,8 +49,8 @@ def run(tmp_path):
         (package / f"{name}.py").write_text(source)
     usual = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_BOUNDSCHECK": "0", "PYTHONDONTWRITEBYTECODE": "1"}
 
-    def run(**settings):
-        program = f"import sys; sys.meta_path[:] = [one for one in sys.meta_path if {IS_PYTHON_S_OWN}]\n{PROGRAM}"
+    def run(program=PROGRAM, **settings):
+        program = f"import sys; sys.meta_path[:] = [one for one in sys.meta_path if {IS_PYTHON_S_OWN}]\n{program}"
         environment = os.environ | usual | settings
         return subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=environment, text=True)
 
@@ -72,3 +82,9 @@ def test_a_changed_callee_or_a_damaged_entry_is_compiled_again_and_changed_plumb
 def test_a_cache_that_cannot_be_written_costs_only_time(run, tmp_path):
     (tmp_path / "cache").touch()
     assert run() == "4 compiled"
+
+
+def test_a_function_that_python_and_a_cached_caller_both_call_returns_its_array(run, tmp_path):
+    (tmp_path / "treelet_lm/callee.py").write_text(BOTH_WAYS)
+    program = "from treelet_lm.callee import *; print(outer(2), inner(3), end='')"
+    assert run(program) == run(program) == "2 [0. 0. 0.]"

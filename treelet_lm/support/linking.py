@@ -5,12 +5,13 @@ it all again within each caller. Here a function is first only translated to LLV
 calls one, it gets a wrapper, and is linked with the bodies that it calls and optimised with them, once.
 """
 
+import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from numba import types
-from numba.core import codegen, dispatcher, registry, targetconfig
+from numba.core import codegen, dispatcher, environment, registry, targetconfig
 
 
 class _Unfinished(codegen.JITCodeLibrary):
@@ -34,9 +35,9 @@ def _leaving_bodies_unfinished(generator: Any) -> Iterator[None]:
         flags = targetconfig.ConfigStack.top_or_none()
         return (_Unfinished if flags and flags.no_cpython_wrapper else codegen.JITCodeLibrary)(generator, name)
 
-    def set_env(name: str, environment: Any) -> None:
+    def set_env(name: str, constants: Any) -> None:
         if generator._engine.is_symbol_defined(name):
-            type(generator).set_env(generator, name, environment)
+            type(generator).set_env(generator, name, constants)
 
     generator.create_library, generator.set_env = create_library, set_env
     try:
@@ -64,12 +65,18 @@ class _Linker(dispatcher._FunctionCompiler):
         context, library = body.target_context, generator.create_library(body.library.name)
         library.enable_object_caching()
         library.add_linking_library(body.library)
+        # The wrapper's constants need their own environment, since cached callers hold copies of the body's.
+        described = copy.copy(body.fndesc)
+        described.env_name += ".wrapper"
+        constants = environment.Environment.from_fndesc(described)
         with context.push_code_library(library):
-            context.create_cpython_wrapper(library, body.fndesc, body.environment, body.call_helper, release_gil=True)
-        entry_point = context.get_executable(library, body.fndesc, body.environment)
-        result = body._replace(library=library, entry_point=entry_point, metadata={})
-        for environment in result._find_referenced_environments():
-            generator.set_env(environment.env_name, environment)
+            context.create_cpython_wrapper(library, described, constants, body.call_helper, release_gil=True)
+        entry_point = context.get_executable(library, described, constants)
+        result = body._replace(
+            library=library, fndesc=described, environment=constants, entry_point=entry_point, metadata={}
+        )
+        for linked in result._find_referenced_environments():
+            generator.set_env(linked.env_name, linked)
         return result
 
 
