@@ -116,6 +116,7 @@ def head_outward(heads: Heads, work: Work, uses: Uses) -> int:
 
 @inline
 def _choose_head_word(heads: Heads, work: Work, uses: Uses, node: int, instance: int) -> int:
+    """A use for each word that may head the node, since the instance does not yet say which does."""
     for listed in range(heads.begin[node], heads.end[node]):
         trouble = begin_use(work, uses, NO_EDGE, 2)
         if trouble:
@@ -185,6 +186,7 @@ def _distance(heads: Heads, forest: Forest, head: int, children: Array, inner: i
 
 @inline
 def _modifier(heads: Heads, work: Work, state: State, child: Any) -> None:
+    """The terms of a child beside the head: its choice, and its head word if that is sure, or else its instance."""
     story, below, symbol = work.story, work.states[1], work.forest.symbol[child]
     add_choice(work, state, symbol)
     _descend(work, state, child)

@@ -83,6 +83,7 @@ def _over_children(grammar: Grammar, sums: _Sums, slot: int, left: Any, right: A
 
 @lean
 def _inside(grammar: Grammar, chart: Chart, sums: _Sums, goal: int, end: int) -> None:
+    """Fill `sums` bottom-up, by the module's recurrence, for the items from `goal` to `end`: those of one sentence."""
     width = sums.inside.shape[1]
     for item in range(end - 1, goal - 1, -1):
         row, symbol, allowed = U(item - goal + 1), chart.symbol[U(item)], chart.allowed[U(item)]
@@ -153,6 +154,7 @@ def _add_losses(grammar: Grammar, sums: _Sums, losses: Array, row: Any, symbol: 
 
 @lean
 def _outside(grammar: Grammar, chart: Chart, sums: _Sums, wanted: Wanted, goal: int, end: int) -> None:
+    """Top-down, after `_inside`: undo each item's redrawing, then pass its outside numbers through its arcs."""
     width = sums.inside.shape[1]
     sums.outside_mean[1] = 1
     for item in range(goal, end):

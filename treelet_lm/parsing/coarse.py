@@ -254,6 +254,7 @@ def _outside(
 
 @lean
 def _inside_outside(grammar: Grammar, tags: Candidates, chart: _Chart, kept: Survivors, threshold: float) -> None:
+    """The inside pass by end and then from narrow to wide, and the outside pass over the cells that it reaches."""
     length = len(tags.size)
     for position in range(length):
         chart.slots[position] = KINDS + tags.size[position]
@@ -275,6 +276,7 @@ def _inside_outside(grammar: Grammar, tags: Candidates, chart: _Chart, kept: Sur
 
 @kernel
 def coarse_pass(grammar: Grammar, tags: Candidates, threshold: float) -> Survivors:
+    """The parts of a sentence's chart whose posterior probability is above `threshold`."""
     length = len(tags.size)
     cells = cells_in(length)
     chart = _Chart(

@@ -207,6 +207,7 @@ def _is_full(chart: Chart) -> bool:
 
 @inline
 def _record(chart: Chart, sort: int, kind: int, begin: int, end: int, link: int) -> int:
+    """Add a record, with zeroed values and no affinities yet, and return its index."""
     index = chart.used[_RECORDS]
     chart.used[_RECORDS] += 1
     record, first = chart.records[index], chart.choices.first

@@ -52,6 +52,7 @@ def best_derivations(graph: Hypergraph, k: int) -> tuple[Array, Array, Array]:
 
 @lean
 def _rank_first(graph: Hypergraph, rows: Array, scores: Array, heaps: Array) -> None:
+    """Bottom-up, give each item its best derivation, in the row of its own number."""
     for item in range(len(heaps) - 1, -1, -1):
         best, chosen = -np.inf, graph.first_arc[item]
         for arc in range(graph.first_arc[item], graph.first_arc[item + 1]):

@@ -60,6 +60,7 @@ class _Work(NamedTuple):
 
 @inline
 def _offer(out: Lattice, work: _Work, left: int, right: int, weight: float, share: float) -> None:
+    """List an arc for `_keep`, unless it is sure to be dropped. Its tails are still places in the chart's values."""
     arc = U(work.sizes[_OFFERED])
     if share > min(work.floor[0], work.floor[1]) and arc < len(work.share):
         work.floor[1] = max(work.floor[1], share)

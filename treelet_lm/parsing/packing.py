@@ -54,6 +54,7 @@ def packed_forest(
 
 @kernel
 def posteriors_of(graph: Hypergraph) -> Posteriors:
+    """By an inside pass, and then by dealing each item's mass to the tails of its arcs, top-down."""
     items = len(graph.first_arc) - 1
     scores, mass, best = np.empty(items), np.zeros(items), np.empty(items, np.int64)
     share = np.empty(len(graph.weight))

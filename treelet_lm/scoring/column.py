@@ -175,6 +175,7 @@ def _add_stops(column: Column, index: int, ends: bool) -> None:
 
 @inline
 def _add_child(column: Column, index: int, child: int) -> None:
+    """An arc from an item to a next child: a phrase, which is opened here, or a tag over the word being read."""
     story, reader, below = column.story, column.flows[U(index)].reader, column.items[-1]
     state, is_phrase = column.items[U(index)].state, column.guide.phrase[U(child)] >= 0
     below.state = state
