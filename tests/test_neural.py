@@ -9,7 +9,7 @@ import pytest
 from test_distributions import totals
 from test_generation import check_frequencies
 from test_incremental import chart_of, check_against_brute_force, logs_of
-from toys import as_trees, bracketed, ids_of, one_by_one, random_tree, small_preset, toy_model, trees_in
+from toys import as_trees, bracketed, forest_for, ids_of, one_by_one, random_tree, small_preset, toy_model, trees_in
 
 import treelet_lm
 from treelet_lm.errors import InputError
@@ -17,7 +17,6 @@ from treelet_lm.events.alphabet import STOP
 from treelet_lm.events.config import CHILDREN, WORDS, load_config, parse_config
 from treelet_lm.events.fields import HISTORY
 from treelet_lm.events.vocabulary import UNKNOWN
-from treelet_lm.scoring.widening import forest_for
 
 SHAPE = {"phrases": ("VP",), "lexicon": {"NN": ("owl", "saw", "hen"), "VB": ("saw", "ran")}, "widest": 2}
 TREES = [random_tree(random.Random(seed), **SHAPE) for seed in range(600)]
@@ -69,7 +68,7 @@ def test_no_event_sees_its_own_word_or_a_later_one(toy):
 
 def test_a_forests_sum_equals_that_of_its_trees(toy):
     forest, scorer = (
-        forest_for(toy.contents.parser, ids_of(toy, ["saw", "owl", "ran", "saw"]), 1e-3)[0],
+        forest_for(toy.contents.parser, ids_of(toy, ["saw", "owl", "ran", "saw"]), 1e-3),
         toy.scorer("judging"),
     )
     trees = trees_in(forest, 0)

@@ -6,7 +6,18 @@ import random
 import numpy as np
 import pytest
 from conftest import SAMPLE
-from toys import ORDERS, allowed_fields, config_with, ids_of, one_by_one, random_tree, toy_model, trees_in, whole_forest
+from toys import (
+    ORDERS,
+    allowed_fields,
+    config_with,
+    forest_for,
+    ids_of,
+    one_by_one,
+    random_tree,
+    toy_model,
+    trees_in,
+    whole_forest,
+)
 
 from treelet_lm.corpus.treebank import parse_trees, read_trees
 from treelet_lm.events.config import CHILDREN, WORDS, load_config, preset_names
@@ -16,7 +27,7 @@ from treelet_lm.model.parsers import ModelParser
 from treelet_lm.parsing.parser import Pruning
 from treelet_lm.scoring.given import score_given
 from treelet_lm.scoring.methods import best_parses, forest_sums, kbest_sum, sampled_sum
-from treelet_lm.scoring.widening import forest_for, over_forests
+from treelet_lm.scoring.widening import over_forests
 
 TREES = [random_tree(random.Random(seed)) for seed in range(150)]
 
@@ -35,7 +46,7 @@ def forests(tmp_path_factory):
     found = []
     for sentence in ("saw owl of saw", "Owl ran saw of owl"):
         beams = 0.1 * 0.8 ** np.arange(40)
-        for forest in (forest_for(model.contents.parser, ids_of(model, sentence.split()), b)[0] for b in beams):
+        for forest in (forest_for(model.contents.parser, ids_of(model, sentence.split()), b) for b in beams):
             if len(trees := trees_in(forest, 0)) > 250:
                 found.append((forest, trees))
                 break
@@ -69,7 +80,7 @@ def test_a_forest_keeps_apart_what_a_clause_hands_down(tmp_path, order, name):
     treebank = [random_tree(random.Random(seed), 4, **shape) for seed in range(150)]
     for words, phrases in ([name], ["P"]), (["P"], [name]):
         model = toy_model(tmp_path, treebank, config_with(order, words, phrases), [])
-        forest = forest_for(model.contents.parser, ids_of(model, ["who", "not", "owl", "owl"]), 5e-3)[0]
+        forest = forest_for(model.contents.parser, ids_of(model, ["who", "not", "owl", "owl"]), 5e-3)
         scorer, trees = model.scorer("perplexity"), trees_in(forest, 0)
         expected = np.logaddexp.reduce(one_by_one(scorer, trees))
         assert len(trees) > 100 and scorer.score(forest, shared=True).sums()[0] == pytest.approx(expected, abs=1e-7)

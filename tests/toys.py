@@ -14,6 +14,7 @@ from treelet_lm.events.fields import FIELDS
 from treelet_lm.events.forest import forest_of_trees
 from treelet_lm.events.steps import PHRASE_EVENT
 from treelet_lm.parsing.packing import packed_forest, posteriors_of
+from treelet_lm.scoring.forests import first_pass, packed
 from treelet_lm.support.strings import Strings
 
 ORDERS = ("depth-first", "siblings-first", "yields")
@@ -104,6 +105,10 @@ def in_generation_order(expansion, instance, depth_first):
         else:
             events = expansion.phrases.written if term & 3 == PHRASE_EVENT else expansion.words.written
             yield term & 3 == PHRASE_EVENT, tuple(events[:, term >> 2].tolist())
+
+
+def forest_for(parser, words, beam, scorer=None):
+    return packed([first_pass(parser, beam, words)], beam, scorer).forests[0]
 
 
 def whole_forest(lattice, words):

@@ -2,7 +2,7 @@
 
 A lattice has one item for many trees, while the full model's contexts tell those trees apart. So each item takes the
 state of its likeliest tree: its best children so far, under its best parent. An arc is then one event.
-The estimate only decides which rules go into the forest. No score comes from it.
+The estimate only decides which rules go into the forest, where each is then scored in its true contexts.
 """
 
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from treelet_lm.events.steps import PHRASE_EVENT, TOP, Events, Story, advance, c
 from treelet_lm.parsing.hypergraph import NONE
 from treelet_lm.parsing.lattice import Lattice
 from treelet_lm.parsing.packing import Posteriors, posteriors_of
-from treelet_lm.scoring.mixture import Mixture
+from treelet_lm.scoring.mixture import LookedUp, Mixture
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, lean
 
@@ -26,6 +26,14 @@ NO_EVENT = -1
 # What each log probability counts for. Each total is below one, since no estimate is as right as it is sure.
 _OF_MODEL, _OF_FIRST_PASS, _OF_WORDS = 0.7, 0.15, 0.85
 U = np.uint64
+
+
+class Parsed(NamedTuple):
+    """A sentence after the first pass."""
+
+    words: Array
+    lattice: Lattice
+    plain: Posteriors  # by the first pass's own weights
 
 
 class _Work(NamedTuple):
@@ -39,17 +47,24 @@ class _Work(NamedTuple):
 
 
 def guided_posteriors(
-    lattice: Lattice, plain: Posteriors, words: Array, contexts: Contexts, children: Mixture
-) -> Posteriors:
-    """`plain` are those of the first pass. Its probabilities of words are kept: the full model's would add little."""
-    events, of_arc = choices_in(lattice, plain, contexts, words)
-    weights = np.append(_OF_MODEL * children.log_probabilities(events), 0).take(of_arc)
-    weights += lattice.graph.weight * np.where(of_arc == NO_EVENT, _OF_WORDS, _OF_FIRST_PASS)
-    return posteriors_of(lattice.graph._replace(weight=weights))
+    sentences: list[Parsed], contexts: Contexts, children: Mixture
+) -> tuple[list[Posteriors], LookedUp]:
+    """Only the choices of children are looked up. The full model's probabilities of words would add little."""
+    listed = [choices_in(one, contexts) for one in sentences]
+    events = np.concatenate([events for events, _ in listed], axis=1)
+    logs, first, guided = children.log_probabilities(events), 0, []
+    for (_, lattice, _), (own, of_arc) in zip(sentences, listed, strict=True):
+        by_first_pass = lattice.graph.weight
+        by_both = _OF_MODEL * logs.take(first + of_arc) + _OF_FIRST_PASS * by_first_pass
+        weight = np.where(of_arc == NO_EVENT, _OF_WORDS * by_first_pass, by_both)
+        guided.append(posteriors_of(lattice.graph._replace(weight=weight)))
+        first += own.shape[1]
+    return guided, LookedUp(children, events, logs)
 
 
-def choices_in(lattice: Lattice, likely: Posteriors, contexts: Contexts, words: Array) -> tuple[Array, Array]:
+def choices_in(sentence: Parsed, contexts: Contexts) -> tuple[Array, Array]:
     """The events that choose a child or a stop, and for each arc the index of its own. A word's arc has NO_EVENT."""
+    words, lattice, likely = sentence
     items, arcs, words = len(lattice.symbol), len(lattice.graph.weight), padded(words)
     events, of_arc = Events.empty(PHRASE_EVENT, contexts.story, arcs + 1, new_memo(arcs)), np.empty(arcs, np.int32)
     opened = np.empty(items + 1, STATE)

@@ -11,7 +11,9 @@ from treelet_lm.estimation.held_out import OwnCounts, leave_out
 from treelet_lm.estimation.kneser_ney import Table, split_by_level
 from treelet_lm.events.config import NETWORK, WORDS, Chain
 from treelet_lm.events.contexts import Contexts
-from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.events.steps import new_memo, numbered
+from treelet_lm.support.arrays import Array, mix, starts_of
+from treelet_lm.support.compiled import kernel
 
 if TYPE_CHECKING:
     from treelet_lm.neural.network import Network
@@ -31,6 +33,12 @@ class WeightedNetwork(NamedTuple):
     distribution: str
     columns: Array
     weight: float
+
+
+class LookedUp(NamedTuple):
+    mixture: "Mixture"
+    events: Array
+    logs: Array
 
 
 @dataclass(frozen=True)
@@ -118,8 +126,15 @@ class Mixture:
                 cues[-2], cues[-1] = proposals[2], np.log(proposals[2]) * -0.25
         return Components(shares, masses, cues, events[self.gate_columns] + self.gate_rows[:-1, None])
 
-    def log_probabilities(self, events: Array, readings: Array = NO_READINGS) -> Array:
-        """`readings` are the network's, of the words that the events come from."""
+    def log_probabilities(self, events: Array, readings: Array = NO_READINGS, known: LookedUp | None = None) -> Array:
+        """`readings` are the network's, of the words that the events come from. What is `known` is not sought again."""
+        if known and known.mixture is self:
+            places = _places_among(
+                known.events, np.ascontiguousarray(events), new_memo(len(known.logs) + events.shape[1])
+            )
+            logs, new = known.logs.take(places), np.flatnonzero(places < 0)
+            logs[new] = self.log_probabilities(events.take(new, axis=1), readings)
+            return logs
         return np.log(in_blocks(self._probabilities, events, self.proposals(events, readings)), dtype=np.float64)
 
     def _probabilities(self, events: Array, proposals: Array) -> Array:
@@ -127,6 +142,26 @@ class Mixture:
         if self.gate:
             return mixed(self.gate, parts)[0]
         return parts.shares.sum(axis=0) / (parts.masses.sum(axis=0) if self.network else 1)
+
+
+@kernel
+def _places_among(known: Array, events: Array, memo: Array) -> Array:
+    """For each of `events`, the place of an equal one among the `known`, or -1. Both are uint32 (fields, events)."""
+    places = np.empty(events.shape[1], np.int64)
+    for place, hashed in enumerate(_hashes(known)):
+        numbered(memo, hashed, place)
+    for place, hashed in enumerate(_hashes(events)):
+        places[place] = numbered(memo, hashed, -1)
+    return places
+
+
+@kernel
+def _hashes(events: Array) -> Array:
+    hashes = np.zeros(events.shape[1], np.uint64)
+    for field in range(len(events)):
+        for event in range(len(hashes)):
+            hashes[event] = mix(hashes[event], events[field, event])
+    return hashes
 
 
 def in_blocks(look_up: Callable[..., Any], *arrays: Array) -> Array:

@@ -16,7 +16,7 @@ from treelet_lm.events.forest import Forest
 from treelet_lm.events.rules import FIRST_RULE, rules_in
 from treelet_lm.events.steps import PHRASE_EVENT
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, inside
-from treelet_lm.scoring.mixture import NO_READINGS, Mixture, in_blocks
+from treelet_lm.scoring.mixture import NO_READINGS, LookedUp, Mixture, in_blocks
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import kernel
 from treelet_lm.support.strings import Lexicon, Strings
@@ -82,7 +82,7 @@ class Scorer:
         """The network's readings of a forest's words, if there is a network."""
         return self.network.read(words) if self.network else NO_READINGS
 
-    def score(self, forest: Forest, shared: bool) -> Scored:
+    def score(self, forest: Forest, shared: bool, looked_up: LookedUp | None = None) -> Scored:
         """With `shared`, an event that several edges have in common is looked up once."""
         readings = self.read(forest.words)
         if self.rules:
@@ -91,7 +91,7 @@ class Scorer:
             phrase_logs = self._yield_logs(expansion.phrases.written, rules, self.rules, shared)
         else:
             expansion = self.contexts.expand(forest, shared=shared)
-            phrase_logs = self.children.log_probabilities(expansion.phrases.written, readings)
+            phrase_logs = self.children.log_probabilities(expansion.phrases.written, readings, looked_up)
         word_logs = self.words.log_probabilities(expansion.words.written, readings)
         graph, edge, items = _binarised(expansion.uses, phrase_logs, word_logs)
         return Scored(expansion, phrase_logs, word_logs, graph, edge, items[expansion.uses.roots])

@@ -12,20 +12,18 @@ import numpy as np
 
 from treelet_lm.events.forest import Forest, joined
 from treelet_lm.parsing.hypergraph import inside
-from treelet_lm.parsing.packing import packed_forest, posteriors_of
-from treelet_lm.parsing.parser import Parser, Pruning
-from treelet_lm.scoring.guide import guided_posteriors
+from treelet_lm.parsing.parser import Parser
+from treelet_lm.scoring.forests import first_pass, packed
 from treelet_lm.scoring.scorer import Scored, Scorer
 from treelet_lm.support.arrays import Array
+from treelet_lm.support.parallel import weighed
 
 Result = TypeVar("Result")
 
-_FLATTENING = 0.7  # of the first pass's log weights, since it is surer than it should be
 _WIDENING = 10  # the fringe lies within this factor of the beam, and each round divides the beam by it
 _WIDEST_BEAM = 1e-8  # no round goes beyond it by itself
-_WIDEST_EARLY = 3e-7  # below this the earlier passes cost far more, unless the beam asks for it
 _MOST_GAIN = 8  # where the tolerance is above this, the fringe is not even looked at
-_SIZE_AT_ONCE = 20_000
+_ARCS_AT_ONCE = 8000
 
 
 class Found(NamedTuple):
@@ -35,22 +33,6 @@ class Found(NamedTuple):
     scored: Scored
     place: int  # of its root
     log_sum: float
-
-
-def forest_for(parser: Parser, words: Array, beam: float, scorer: Scorer | None = None) -> tuple[Forest, Array]:
-    """The likely rules of a sentence, and their posterior probabilities under the first pass.
-
-    Those are at least `beam`, unless the scorer has a guide. That knows far better which rules matter, so then it
-    chooses them, and keeps far fewer. Every step prunes less in a short sentence, where that costs little.
-    """
-    early = min(beam, max(beam * (len(words) / 30) ** 3, beam / 100, _WIDEST_EARLY))
-    symbols = min(early * min(10, len(words) / 3), 0.1)
-    lattice = parser.lattice(words, Pruning(3 * early, symbols, symbols, early / 5))
-    plain = posteriors_of(lattice.graph._replace(weight=lattice.graph.weight * _FLATTENING))
-    if not (scorer and scorer.guide):
-        return packed_forest(lattice, words, beam, plain, plain)
-    guided = guided_posteriors(lattice, plain, words, scorer.contexts, scorer.guide)
-    return packed_forest(lattice, words, 0.08 * beam**0.5 * min(1, len(words) / 22) ** 2, guided, plain)
 
 
 def over_forests(
@@ -95,19 +77,15 @@ def _scored_forests(
 ) -> Iterator[tuple[Found, float, int]]:
     """Each with what its fringe adds to the log sum, and the size of it and its lattice.
 
-    Small forests are joined, to share lookups.
+    Several sentences are taken together, to share lookups.
     """
-    batch: list[tuple[Forest, Array]] = []
-    for count, words in enumerate(sentences, 1):
-        batch.append(forest_for(parser, words, beam, scorer))
-        sizes = [len(forest.children) + 2 * len(forest.symbol) for forest, _ in batch]
-        if sum(sizes) > _SIZE_AT_ONCE or count == len(sentences):
-            forests, posteriors = zip(*batch, strict=True)
-            lengths = map(len, sentences[count - len(batch) : count])
-            forest, batch = joined(list(forests)), []
-            scored = scorer.score(forest, shared=True)
-            sums, gains = scored.sums(), np.zeros(len(sizes))
-            if min(map(_tolerance, lengths, sizes)) < _MOST_GAIN:
-                gains = _fringe_gains(scored, sums, np.concatenate(posteriors) < beam * _WIDENING, best)
-            for place, size in enumerate(sizes):
-                yield Found(forest, scored, place, float(sums[place])), gains[place], size
+    parsed = (first_pass(parser, beam, words) for words in sentences)
+    for batch in weighed(parsed, _ARCS_AT_ONCE, lambda one: len(one.lattice.graph.weight)):
+        forests, posteriors, looked_up = packed(batch, beam, scorer)
+        forest, sizes = joined(list(forests)), [len(one.children) + 2 * len(one.symbol) for one in forests]
+        scored = scorer.score(forest, shared=True, looked_up=looked_up)
+        sums, gains = scored.sums(), np.zeros(len(sizes))
+        if min(map(_tolerance, (len(one.words) for one in batch), sizes)) < _MOST_GAIN:
+            gains = _fringe_gains(scored, sums, np.concatenate(posteriors) < beam * _WIDENING, best)
+        for place, size in enumerate(sizes):
+            yield Found(forest, scored, place, float(sums[place])), gains[place], size
