@@ -3,6 +3,7 @@
 import re
 
 from treelet_lm.errors import InputError
+from treelet_lm.support.reporting import log
 
 HEAD_BYTES = 64 << 10
 
@@ -47,6 +48,8 @@ def refuse_other_formats(name: str, head: bytes) -> None:
     elif _COMMENT.sub(b"", head).strip():
         found = next((kind, remedy) for pattern, kind, remedy in _WITHOUT_TREES if re.search(pattern, head))
     else:
+        if len(head) < HEAD_BYTES:
+            log.warning("%s holds no trees, only comments or headers.", name)
         return
     if found:
         error = NoTreesError if found[0] == _PLAIN_TEXT else InputError

@@ -14,6 +14,7 @@ from treelet_lm.errors import InputError
 from treelet_lm.evaluation.decoded import whole_words
 
 _BARS = "|||"
+_LARGEST_TOTAL = 1e100  # far beyond any decoder's, and far below where tuning overflows
 _ID = re.compile(r"\s*[0-9]{1,7}\s*")
 
 
@@ -98,7 +99,7 @@ def _total(field: str, place: str) -> float:
         total = float(field)
     except ValueError:
         total = math.nan
-    if not math.isfinite(total):
+    if not abs(total) < _LARGEST_TOTAL:
         raise InputError(
             f"{place}: the features must be followed by the total, a number such as -14.6, not {field[:40]!r}"
         )

@@ -64,7 +64,8 @@ def resampled_pearson(first: Array, second: Array, seed: int) -> Array:
 
 
 def _moments(first: Array, second: Array) -> Array:
-    x, y = first - np.median(first), second - np.median(second)  # so that the squares lose no precision
+    scaled = (np.ldexp(one, -np.frexp(np.abs(one).max())[1]) for one in (first, second))  # so that no square overflows
+    x, y = (one - np.median(one) for one in scaled)  # nor loses precision
     return np.array([x, y, x * x, y * y, x * y])
 
 

@@ -119,7 +119,7 @@ def _settings_in(source: PathLike, may_extend: bool = True) -> dict[str, Any]:
     file = resources.files("treelet_lm.configs") / f"{source}.toml" if is_preset else Path(source)
     try:
         settings = tomllib.loads(file.read_text("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{source}: not TOML in UTF-8: {error}") from None
     if "extends" in settings:
         return _settings_in(str(settings.pop("extends")), may_extend=False) | settings

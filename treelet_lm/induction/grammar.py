@@ -188,7 +188,7 @@ def _number(text: str) -> float:
     except ValueError:
         value = math.nan
     if not 0 <= value < math.inf:
-        raise ValueError(f"{text!r} stands where a weight belongs; write a number such as 1, 0.5 or 1e-5")
+        raise ValueError(f"{text[:40]!r} stands where a weight belongs; write a number such as 1, 0.5 or 1e-5")
     return value
 
 
