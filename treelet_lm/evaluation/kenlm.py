@@ -1,4 +1,4 @@
-"""A KenLM model beside ours, on the same tokens and an equal footing. docs/perplexity.md gives the reasons.
+"""A KenLM model beside ours, on the same tokens and an equal footing. docs/scoring.md gives the reasons.
 
 SLOR and fluency use our unigram, but for words that it cannot price as KenLM does: one that only KenLM knows, and
 `<unk>` if KenLM never trained it. Those take KenLM's own unigram, so that a rare word is neutral under both.

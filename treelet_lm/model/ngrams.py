@@ -1,4 +1,4 @@
-"""A KenLM model's probabilities of the tokens that one of our models reads. docs/perplexity.md gives the reasons.
+"""A KenLM model's probabilities of the tokens that one of our models reads. docs/scoring.md gives the reasons.
 
 KenLM's `<unk>` stands for all the words that it does not know, while a model of ours says which word it was.
 So each such word also costs its share of them under our unigram, which includes its spelling.
