@@ -6,9 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
 
 import treelet_lm
+from treelet_lm.events.steps import Events
+from treelet_lm.support.arrays import grown
+from treelet_lm.support.signatures import read, spelled
 
 CALLEE = "from treelet_lm.support.compiled import inline\n@inline\ndef at(array, index):\n    return array[index]\n"
 CALLER = """
@@ -88,3 +93,31 @@ def test_a_function_that_python_and_a_cached_caller_both_call_returns_its_array(
     (tmp_path / "treelet_lm/callee.py").write_text(BOTH_WAYS)
     program = "from treelet_lm.callee import *; print(outer(2), inner(3), end='')"
     assert run(program) == run(program) == "2 [0. 0. 0.]"
+
+
+EXPECTING = """
+import numpy as np
+from treelet_lm.caller import second
+from treelet_lm.support.ahead import expecting
+with expecting(["job"], 2) as compilers:
+    print(second(np.array([3, 4])), second(np.array([3.0, 4.0])), end=" ")
+print([str(signature[0].dtype) for signature in second.stats.cache_hits], len(compilers._processes), end="")
+"""
+
+
+def test_other_processes_compile_the_listed_calls_and_an_outdated_list_costs_only_time(run, tmp_path):
+    calls = ["caller.gone(int64)", "caller.second(int64, int64)", "caller.second(int64[::1])"]
+    (tmp_path / "treelet_lm/support/calls.toml").write_text(f"definitions = {{}}\njobs.job = {calls}")
+    assert run(EXPECTING) == "4 4.0 ['int64'] 2"
+    assert run(EXPECTING) == "4 4.0 ['int64', 'float64'] 0"
+    assert run(EXPECTING, NUMBA_CACHE_DIR=str(tmp_path / "treelet_lm/errors.py")) == "4 4.0 [] 0"
+
+
+def test_a_call_reads_back_from_its_text():
+    records = np.zeros(2, np.dtype([("a", np.int8), ("b", np.float32, 3)], align=True))
+    grid, fixed = np.zeros((4, 4), np.uint16), np.frombuffer(b"ab", np.uint8)
+    values = [True, 1.0, None, grid, grid.T, grid[::2], fixed, records, records[0], (1, 2), (1, fixed), ()]
+    values.append(np.random.default_rng(0))
+    signature = tuple(map(numba.typeof, [*values, Events(*[fixed] * len(Events._fields))]))
+    definitions = {}
+    assert read(spelled(grown.py_func, signature, definitions), definitions) == (grown, signature)

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from treelet_lm.cli.options import Jobs, Quiet
+from treelet_lm.cli.options import Jobs
 
 if TYPE_CHECKING:
     from rich.table import Table
     from rich.text import Text
 
-    from treelet_lm.evaluation.demo import Demo
+    from treelet_lm.model.records import Record
+    from treelet_lm.model.surprisal import Surprisal
 
 _PIECES = re.compile(r"[^\s()]+|.")
 
@@ -19,36 +20,43 @@ _PIECES = re.compile(r"[^\s()]+|.")
 def run(
     output: Annotated[Path | None, typer.Option("-o", "--output", metavar="MODEL", help="Keep the model.")] = None,
     jobs: Jobs = None,
-    quiet: Quiet = False,
 ) -> None:
-    """Train on a small sample treebank, then transform, parse and score. Needs no network."""
+    """Train on a small sample treebank, then transform, parse, score and read word by word. Needs no network."""
     from nltk.tree import TreePrettyPrinter
     from rich.console import Console
 
-    from treelet_lm.evaluation.demo import demo
+    from treelet_lm.evaluation import demo
+    from treelet_lm.model.description import describe
 
-    shown, console = demo(output, jobs), Console(highlight=False, markup=False)
+    console = Console(highlight=False, markup=False)
 
     def section(title: str, *parts: Any) -> None:
         console.print(f"\n{title}", style="bold cyan")
         for part in parts:
             console.print(part)
 
-    training = shown.described["training"]
+    model = demo.trained(output, jobs)
+    training = describe(model)["training"]
     section(
         "1. Train",
         f"On the sample treebank: {training['sentences']:,} trees, {training['words']:,} words. It is "
         "model-labelled and mostly built from templates, so it shows the method and is no test of it.",
     )
-    section("2. Transform each tree, so that its labels say more", _steps(shown))
-    tree, log10_prob = shown.parse
-    section("3. Parse a sentence", f"{shown.sentence}  (log10 probability of this tree: {log10_prob:.2f})\n")
+    section("2. Transform each tree, so that its labels say more", _steps(demo.steps(model)))
+    tree, log10_prob = model.parse(demo.SENTENCE)[0]
+    section("3. Parse a sentence", f"{demo.SENTENCE}  (log10 probability of this tree: {log10_prob:.2f})\n")
     console.print(TreePrettyPrinter(tree).text(unicodelines=True, maxwidth=80).rstrip(), soft_wrap=True)
-    wins = sum(good.log10_prob > bad.log10_prob for good, bad in shown.pairs)  # type: ignore[operator]
+    pairs = demo.scored_pairs(model, jobs)
+    wins = sum(good.log10_prob > bad.log10_prob for good, bad in pairs)  # type: ignore[operator]
     section(
         "4. Score sentences, summing over their trees",
-        _pairs(shown),
-        f"The grammatical sentence is the more probable in {wins} of {len(shown.pairs)} pairs.",
+        _pairs(pairs),
+        f"The grammatical sentence is the more probable in {wins} of {len(pairs)} pairs.",
+    )
+    section(
+        "5. Read word by word",
+        "A word's surprisal, in bits, says how unexpected it is after the words before it.",
+        _surprisals(*(model.surprisal(record.sentence) for record in pairs[2])),
     )
     section(
         "Next, on a real treebank",
@@ -58,29 +66,42 @@ def run(
     )
 
 
-def _steps(shown: "Demo") -> "Table":
+def _steps(steps: list[tuple[str, str]]) -> "Table":
     from rich.table import Column, Table
 
     table = Table(Column(style="dim", no_wrap=True), Column(), box=None, show_header=False)
-    table.add_row("input", before := shown.tree)
-    for name, tree in shown.steps:
+    before = steps[0][1]
+    for name, tree in steps:
         table.add_row(name, _with_changes(before, tree, "bold yellow"))
         before = tree
     return table
 
 
-def _pairs(shown: "Demo") -> "Table":
+def _pairs(pairs: list[tuple["Record", "Record"]]) -> "Table":
     from rich import box
     from rich.table import Column, Table
 
     numbers = (Column(name, justify="right") for name in ("log10 prob", "fluency"))
     table = Table("", "sentence", *numbers, "", box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), show_edge=False)
-    for good, bad in shown.pairs:
+    for good, bad in pairs:
         verdict = "right" if good.log10_prob > bad.log10_prob else "wrong"  # type: ignore[operator]
         for record, other, mark, colour in ((good, bad, "", "green"), (bad, good, "*", "red")):
             text = _with_changes(other.sentence, record.sentence, f"bold {colour}")
             table.add_row(mark, text, f"{record.log10_prob:.2f}", f"{record.fluency:.2f}", "" if mark else verdict)
         table.add_section()
+    return table
+
+
+def _surprisals(good: list["Surprisal"], bad: list["Surprisal"]) -> "Table":
+    from rich import box
+    from rich.table import Column, Table
+
+    columns = [column for name in ("grammatical", "broken") for column in (name, Column("bits", justify="right"), "")]
+    table = Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), show_edge=False)
+    for rows in zip(good, bad, strict=True):
+        shown = [(row.token, row.surprisal or 0.0) for row in rows]
+        cells = [cell for word, bits in shown for cell in (word, f"{bits:.1f}", "█" * round(bits))]
+        table.add_row(*cells, style="bold yellow" if rows[0].token != rows[1].token else None)
     return table
 
 

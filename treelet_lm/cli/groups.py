@@ -9,8 +9,16 @@ from collections.abc import Callable
 from typing import Any
 
 from treelet_lm.cli.options import FlagGroup, Quiet
+from treelet_lm.support.ahead import expecting
 
 _QUIET = inspect.Parameter("quiet", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Quiet)
+# The jobs in support/calls.toml that a command's first run compiles on all cores.
+_JOBS = {
+    "demo": ["train", "parse", "score", "surprisal"],
+    **{name: [name] for name in ("train", "parse", "surprisal")},
+    **{name: ["score"] for name in ("score", "perplexity", "pairs", "mt", "rerank", "ratings", "classify")},
+    "suites": ["surprisal"],
+}
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -31,7 +39,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
             name: collect(**{flag: flags.pop(flag) for flag in inspect.signature(collect).parameters})
             for name, collect in groups.items()
         }
-        command(**flags, **collected)
+        with expecting(_JOBS.get(command.__module__.rpartition(".")[2], ()), flags.get("jobs")):
+            command(**flags, **collected)
 
     by_name = {parameter.name: parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*parameters, _QUIET)}
     run.__signature__ = inspect.Signature(list(by_name.values()))  # type: ignore[attr-defined]
