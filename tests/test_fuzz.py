@@ -213,6 +213,7 @@ def test_a_damaged_model_is_refused_or_scores_as_before(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "text, message",
     [
+        ("", "holds no settings"),
         ("a = " + "9" * 5000, "TOML"),
         ("a = " + "[" * 2000, "TOML"),
         ("[dependencies]\nagreeing = 7", "dependencies.agreeing must be a list of strings"),

@@ -64,6 +64,8 @@ def _read(path: Path) -> Language:
         settings = _on_one_line(tomllib.loads(path.read_text("utf-8-sig")))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: a language file is TOML in UTF-8, and this is not: {error}") from None
+    if not settings:
+        raise InputError(f"{path}: holds no settings; `treelet-lm info MODEL --language` prints a language file")
     language = Language.from_json(settings | {"name": path.name}, str(path))
     if len(class_names(language.words)) > MOST_CLASSES:
         raise InputError(f"{path}: its suffixes and scripts give over {MOST_CLASSES} word classes; list fewer")
