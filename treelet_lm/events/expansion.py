@@ -27,6 +27,7 @@ from treelet_lm.events.steps import (
     new_memo,
     numbered,
     open_phrase,
+    write_waiting,
 )
 from treelet_lm.support.arrays import Array, mix
 from treelet_lm.support.compiled import inline, lean
@@ -256,7 +257,9 @@ def begin_use(work: Work, uses: Uses, edge: int, terms: int) -> int:
 
 @inline
 def finish(work: Work, uses: Uses) -> int:
-    """Instances were numbered as they were found; number them top-down. Returns the number of uses."""
+    """Complete the events, and number the instances top-down, not as they were found. Returns the number of uses."""
+    write_waiting(work.story.views, work.tracks, work.phrases)
+    write_waiting(work.story.views, work.tracks, work.words)
     uses.first_use[work.sizes[_RANKED]], uses.first_term[work.sizes[_USES]] = work.sizes[_USES], work.sizes[TERMS]
     for index in range(work.sizes[TERMS]):
         term, is_instance = work.terms[index], work.terms[index] & 3 == INSTANCE

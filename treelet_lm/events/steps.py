@@ -19,12 +19,14 @@ from treelet_lm.events.clauses import hand_down, pass_child
 from treelet_lm.events.state import AFTER_MARK, FIRST, LATER, NOWHERE, POSITIONS, SECOND, SLOTS, STATE, STEPS, State
 from treelet_lm.events.vocabulary import SENTENCE_END
 from treelet_lm.support.arrays import Array, mix
-from treelet_lm.support.compiled import inline
+from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.lanes import opaque
 from treelet_lm.support.records import slot_at
 
 PHRASE_EVENT, WORD_EVENT = range(2)
 NOT_A_WORD = -1  # a field's track when it reads no word
 NO_VIEW = -1
+_WAITING = 128  # events whose states stay in the fastest cache
 U = np.uint64
 
 # What the root inherits.
@@ -53,13 +55,15 @@ class Events(NamedTuple):
     positions: Array  # int32 per event: `state.now`. An event that several nodes share has that of the first
     size: Array  # int64 (1)
     memo: Array  # from `new_memo`, if equal events are to be listed once
+    waiting: Array  # STATE: without a memo, those of the latest events, whose fields `write_waiting` has yet to write
     kind: int  # PHRASE_EVENT or WORD_EVENT
 
     @staticmethod
     def empty(kind: int, story: Story, room: int, memo: Array) -> "Events":
         fields = story.word_fields if kind == WORD_EVENT else story.phrase_fields
         columns = np.empty((len(fields) + 1, room), np.uint32)
-        return Events(fields, columns, np.empty(room, np.int32), np.zeros(1, np.int64), memo, kind)
+        waiting = np.empty(_WAITING, STATE)
+        return Events(fields, columns, np.empty(room, np.int32), np.zeros(1, np.int64), memo, waiting, kind)
 
     @property
     def written(self) -> Array:
@@ -103,24 +107,48 @@ def open_phrase(story: Story, state: State, symbol: int, start: int) -> None:
 
 
 @inline
+def _field(fields: Array, row: int) -> tuple[int, int, int, int]:
+    return fields[row, 0], fields[row, 1], fields[row, 2], fields[row, 3]
+
+
+@inline
+def _value(field: tuple[int, int, int, int], state: State, tracks: Array, views: Array) -> Any:
+    slot, shift, track, view = field
+    value = slot_at(state, slot)
+    if track != NOT_A_WORD:
+        # This mask is what keeps a context from seeing a word that is still to come.
+        is_past = opaque(value + shift - state.now >> 63)
+        value = tracks[U(track), U(value + shift & is_past)] & is_past | SENTENCE_END & ~is_past
+    return value if view == NO_VIEW else np.int64(views[U(view + value)])
+
+
+@inline
 def choose(story: Story, state: State, outcome: int, tracks: Array, events: Events) -> Any:
     """Add an event to the list, and return its index. `tracks` are int32 (tracks, positions)."""
     fields, new = events.fields, events.size[0]
-    hashed = U(outcome << 2 | events.kind)
-    for field in range(len(fields)):
-        value: Any = slot_at(state, fields[field, 0])
-        if fields[field, 2] != NOT_A_WORD:
-            position = value + fields[field, 1]
-            # This test is what keeps a context from seeing a word that is still to come.
-            value = tracks[U(fields[field, 2]), U(position)] if position < state.now else SENTENCE_END
-        if fields[field, 3] != NO_VIEW:
-            value = story.views[U(fields[field, 3] + value)]
-        events.columns[field, U(new)] = value
-        hashed = (hashed << U(23) | hashed >> U(41)) * U(0x9E3779B97F4A7C15) + U(value)
     events.columns[len(fields), U(new)], events.positions[U(new)] = outcome, state.now
+    if not len(events.memo):
+        events.waiting[U(new) % U(_WAITING)], events.size[0] = state, new + 1
+        if U(new + 1) % U(_WAITING) == 0:
+            write_waiting(story.views, tracks, events)
+        return new
+    hashed = U(outcome << 2 | events.kind)
+    for row in range(len(fields)):
+        events.columns[row, U(new)] = value = _value(_field(fields, row), state, tracks, story.views)
+        hashed = (hashed << U(23) | hashed >> U(41)) * U(0x9E3779B97F4A7C15) + U(value)
     index = numbered(events.memo, mix(hashed, 0), new)
     events.size[0] += index == new
     return index
+
+
+@lean
+def write_waiting(views: Array, tracks: Array, events: Events) -> None:
+    """Complete a list without a memo. Writing one field of many events at a time is twice as fast."""
+    first = max(events.size[0] - 1, 0) // _WAITING * _WAITING
+    for row in range(0 if len(events.memo) else len(events.fields)):
+        field, column = _field(events.fields, row), events.columns[row, first : events.size[0]]
+        for index in range(len(column)):
+            column[index] = _value(field, events.waiting[index], tracks, views)
 
 
 @inline
