@@ -65,7 +65,7 @@ class Table(NamedTuple):
 
     def statistics(self, events: Array, columns: Array, shortest: int = 0) -> Array:
         with self.reading():
-            return walk(self.trie, self.root, events, columns, shortest)[shortest:]
+            return walk(self.trie, self.root, events, columns)[shortest:]
 
     def interpolated(self, events: Array, columns: Array, shortest: int = 0) -> tuple[Array, Array]:
         """Each event's probability from the levels of at least `shortest` fields, and the mass they leave."""

@@ -7,7 +7,8 @@ first word give its kind:
 TAIL   a context that leads to one event. One word, outcome << 8 | count << 2, then the event's remaining fields.
        Several parents may share one.
 SMALL  pruned << 12 | packed << 11 | children << 7 | entries << 2; a word an entry, outcome << 8 | count; then the
-       children. If packed, each is field << 12 | distance, and else the pair (field, distance).
+       children. If packed, each is field << 12 | distance, and else the pair (field, distance). Where the bit SUMMED
+       is set nothing was pruned, and its place holds total << 8 | ones << 4 | twos.
 LARGE  child shift << 16 | entry shift << 8 | words per child << 2; entry slots; child slots; total, ones, twos, more
        and pruned as floats; a hash table of outcomes with their counts; and one of fields with their distances.
 
@@ -26,11 +27,24 @@ import numpy as np
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.blocks import check_span
 from treelet_lm.support.compiled import inline, kernel, lean
-from treelet_lm.support.lanes import LANES, count_bits, equal, load, lowest_bit, only, prefetch, total
+from treelet_lm.support.lanes import (
+    LANES,
+    count_bits,
+    equal,
+    load,
+    lowest_bit,
+    only,
+    opaque,
+    prefetch,
+    store,
+    total,
+    zeros,
+)
 
 ABSENT = 0
 TAIL, SMALL, LARGE = 1, 2, 3
 LARGE_HEADER = 8
+SUMMED, PACKED = 1 << 6, 1 << 11  # bits of a SMALL node's first word
 SMALL_SHIFT = 12  # of a SMALL node's packed children
 PADDING = 2 * LANES
 
@@ -40,9 +54,11 @@ COUNT, TOTAL, ONES, TWOS, MORE, PRUNED = range(6)
 STATISTICS = 6
 
 _KEYS_OF_PAIRS, _KEYS_OF_TRIPLES = 0x5555, 0x1249  # bits: the lanes that hold keys
-_NEXT, _HEADERS = 0, 4  # the rows of a batch's lists, besides one for each kind of node
-_BATCH_BITS = 7
+_BATCH_BITS = 5
 _BATCH = 1 << _BATCH_BITS  # events walked in step, so that their waits for memory overlap
+# Where a batch's lists start. Before these comes one for each kind of node, after one for walkers that have ended.
+_NEXT, _HEADERS, _ENTRY_AT, _CHILD_AT, _LISTS_END = range(4 * _BATCH, 9 * _BATCH, _BATCH)
+_EMPTY_LISTS = sum(kind * _BATCH << 8 * kind for kind in range(4))  # a byte for each kind: where its list ends
 U = np.uint64
 
 
@@ -107,11 +123,10 @@ def _find(trie: Trie, table: int, slots: int, stride: int, value: int) -> tuple[
 
 
 @inline
-def _find_packed(trie: Trie, table: int, slots: int, shift: int, value: int) -> Any:
-    """The number that a packed table holds for `value`, or 0."""
-    at = _inside(trie, table + packed_home(value, slots))
+def _find_packed(trie: Trie, at: int, slots: int, shift: int, value: int) -> Any:
+    """The number that a packed table holds for `value`, whose home is at the sound place `at`; or 0."""
     matches = equal(load(trie.words, at) >> shift, value) & (1 << min(slots, LANES)) - 1
-    return _word(trie, at + (lowest_bit(matches) & LANES - 1)) & ((matches != 0) << shift) - (matches != 0)
+    return _word(trie, at + (lowest_bit(matches) & LANES - 1)) & (1 << shift) - 1 & opaque(-matches >> 63)
 
 
 @inline
@@ -128,167 +143,187 @@ def _child_table(trie: Trie, node: int) -> tuple[int, int, int]:
 
 
 @inline
-def _large_child(trie: Trie, node: int, value: int) -> tuple[int, bool]:
-    """The node for this context extended by `value`, and whether there is one."""
+def _start_in(trie: Trie, table: int, slots: int, shift: int, value: int) -> Any:
+    """The sound place where the search for `value` starts in a LARGE node's table. It is fetched from memory."""
+    return _fetched(trie, table + (packed_home(value, slots) if shift else 2 * home(value, slots)))
+
+
+@inline
+def _fetched(trie: Trie, at: int) -> Any:
+    at = _inside(trie, at)
+    prefetch(trie.words, at)
+    prefetch(trie.words, at + LANES - 1)
+    return at
+
+
+@inline
+def _large_child(trie: Trie, node: int, start: int, value: int) -> Any:
+    """How far back the node for this context extended by `value` lies, or 0. `start` is from `_start_in`."""
     table, slots, shift = _child_table(trie, node)
     if shift:
-        distance = _find_packed(trie, table, slots, shift, value)
-        return _inside(trie, node - distance), distance != 0
+        return _find_packed(trie, start, slots, shift, value)
     if _word(trie, node) >> 2 & 3 == 2:
         at, exists = _find(trie, table, slots, 2, value)
-        return _inside(trie, node - _word(trie, at + 1)), exists
+        return _word(trie, at + 1) * exists
     at, exists = _find(trie, table, slots, 3, value)
-    return _inside(trie, node - _word(trie, at + 1) - (_word(trie, at + 2) << 32)), exists
+    return (_word(trie, at + 1) + (_word(trie, at + 2) << 32)) * exists
 
 
 @inline
-def _small_child(trie: Trie, node: int, value: int) -> tuple[int, bool]:
+def _small_child(trie: Trie, node: int, value: int) -> Any:
     """As `_large_child`, for a SMALL node."""
     header = _word(trie, node)
-    table, children = node + 1 + (header >> 2 & 31), header >> 7 & 15
-    if header >> 11 & 1:
-        distance = _find_packed(trie, table, children, SMALL_SHIFT, value)
-        return _inside(trie, node - distance), distance != 0
-    at = _inside(trie, table)
+    at, children = _inside(trie, node + 1 + (header >> 2 & 15)), header >> 7 & 15
+    if header & PACKED:
+        return _find_packed(trie, at, children, SMALL_SHIFT, value)
     matches = equal(load(trie.words, at), value) | equal(load(trie.words, at + LANES), value) << LANES
     matches &= (_KEYS_OF_PAIRS << LANES | _KEYS_OF_PAIRS) & (1 << 2 * children) - 1
-    return _inside(trie, node - _word(trie, at + 1 + (lowest_bit(matches) & 31))), matches != 0
+    return _word(trie, at + 1 + (lowest_bit(matches) & 31)) * (matches != 0)
 
 
 @inline
-def _report(found: Array, event: Any, count: Any, seen: Any, tally: Any, pruned: Any) -> None:
-    """Fill an event's column of `found`, float32 (STATISTICS, events). `tally` is (ones, twos, more)."""
-    found[COUNT, event], found[TOTAL, event], found[PRUNED, event] = count, seen, pruned
-    found[ONES, event], found[TWOS, event], found[MORE, event] = tally
+def _report(report: Array, event: Any, seen: Any, ones: Any, twos: Any, more: Any, pruned: Any) -> None:
+    """Give an event its context's statistics. `report` is float32 (STATISTICS * _BATCH,)."""
+    report[U(TOTAL * _BATCH) + event], report[U(PRUNED * _BATCH) + event] = seen, pruned
+    report[U(ONES * _BATCH) + event], report[U(TWOS * _BATCH) + event] = ones, twos
+    report[U(MORE * _BATCH) + event] = more
 
 
 @inline
-def _report_large(trie: Trie, node: int, outcome: int, found: Array, event: Any) -> None:
+def _large_count(trie: Trie, node: int, start: int, outcome: int) -> Any:
+    """`start` is from `_start_in`."""
     table, slots, shift = _entry_table(trie, node)
     if shift:
-        count = np.float32(_find_packed(trie, table, slots, shift, outcome))
-    else:
-        at, exists = _find(trie, table, slots, 2, outcome)
-        count = np.uint32(_word(trie, at + 1) * exists).view(np.float32)
-    tally = _float(trie, node + 4), _float(trie, node + 5), _float(trie, node + 6)
-    _report(found, event, count, _float(trie, node + 3), tally, _float(trie, node + 7))
+        return np.float32(_find_packed(trie, start, slots, shift, outcome))
+    at, exists = _find(trie, table, slots, 2, outcome)
+    return np.uint32(_word(trie, at + 1) * exists).view(np.float32)
 
 
 @inline
-def _report_small(trie: Trie, node: int, outcome: int, found: Array, event: Any) -> None:
+def _report_small(trie: Trie, node: int, outcome: int, report: Array, event: Any) -> None:
     header = _word(trie, node)
-    entries, pruned = header >> 2 & 31, header >> 12
-    words = only(load(trie.words, node + 1), (1 << entries) - 1)
-    seen = words & 255
-    matches, ones, twos = equal(words >> 8, outcome), count_bits(equal(seen, 1)), count_bits(equal(seen, 2))
-    count = _word(trie, node + 1 + (lowest_bit(matches) & 15)) & 255 * (matches != 0)
-    _report(found, event, count, total(seen) + pruned, (ones, twos, entries - ones - twos), pruned)
+    entries, pruned, seen, ones, twos = header >> 2 & 15, 0, header >> 20, header >> 16 & 15, header >> 12 & 15
+    count = _find_packed(trie, node + 1, entries, 8, outcome)
+    if not header & SUMMED:
+        counts, pruned = only(load(trie.words, node + 1), (1 << entries) - 1) & 255, header >> 12
+        seen, ones, twos = total(counts) + pruned, count_bits(equal(counts, 1)), count_bits(equal(counts, 2))
+    report[event] = count
+    _report(report, event, seen, ones, twos, entries - ones - twos, pruned)
 
 
 @inline
-def _fetch(trie: Trie, at: int) -> None:
-    prefetch(trie.words, at)
-    prefetch(trie.words, at + LANES)
-
-
-@inline
-def _fetch_slot(trie: Trie, table: int, slots: int, shift: int, value: int) -> None:
-    """Start fetching the words where a LARGE node's table will be searched for `value`."""
-    _fetch(trie, table + (packed_home(value, slots) if shift else 2 * home(value, slots)))
-
-
-@inline
-def _unpacked(walker: int, first: int) -> tuple[int, Any]:
+def _unpacked(walker: int) -> tuple[int, Any]:
     """A walker's node and event."""
-    return walker >> _BATCH_BITS, U(first + (walker & _BATCH - 1))
+    return walker >> _BATCH_BITS, U(walker & _BATCH - 1)
 
 
 @inline
-def _advance(trie: Trie, lists: Array, size: int, walker: int, child: int, exists: bool) -> int:
-    """Add a walker at `child` to the `size` that wait for the next level, if it exists. Returns their new number."""
-    _fetch(trie, child * exists)
-    lists[_NEXT, U(size)] = child << _BATCH_BITS | walker & _BATCH - 1
-    return size + exists
+def _moved(trie: Trie, walker: int, distance: int) -> Any:
+    """The walker at a child. Where there is none it goes to the padding, whose kind is 0."""
+    node, event = _unpacked(walker)
+    return _fetched(trie, node - distance | opaque(distance - 1 >> 63)) << _BATCH_BITS | np.int64(event)
 
 
 @inline
 def _sort_by_kind(trie: Trie, lists: Array, walkers: int, tails: int) -> tuple[int, int, int]:
-    """Deal the walkers that have just arrived into the lists, and return how long those now are."""
-    smalls = larges = 0
-    for walker in lists[_NEXT, :walkers]:
-        header = _word(trie, walker >> _BATCH_BITS)
-        lists[TAIL, U(tails)] = lists[SMALL, U(smalls)] = lists[LARGE, U(larges)] = walker
-        lists[_HEADERS, U(walker & _BATCH - 1)], kind = header, header & 3
-        tails, smalls, larges = tails + (kind == TAIL), smalls + (kind == SMALL), larges + (kind == LARGE)
-    return tails, smalls, larges
+    """Deal the walkers that have just arrived into the lists, and return where those of the three kinds now end."""
+    ends = _EMPTY_LISTS + (tails - TAIL * _BATCH << 8 * TAIL)
+    for index in range(_NEXT, walkers):
+        node, event = _unpacked(lists[U(index)])
+        lists[U(_HEADERS) + event] = header = _word(trie, node)
+        lists[U(ends >> 8 * (header & 3) & 255)] = lists[U(index)]
+        ends += 1 << 8 * (header & 3)
+    return ends >> 8 * TAIL & 255, ends >> 8 * SMALL & 255, ends >> 8 * LARGE
 
 
 @inline
-def _follow_tails(
-    trie: Trie, lists: Array, tails: int, first: int, outcomes: Array, values: Array, found: Array
-) -> int:
-    """A walker in a tail moves a word at each level. `values` is empty at the last. Returns how many go on."""
-    left = 0
-    for walker in lists[TAIL, :tails]:
-        event, header = U(first + (walker & _BATCH - 1)), lists[_HEADERS, U(walker & _BATCH - 1)]
-        following = _word(trie, _inside(trie, (walker >> _BATCH_BITS) + 1)) if len(values) else ABSENT
+def _follow_tails(trie: Trie, lists: Array, tails: int, outcomes: Array, values: Array, report: Array) -> int:
+    """A walker in a tail moves a word at each level. `values` is empty at the last. Returns where their list ends."""
+    left = TAIL * _BATCH
+    for index in range(left, tails):
+        walker = lists[U(index)]
+        node, event = _unpacked(walker)
+        header, following = lists[U(_HEADERS) + event], _word(trie, _inside(trie, node + 1)) if len(values) else ABSENT
         seen = 1 + ((header >> 2 & 63) - 1) * (following == ABSENT)
-        count = seen * (header >> 8 == outcomes[event])
-        _report(found, event, count, seen, (seen == 1, seen == 2, seen > 2), 0)
+        report[event] = seen * (header >> 8 == outcomes[event])
+        _report(report, event, seen, np.int64(seen == 1), np.int64(seen == 2), np.int64(seen > 2), 0)
         if len(values):
-            lists[TAIL, U(left)] = walker + _BATCH
+            lists[U(left)] = walker + _BATCH
             left += (following != ABSENT) & (following == values[event])
     return left
 
 
+@inline
+def _step(trie: Trie, lists: Array, walkers: int, tails: int, outcomes: Array, values: Array, report: Array) -> Any:
+    """Report on the level where a batch's walkers are, and move them on by `values`, unless that is empty.
+
+    `walkers` and `tails` are where the lists of new arrivals and of tails end. Returns them for the next level.
+    """
+    tails, smalls, larges = _sort_by_kind(trie, lists, walkers, tails)
+    for index in range(LARGE * _BATCH, larges):
+        node, event = _unpacked(lists[U(index)])
+        if len(values):
+            lists[U(_CHILD_AT) + event] = _start_in(trie, *_child_table(trie, node), values[event])
+        lists[U(_ENTRY_AT) + event] = _start_in(trie, *_entry_table(trie, node), outcomes[event])
+        tally = _float(trie, node + 4), _float(trie, node + 5), _float(trie, node + 6)
+        _report(report, event, _float(trie, node + 3), *tally, _float(trie, node + 7))
+    walkers = _NEXT
+    for index in range(SMALL * _BATCH, smalls):
+        node, event = _unpacked(lists[U(index)])
+        if len(values):
+            lists[U(walkers)] = _moved(trie, lists[U(index)], _small_child(trie, node, values[event]))
+            walkers += 1
+        _report_small(trie, node, outcomes[event], report, event)
+    tails = _follow_tails(trie, lists, tails, outcomes, values, report)
+    for index in range(LARGE * _BATCH, larges if len(values) else 0):
+        node, event = _unpacked(lists[U(index)])
+        distance = _large_child(trie, node, lists[U(_CHILD_AT) + event], values[event])
+        lists[U(walkers)] = _moved(trie, lists[U(index)], distance)
+        walkers += 1
+    for index in range(LARGE * _BATCH, larges):
+        node, event = _unpacked(lists[U(index)])
+        report[event] = _large_count(trie, node, lists[U(_ENTRY_AT) + event], outcomes[event])
+    return walkers, tails
+
+
 @lean
-def _walk(trie: Trie, root: int, events: Array, columns: Array, shortest: int, found: Array, lists: Array) -> None:
+def _walk(trie: Trie, root: int, events: Array, columns: Array, found: Array, lists: Array, report: Array) -> None:
     """Fill `found`, as `walk` describes it, for _BATCH events at a time and level by level.
 
-    A walker is an event at a node, packed as `node << _BATCH_BITS | the event's place in the batch`. `lists` is int64
-    (_HEADERS + 1, _BATCH + 1) working space, where walkers are sorted by their node's kind, so that no branch is hard
-    to predict.
+    A walker is an event at a node, packed as `node << _BATCH_BITS | the event's place in the batch`. Walkers are
+    sorted by their node's kind, so that no branch is hard to predict. `lists` and `report` are working space.
     """
-    depth = len(columns) - 1
-    outcomes = events[columns[depth]]
-    for first in range(0, len(outcomes), _BATCH):
-        walkers, tails = min(_BATCH, len(outcomes) - first), 0
-        for index in range(walkers):
-            lists[_NEXT, index] = _inside(trie, root) << _BATCH_BITS | index
+    depth, count = len(columns) - 1, events.shape[1]
+    for first in range(0, count, _BATCH):
+        size = min(_BATCH, count - first)
+        walkers, tails, outcomes = _NEXT + size, TAIL * _BATCH, events[columns[depth], first:]
+        for event in range(size):
+            lists[_NEXT + event] = _inside(trie, root) << _BATCH_BITS | event
         for level in range(depth + 1):
-            values, report = events[columns[level]], found[level]
-            tails, smalls, larges = _sort_by_kind(trie, lists, walkers, tails)
-            for walker in lists[LARGE, :larges]:
-                node, event = _unpacked(walker, first)
-                _fetch_slot(trie, *_entry_table(trie, node), outcomes[event])
-                if level < depth:
-                    _fetch_slot(trie, *_child_table(trie, node), values[event])
-            walkers = 0
-            for walker in lists[SMALL, : smalls if level < depth else 0]:
-                node, event = _unpacked(walker, first)
-                walkers = _advance(trie, lists, walkers, walker, *_small_child(trie, node, values[event]))
-            tails = _follow_tails(trie, lists, tails, first, outcomes, values if level < depth else values[:0], report)
-            for walker in lists[LARGE, : larges if level < depth else 0]:
-                node, event = _unpacked(walker, first)
-                walkers = _advance(trie, lists, walkers, walker, *_large_child(trie, node, values[event]))
-            for walker in lists[SMALL, : smalls if level >= shortest else 0]:
-                node, event = _unpacked(walker, first)
-                _report_small(trie, node, outcomes[event], report, event)
-            for walker in lists[LARGE, : larges if level >= shortest else 0]:
-                node, event = _unpacked(walker, first)
-                _report_large(trie, node, outcomes[event], report, event)
+            for at in range(0, STATISTICS * _BATCH, LANES):
+                store(report, at, zeros(report))
+            values = events[columns[level], first : count if level < depth else first]
+            walkers, tails = _step(trie, lists, walkers, tails, outcomes, values, report)
+            for statistic in range(STATISTICS):
+                at = (level * STATISTICS + statistic) * count + first
+                if size == _BATCH:
+                    for event in range(0, _BATCH, LANES):
+                        store(found, at + event, load(report, statistic * _BATCH + event))
+                else:
+                    for event in range(size):
+                        found[at + event] = report[statistic * _BATCH + event]
 
 
 @kernel
-def walk(trie: Trie, root: int, events: Array, columns: Array, shortest: int) -> Array:
+def walk(trie: Trie, root: int, events: Array, columns: Array) -> Array:
     """float32 (levels, STATISTICS, events): zeros where a level's context was never seen.
 
     `events` is uint32 (fields, events), and `columns` are its rows that hold the context's fields and, last, the
-    outcome. Levels below `shortest` are passed through, and what is reported of them means nothing.
+    outcome.
     """
-    found = np.zeros((len(columns), STATISTICS, events.shape[1]), np.float32)
-    _walk(trie, root, events, columns, shortest, found, np.empty((_HEADERS + 1, _BATCH + 1), np.int64))
-    return found
+    found = np.empty(len(columns) * STATISTICS * events.shape[1], np.float32)
+    _walk(trie, root, events, columns, found, np.empty(_LISTS_END, np.int64), np.empty(STATISTICS * _BATCH, np.float32))
+    return found.reshape(len(columns), STATISTICS, events.shape[1])
 
 
 @kernel
@@ -296,12 +331,16 @@ def entries(trie: Trie, root: int, context: Array) -> tuple[Array, Array]:
     """The outcomes seen in a context that `walk` found, as int64, and their counts, as float32."""
     node, level = _inside(trie, root), 0
     while level < len(context) and _word(trie, node) & 3 != TAIL:
-        is_small, value = _word(trie, node) & 3 == SMALL, context[level]
-        node, level = (_small_child(trie, node, value) if is_small else _large_child(trie, node, value))[0], level + 1
+        value = context[level]
+        if _word(trie, node) & 3 == SMALL:
+            distance = _small_child(trie, node, value)
+        else:
+            distance = _large_child(trie, node, _start_in(trie, *_child_table(trie, node), value), value)
+        node, level = _inside(trie, node - distance), level + 1
     header = _word(trie, node)
     if header & 3 == TAIL:
         return np.full(1, header >> 8), np.full(1, header >> 2 & 63, np.float32)
-    table, slots, shift = (node + 1, header >> 2 & 31, 8) if header & 3 == SMALL else _entry_table(trie, node)
+    table, slots, shift = (node + 1, header >> 2 & 15, 8) if header & 3 == SMALL else _entry_table(trie, node)
     slots, size = min(slots, len(trie.words)), 0
     outcomes, counts = np.empty(slots, np.int64), np.empty(slots, np.float32)
     for slot in range(slots):

@@ -4,7 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from treelet_lm.estimation.trie import ABSENT, LARGE, LARGE_HEADER, SMALL, SMALL_SHIFT, home, packed_home
+from treelet_lm.estimation.trie import (
+    ABSENT,
+    LARGE,
+    LARGE_HEADER,
+    PACKED,
+    SMALL,
+    SMALL_SHIFT,
+    SUMMED,
+    home,
+    packed_home,
+)
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, lean
 from treelet_lm.support.lanes import LANES
@@ -26,11 +36,12 @@ def write_node(entries: Array, children: Array, pruned: int, out: Array, at: int
     counts that were left out.
     """
     if max(len(entries), len(children)) <= _SMALL_MOST and pruned < 1 << 20:
-        end, too_large, unpacked = at + 1, 0, 0
+        end, too_large, unpacked, sums = at + 1, 0, 0, 0
         for index in range(len(entries)):
             outcome, count = entries[index, OUTCOME], entries[index, COUNT]
             out[U(end)] = outcome << 8 | count
             end, too_large = end + 1, too_large | count >> 8 | outcome >> 24
+            sums += count << 8 | (count == 1) << 4 | (count == 2)
         for index in range(len(children)):
             field, distance = children[index, FIELD], position - children[index, POSITION]
             out[U(end + index)] = field << SMALL_SHIFT | distance
@@ -40,13 +51,15 @@ def write_node(entries: Array, children: Array, pruned: int, out: Array, at: int
             out[U(end + 2 * index)] = children[index, FIELD]
             out[U(end + 2 * index + 1)] = position - children[index, POSITION]
         if not too_large:
-            out[U(at)] = pruned << 12 | (unpacked == 0) << 11 | len(children) << 7 | len(entries) << 2 | SMALL
+            header = pruned << 12 if pruned else sums << 12 | SUMMED
+            out[U(at)] = header | PACKED * (unpacked == 0) | len(children) << 7 | len(entries) << 2 | SMALL
             return end + (len(children) << (unpacked != 0))
     return _write_large(entries, children, pruned, out, at, position)
 
 
 @lean
 def _write_large(entries: Array, children: Array, pruned: int, out: Array, at: int, position: int) -> int:
+    """As `write_node`, for a LARGE one. Each of its tables is packed if it can be."""
     total, ones, twos, farthest = pruned, 0, 0, 0
     for index in range(len(entries)):
         count = entries[index, COUNT]
