@@ -23,6 +23,7 @@ from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.events.config import CHILDREN, WORDS, Chain, Config, Fitting, load_config, parse_config
 from treelet_lm.events.fields import FIELDS, VIEWS
 from treelet_lm.scoring.mixture import Mixture
+from treelet_lm.support.cluster import Threads
 from treelet_lm.training.fitting import held_out_components, held_out_events, joined
 from treelet_lm.training.shards import in_sample, sentence_hashes
 
@@ -71,7 +72,10 @@ class Laboratory:
         outcomes = len(self.contexts.vocabulary if self.kind == WORDS else self.contexts.alphabet)
         table = Table.estimate(self.train.events, columns, [*map(self.contexts.size, chain), outcomes])
         mixture = Mixture.of_tables(self.contexts, self.kind, [(table, chain, 1.0)], ())
-        parts = (held_out_components(mixture, held, held is self.slice, 0) for held in (self.slice, self.dev))
+        parts = (
+            held_out_components([mixture], held, held is self.slice, 0, Threads(1))[0]
+            for held in (self.slice, self.dev)
+        )
         return (*parts, table.trie.nbytes / 1e6)
 
     def loss(self, chains: list[Chain], gate_fields: Chain) -> tuple[float, float]:

@@ -25,6 +25,7 @@ def apply(trees: Trees, lists: WordLists) -> Trees:
 
 @lean
 def _mark(nps: Array, end: Array, is_np: Array, is_conjunction: Array, is_comma: Array, removed: Array) -> None:
+    """Set `removed` for the children of the nodes in `nps` that are to go. The other arrays are per node."""
     for parent in nps:
         if has_child(end, parent, is_conjunction):
             continue

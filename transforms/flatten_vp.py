@@ -26,6 +26,7 @@ def apply(trees: Trees, lists: WordLists) -> Trees:
 
 @lean
 def _merge(vps: Array, end: Array, is_vp: Array, is_conjunction: Array, label: Array, removed: Array) -> None:
+    """Give each node in `vps` the `label` of a child that it merges with, and set `removed` for that child."""
     for parent in vps[::-1]:  # from the bottom up, so that a label climbs the whole chain
         child, lower, count, coordinated = parent + 1, -1, 0, False
         while child < end[parent]:

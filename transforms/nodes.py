@@ -1,5 +1,7 @@
 """Finding nodes by bare category, so that a rule holds whatever earlier transforms added to the labels."""
 
+import functools
+
 import numpy as np
 
 from treelet_lm.labels import category
@@ -35,18 +37,30 @@ def has_child(end: Array, parent: int, is_wanted: Array) -> bool:
 
 def bare_categories(trees: Trees) -> tuple[list[str], Array]:
     """The distinct categories, and for each of `trees.labels` its index among them."""
-    ids: dict[str, int] = {}
-    of_label = np.array([ids.setdefault(category(label), len(ids)) for label in trees.labels], np.int32)
-    return list(ids), of_label
+    return _categories_of(tuple(trees.labels))
+
+
+@functools.lru_cache(maxsize=16)
+def _categories_of(labels: tuple[str, ...]) -> tuple[list[str], Array]:
+    """The transforms ask this of the same labels many times."""
+    found = list(map(category, labels))
+    ids = {name: index for index, name in enumerate(dict.fromkeys(found))}
+    return list(ids), np.fromiter(map(ids.__getitem__, found), np.int32, len(found))
 
 
 def _nodes(trees: Trees, categories: tuple[str, ...], is_phrase: bool) -> Array:
-    found = np.empty(len(trees.label), np.bool_)
-    _find(trees.label, trees.word, trees.labels_of(*categories), is_phrase, found)
+    names, of_label = bare_categories(trees)
+    wanted = np.array([name in categories for name in names], np.bool_).take(of_label)
+    found = np.zeros(len(trees.label), np.bool_)
+    if wanted.any():
+        _find(trees.label, trees.word, wanted, is_phrase, found)
     return found
 
 
 @lean
 def _find(label: Array, word: Array, wanted: Array, is_phrase: bool, found: Array) -> None:
+    # Two loops, since only the second can be vectorised.
     for node in range(len(found)):
-        found[node] = wanted[np.uint32(label[node])] & ((word[node] == PHRASE) == is_phrase)
+        found[node] = wanted[np.uint32(label[node])]
+    for node in range(len(found)):
+        found[node] &= (word[node] == PHRASE) == is_phrase

@@ -29,6 +29,7 @@ def apply(trees: Trees, lists: WordLists) -> Trees:
 
 @lean
 def _classify(numbers: Array, word: Array, words: Strings, shape: Array) -> None:
+    """Fill in `shape`, int32 per node, with an index into SHAPES for each of the nodes in `numbers`."""
     for node in numbers:
         spelling = words.data[words.starts[word[node]] : words.starts[word[node] + 1] - 1]
         digits = commas = points = 0

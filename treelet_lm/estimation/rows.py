@@ -227,6 +227,7 @@ def _add_up(rows: Array, width: int, count_mask: int) -> int:
 
 @inline
 def _added_up(rows: Array, width: Any, mask: Any) -> Any:
+    """`_add_up`, with no branch: each row is written over the last one kept, or after it. `mask` is the counts'."""
     last, kept = width - U(1), U(0)
     theirs = rows[last] if len(rows) else U(0)
     for row in range(1, len(rows) // np.int64(width)):

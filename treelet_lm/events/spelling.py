@@ -4,24 +4,31 @@ import numpy as np
 
 from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.compiled import kernel
 from treelet_lm.support.strings import Strings
 
 _BYTES = 256  # the newline that follows each word is its stop
 _BEFORE_WORD = _BYTES + 1
 _COLUMNS = np.arange(6)
 _LONGEST_LEARNED = 1000  # bytes of one word
-_BYTES_AT_ONCE = 1 << 16  # so that memory does not grow with the length of a word
+_BYTES_AT_ONCE = 1 << 12  # so that what is looked up stays in the processor's cache
 
 
+@kernel
 def _events(words: Strings, classes: Array, at: Array) -> Array:
-    """For each byte `words.data[at]`: the two before it, the word's class, two more bytes, and the byte itself."""
-    word = np.searchsorted(words.starts, at, side="right") - 1
-    place = at - words.starts[word]
-    outcome, *before = (
-        np.where(place >= back, words.data.take(at - back, mode="clip").astype(np.uint32) + 1, _BEFORE_WORD)
-        for back in range(5)
-    )
-    return np.array([*before[:2], classes[word] + 1, *before[2:], outcome], np.uint32)
+    """For each byte `words.data[at]`: the two before it, the word's class, two more bytes, and the byte itself.
+
+    `at` rises, and the result is uint32 (6, len(at)).
+    """
+    events, word = np.empty((len(_COLUMNS), len(at)), np.uint32), 0
+    for event, byte in enumerate(at):
+        while words.starts[word + 1] <= byte:
+            word += 1
+        events[2, event] = classes[word] + 1
+        for back, row in enumerate((5, 0, 1, 3, 4)):
+            value = words.data[max(byte - back, 0)] + 1
+            events[row, event] = value if byte - back >= words.starts[word] else _BEFORE_WORD
+    return events
 
 
 def learn_spelling(words: Strings, classes: Array, class_count: int) -> Table:

@@ -91,6 +91,7 @@ def _put_score(text: Array, at: int, score: float) -> int:
 
 @kernel
 def _rows(columns: Columns, cell: Array, with_error: bool) -> Array:
+    """The TSV lines as UTF-8 bytes. Row i shows `columns.texts` at `cell[i]` as its sentence."""
     text, at = np.empty(len(columns.texts.data) + _MOST_BYTES_BESIDE_SENTENCE * len(cell), np.uint8), 0
     for row in range(len(cell)):
         at = copy_string(text, _put_digits(text, at, columns.line + row, 1, _TAB), _STATUSES, columns.status[row], _TAB)

@@ -51,6 +51,7 @@ def _first_weight(feature: int, kind: int) -> int:
 
 @inline
 def _softmax(weights: Array, features: Array, kind: int, probabilities: Array) -> None:
+    """Fill `probabilities`, float32 (choices of this kind,), with the softmax of one case's summed weights."""
     for choice in range(len(probabilities)):
         probabilities[choice] = 0
     for feature in features:
@@ -95,6 +96,10 @@ def _predict(
     best: Array,
     chance: Array,
 ) -> None:
+    """Fill `best` and `chance`, both (cases,), as `Classifier.predict` describes them. The empty label is 0.
+
+    `choices[starts[k] : starts[k + 1]]` are the labels of kind k.
+    """
     for case in range(len(kind)):
         labels = choices[starts[kind[case]] : starts[kind[case] + 1]]
         probabilities = scratch[: len(labels)]

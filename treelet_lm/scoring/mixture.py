@@ -1,13 +1,12 @@
 """A distribution over words or children: a mixture of Kneser-Ney chains and, in a neural model, a network."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from treelet_lm.estimation.gate import CUES_PER_LEVEL, Components, Gate, mixed, write_cues
-from treelet_lm.estimation.held_out import OwnCounts, leave_out
 from treelet_lm.estimation.kneser_ney import Table, split_by_level
 from treelet_lm.events.config import NETWORK, WORDS, Chain
 from treelet_lm.events.contexts import Contexts
@@ -104,18 +103,19 @@ class Mixture:
         return self.network.network.propose(self.network.distribution, events[self.network.columns], readings)
 
     def components(
-        self, events: Array, proposals: Array, own: OwnCounts | None = None, with_cues: bool = True
+        self, events: Array, proposals: Array, statistics: Sequence[Array] = (), with_cues: bool = True
     ) -> Components:
-        """Each chain's uniform distribution and then its levels, chain after chain; and lastly the network."""
+        """Each chain's uniform distribution and then its levels, chain after chain; and lastly the network.
+
+        `statistics`, if given, stand in for what each chain's table would find.
+        """
         events, count = np.ascontiguousarray(events), events.shape[1]
         rows = sum(len(chain.columns) + 1 for chain in self.chains) + bool(self.network)
         shares, masses = np.empty((2, rows, count), np.float32)
         cues = np.empty((self.gate_rows[0] if with_cues else 0, count), np.float32)
         row = cue = 0
-        for table, columns, weight in self.chains:
-            found = table.statistics(events, columns)
-            if own:
-                leave_out(found, events, columns, own)
+        for index, (table, columns, weight) in enumerate(self.chains):
+            found = statistics[index] if statistics else table.statistics(events, columns)
             split_by_level(found, table.discounts, weight, 1 / self.outcomes, shares[row:], masses[row:])
             if with_cues:
                 write_cues(found, cues[cue:])

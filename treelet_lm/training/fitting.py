@@ -1,17 +1,17 @@
-"""Fits a mix's weights, on development trees or on a slice of the corpus with its own counts left out."""
+"""What weights are fitted to: development trees, or a slice of the corpus with its own counts left out."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from treelet_lm.estimation.gate import Components, Gate
-from treelet_lm.estimation.gate_fitting import fit_gate
-from treelet_lm.estimation.held_out import OwnCounts
-from treelet_lm.events.config import WORDS, Fitting
+from treelet_lm.estimation.gate import Components
+from treelet_lm.estimation.held_out import OwnCounts, leave_out
+from treelet_lm.events.config import WORDS
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.scoring.mixture import Mixture
 from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.cluster import Threads
 from treelet_lm.support.strings import Lexicon
 from treelet_lm.training.counting import events_by_kind
 from treelet_lm.trees import Trees
@@ -56,8 +56,10 @@ def joined(parts: Iterable[HeldOut]) -> HeldOut:
     return HeldOut(*(np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)))
 
 
-def held_out_components(mixture: Mixture, held_out: HeldOut, were_counted: bool, prune: int) -> Components:
-    """What the model gives each event. A sentence that was counted is used once, with all its copies left out."""
+def held_out_components(
+    mixtures: list[Mixture], held_out: HeldOut, were_counted: bool, prune: int, threads: Threads
+) -> list[Components]:
+    """What each mixture gives each event. A sentence that was counted is used once, with all its copies left out."""
     events, sizes, hashes, proposals = held_out
     copies = np.ones(len(sizes), np.int64)
     if were_counted:
@@ -67,18 +69,23 @@ def held_out_components(mixture: Mixture, held_out: HeldOut, were_counted: bool,
         kept = np.repeat(copies > 0, sizes)
         events, proposals, sizes, copies = events[:, kept], proposals[:, kept], sizes[copies > 0], copies[copies > 0]
     starts = starts_of(sizes)
-    shapes = mixture.components(events[:, :0], proposals[:, :0])
-    whole = Components(*(np.empty((len(part), starts[-1]), part.dtype) for part in shapes))
-    for first in range(0, len(sizes), _SENTENCES_AT_ONCE):
+    shapes = (mixture.components(events[:, :0], proposals[:, :0]) for mixture in mixtures)
+    wholes = [Components(*(np.empty((len(part), starts[-1]), part.dtype) for part in parts)) for parts in shapes]
+    chains = {tuple(chain.columns): chain for mixture in mixtures for chain in mixture.chains}
+
+    def fill(first: int) -> None:
         bounds = starts[first : first + _SENTENCES_AT_ONCE + 1]
         own = OwnCounts(bounds - bounds[0], copies[first : first + _SENTENCES_AT_ONCE], prune)
         block = slice(bounds[0], bounds[-1])
-        parts = mixture.components(events[:, block], proposals[:, block], own if were_counted else None)
-        for target, part in zip(whole, parts, strict=True):
-            target[:, block] = part
-    return whole
+        some, found = np.ascontiguousarray(events[:, block]), {}
+        for key, (table, columns, _) in chains.items():  # a chain that mixtures share is looked up once
+            found[key] = table.statistics(some, columns)
+            if were_counted:
+                leave_out(found[key], some, columns, own)
+        for mixture, whole in zip(mixtures, wholes, strict=True):
+            statistics = [found[tuple(chain.columns)] for chain in mixture.chains]
+            for target, part in zip(whole, mixture.components(some, proposals[:, block], statistics), strict=True):
+                target[:, block] = part
 
-
-def fitted_gate(mixture: Mixture, held_out: HeldOut, fitting: Fitting, were_counted: bool, prune: int) -> Gate:
-    parts = held_out_components(mixture, held_out, were_counted, prune)
-    return fit_gate(parts, int(mixture.gate_rows[-1]), fitting.hidden, fitting.epochs)
+    list(threads.map(fill, range(0, len(sizes), _SENTENCES_AT_ONCE)))
+    return wholes

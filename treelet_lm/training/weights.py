@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.estimation.gate import Gate
+from treelet_lm.estimation.gate import Components, Gate
+from treelet_lm.estimation.gate_fitting import fit_gate
 from treelet_lm.estimation.kneser_ney import Table
-from treelet_lm.events.config import CHILDREN, WORDS, Config
+from treelet_lm.events.config import CHILDREN, WORDS, Config, Fitting
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.model.contents import ModelWriter, tables_in
 from treelet_lm.scoring.mixture import Mixture
 from treelet_lm.support.arrays import Array
+from treelet_lm.support.parallel import batched
 from treelet_lm.support.reporting import log, progress
 from treelet_lm.support.storage import drop_pages
 from treelet_lm.support.strings import Lexicon
 from treelet_lm.training.budget import MEGABYTE
-from treelet_lm.training.fitting import LEAST_WORDS, HeldOut, fitted_gate, held_out_events, joined
+from treelet_lm.training.fitting import LEAST_WORDS, HeldOut, held_out_components, held_out_events, joined
 from treelet_lm.training.job import Job
 from treelet_lm.training.shards import Corpus
 from treelet_lm.trees import Trees
@@ -100,25 +102,31 @@ def write_gates(job: Job, contexts: Contexts, sample: Sample, writer: ModelWrite
     job.budget.measure()
     threads = job.budget.threads(each)
     # Pages of a mapped file count as memory, and lookups touch nearly all of them.
-    fits = sum(array.nbytes for array in written.values()) + threads.count * each < job.budget.spare
+    fits = sum(array.nbytes for array in written.values()) + len(config.mixes) * each < job.budget.spare
 
-    def fit(task: tuple[str, str]) -> Gate:
-        mix, kind = task
-        held_out = sample.events[kind]
+    def mixture_of(mix: str, kind: str) -> Mixture:
         mixture = Mixture.of(contexts, kind, config.mixes[mix][kind], tables[kind], network=network)
-        if not fits:
-            chains = [
-                chain._replace(table=_LookedUp(chain.table, held_out.events, chain.columns))  # type: ignore[arg-type]
-                for chain in mixture.chains
-            ]
-            mixture = replace(mixture, chains=chains)
-        return fitted_gate(mixture, held_out, config.fitting, sample.were_counted, job.recipe.prune)  # type: ignore[arg-type]
+        if fits:
+            return mixture
+        events = sample.events[kind].events
+        chains = [chain._replace(table=_LookedUp(chain.table, events, chain.columns)) for chain in mixture.chains]  # type: ignore[arg-type]
+        return replace(mixture, chains=chains)
 
-    tasks = [(mix, kind) for mix in config.mixes for kind in reversed(sample.events)]
-    with progress("Fitting weights", "sets", len(tasks)) as advance:
-        for (mix, kind), gate in zip(tasks, threads.map(fit, tasks), strict=True):
-            writer.add_gate(mix, kind, gate)
-            advance(1)
+    def fit(task: tuple[Mixture, Components]) -> Gate:
+        fitting = config.fitting or Fitting()
+        return fit_gate(task[1], int(task[0].gate_rows[-1]), fitting.hidden, fitting.epochs)
+
+    def fitted(mixes: list[str], kind: str) -> list[Gate]:
+        mixtures = [mixture_of(mix, kind) for mix in mixes]
+        parts = held_out_components(mixtures, sample.events[kind], sample.were_counted, job.recipe.prune, threads)
+        return list(threads.map(fit, zip(mixtures, parts, strict=True)))
+
+    with progress("Fitting weights", "sets", len(config.mixes) * len(sample.events)) as advance:
+        for kind in sample.events:
+            for mixes in batched(config.mixes, len(config.mixes) if fits else 1):
+                for mix, gate in zip(mixes, fitted(mixes, kind), strict=True):
+                    writer.add_gate(mix, kind, gate)
+                    advance(1)
 
 
 class _LookedUp:
