@@ -20,7 +20,7 @@ from conftest import SAMPLE
 import treelet_lm
 from treelet_lm import InputError
 from treelet_lm.corpus.chunks import read_chunks
-from treelet_lm.estimation.rows import RowCounter, RowLayout, pack, unpack
+from treelet_lm.estimation.rows import RowCounter, RowLayout, unpack
 from treelet_lm.events import contexts
 from treelet_lm.events.config import load_config
 from treelet_lm.model.parsers import ModelParser
@@ -111,7 +111,7 @@ def test_runs_merge_to_the_true_counts(monkeypatch, sizes):
     made = []
     for some in np.array_split(events, [1, 30_000, *range(40_000, 60_000, 500)], axis=1):
         counter = RowCounter(layout, 20)
-        made += [run.copy() for run in counter.add(pack(some, np.arange(len(sizes)), layout))]
+        made += counter.add(some, np.arange(len(sizes)))
         made.append(counter.finish())
     found, order = Counter(), []
     for block in runs.merged_blocks([runs.Rows(run, 0, len(run)) for run in made], layout, 0):

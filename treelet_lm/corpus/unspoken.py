@@ -64,10 +64,10 @@ def _traces(trees: Trees) -> Array:
     Those corpora give each tree an `ID`. There any tag may hold a trace, but for those of numbers and symbols.
     """
     words = trees.words
-    is_trace = np.append(_TRACE_STARTS[words.data[words.starts[:-1]]], False)
+    is_trace = _TRACE_STARTS[words.data[words.starts[:-1]]]
     for word in np.flatnonzero(is_trace).tolist():
         is_trace[word] = bool(_TRACE.fullmatch(words.at(word)))
-    nodes = np.flatnonzero(is_trace.take(trees.word)) if is_trace.any() else np.empty(0, np.int64)
+    nodes = np.flatnonzero(np.isin(trees.word, np.flatnonzero(is_trace).astype(np.int32), kind="sort"))
 
     def tagged(pattern: re.Pattern[str]) -> Array:
         return np.array([bool(pattern.fullmatch(label)) for label in trees.labels], np.bool_)[trees.label[nodes]]

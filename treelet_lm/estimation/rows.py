@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.compiled import inline, kernel, lean
@@ -17,6 +18,7 @@ from treelet_lm.support.lanes import opaque, prefetch
 
 _DIGIT_BITS = 14  # at most, in the radix sort
 _CACHE_BITS = 16
+_PACKED_AT_ONCE = 1024
 U = np.uint64
 
 
@@ -45,31 +47,40 @@ def bits_of(rows: Array, row: int, begin: int, width: int) -> Any:
 
 def pack(events: Array, columns: Array, layout: RowLayout) -> Array:
     """Rows of count one from these columns of `events`, uint32 (fields, events)."""
-    return _pack(np.ascontiguousarray(events).view(np.uint32), columns, layout)
+    rows = np.empty((events.shape[1], layout.words), np.uint64)
+    _pack(*_flat(events, columns), layout, rows, np.empty(_PACKED_AT_ONCE, np.uint64))
+    return rows
 
 
-@kernel
-def _pack(events: Array, columns: Array, layout: RowLayout) -> Array:
-    """uint64 (events, layout.words). Each word is put together for many events at once, which vectorises."""
-    count = events.shape[1]
-    rows, word = np.empty((count, layout.words), np.uint64), np.empty(1024, np.uint64)
-    for first in range(0, count, len(word)):
-        size = min(len(word), count - first)
+def _flat(events: Array, columns: Array) -> tuple[Array, Array]:
+    """The events as one flat array, and where these columns start in it. A slice of more events is not copied."""
+    if events.strides[1] != events.itemsize or events.strides[0] < 0 or not events.size:
+        events = np.ascontiguousarray(events)
+    step = events.strides[0] // events.itemsize if events.size else 0
+    return as_strided(events.view(np.uint32), (step * (len(events) - 1) + events.shape[1],), (4,)), step * columns
+
+
+@lean
+def _pack(values: Array, starts: Array, layout: RowLayout, rows: Array, word: Array) -> None:
+    """Fill `rows`, uint64 (events, layout.words), from the arrays of `_flat`.
+
+    Each word is put together for many events at once, which vectorises, in the working space `word`.
+    """
+    for first in range(0, len(rows), len(word)):
+        size = min(len(word), len(rows) - first)
         for place in range(layout.words):
             for index in range(size):
                 word[index] = place == layout.words - 1
-            for field in range(len(columns)):
-                values = events[columns[field], first : first + size]
-                spare = 64 * (place + 1) - layout.bounds[field + 1]
+            for field in range(len(starts)):
+                column, spare = values[starts[field] + first :], 64 * (place + 1) - layout.bounds[field + 1]
                 if 0 <= spare < 64:
                     for index in range(size):
-                        word[index] |= U(values[index]) << U(spare)
+                        word[index] |= U(column[index]) << U(spare)
                 elif spare < 0 and layout.bounds[field] < 64 * (place + 1):
                     for index in range(size):
-                        word[index] |= U(values[index]) >> U(-spare)
+                        word[index] |= U(column[index]) >> U(-spare)
             for index in range(size):
                 rows[U(first + index), U(place)] = word[index]
-    return rows
 
 
 @kernel
@@ -87,20 +98,21 @@ def unpack(rows: Array, layout: RowLayout) -> tuple[Array, Array]:
 
 
 def counted(rows: Array, layout: RowLayout) -> Array:
-    """Sort the rows and add up equal ones. `rows` is overwritten."""
+    """Sort the rows and add up equal ones, in place. Returns the start of `rows`, which they fill."""
+    flat = ordered = rows.reshape(-1)
     if layout.words == 1:
-        rows.reshape(-1).sort()  # by vector instructions, which beat the radix sort
+        flat.sort()  # by vector instructions, which beat the radix sort
     else:
         bits, widest = int(layout.bounds[-1]), min(_DIGIT_BITS, len(rows).bit_length() + 1)
-        digits = np.linspace(bits, 0, 1 - (-bits // widest)).round().astype(np.int64)
-        both = rows, np.empty_like(rows)
-        _radix_sort(both[0].reshape(-1), both[1].reshape(-1), layout.words, digits, np.empty(1 << widest, np.uint32))
-        rows = both[(len(digits) - 1) % 2]
-    return rows[: _add_up(rows.reshape(-1), layout.words, layout.count_mask)]
+        passes, spare = -(-bits // widest), np.empty_like(flat)
+        digits = np.linspace(bits, 0, passes + 1).round().astype(np.int64)
+        _radix_sort(flat, spare, layout.words, digits, np.empty(1 << widest, np.uint32))
+        ordered = spare if passes % 2 else flat
+    return flat.reshape(rows.shape)[: _add_up(ordered, flat, layout.words, layout.count_mask)]
 
 
 class RowCounter:
-    """Gathers rows into sorted runs of about `capacity` at most. A run is valid until the next call.
+    """Gathers rows into sorted runs of about `capacity` at most.
 
     Rows pass through a small cache, where most of those that repeat are added up before they need be sorted.
     """
@@ -110,43 +122,58 @@ class RowCounter:
         self._cache = np.zeros((1 << _CACHE_BITS, layout.words), np.uint64)
         self._rows = np.empty((capacity + len(self._cache), layout.words), np.uint64)
 
-    def add(self, rows: Array) -> Iterator[Array]:
-        """Yields the runs that fill up. `rows` is overwritten."""
+    def add(self, events: Array, columns: Array) -> Iterator[Array]:
+        """Takes what `pack` does, and yields the runs that fill up."""
         capacity = len(self._rows) - len(self._cache)
-        while len(rows):
-            some, rows = rows[: capacity - self._size], rows[capacity - self._size :]
-            self._size += _through_cache(some, self._cache, self._layout.count_mask, self._rows[self._size :])
+        while events.shape[1]:
+            some, events = events[:, : capacity - self._size], events[:, capacity - self._size :]
+            room = slice(self._size, self._size + some.shape[1])
+            self._size += _through_cache(*_flat(some, columns), self._layout, self._cache, self._rows[room])
             if 16 * self._size >= 15 * capacity:
-                size, self._size = self._size, 0
-                yield counted(self._rows[:size], self._layout)
+                yield self._run()
 
     def finish(self) -> Array:
         cached = self._cache[self._cache[:, -1] != 0]
         self._rows[self._size : self._size + len(cached)] = cached
-        return counted(self._rows[: self._size + len(cached)], self._layout)
+        self._size += len(cached)
+        return self._run()
+
+    def _run(self) -> Array:
+        """The rows keep their memory, since copying them to fresh pages costs a third as much as sorting them."""
+        rows, size = self._rows, len(counted(self._rows[: self._size], self._layout))
+        self._rows, self._size = np.empty_like(rows), 0
+        rows.resize((size, self._layout.words), refcheck=False)  # no view of them is left
+        return rows
 
 
 @kernel
-def _through_cache(rows: Array, cache: Array, count_mask: int, evicted: Array) -> int:
-    """Each row is added to the one in its slot of `cache`, or takes its place. Returns how many went to `evicted`.
+def _through_cache(values: Array, starts: Array, layout: RowLayout, cache: Array, evicted: Array) -> int:
+    """Pack as many events as `evicted` has room for, and return how many rows went there.
 
-    All three are uint64 (rows, words), and a row of zeros is a free slot.
+    Each row is added to the one in its slot of `cache`, or takes its place. Both are uint64 (rows, words), and a row
+    of zeros is a free slot.
     """
-    flat, slots = (rows.reshape(-1), cache.reshape(-1), evicted.reshape(-1)), np.empty(len(rows), np.uint32)
-    if rows.shape[1] == 1:
-        return _exchange(flat[0], flat[1], flat[2], slots, U(count_mask), U(1))
-    if rows.shape[1] == 2:
-        return _exchange(flat[0], flat[1], flat[2], slots, U(count_mask), U(2))
-    return _exchange(flat[0], flat[1], flat[2], slots, U(count_mask), U(rows.shape[1]))
+    word, slots = np.empty(_PACKED_AT_ONCE, np.uint64), np.empty(_PACKED_AT_ONCE, np.uint32)
+    packed, size, mask = np.empty((_PACKED_AT_ONCE, layout.words), np.uint64), 0, U(layout.count_mask)
+    rows, held, out = packed.reshape(-1), cache.reshape(-1), evicted.reshape(-1)
+    for first in range(0, len(evicted), _PACKED_AT_ONCE):
+        _pack(values[first:], starts, layout, packed[: len(evicted) - first], word)
+        own, rest = slots[: len(evicted) - first], out[size * layout.words :]
+        if layout.words == 1:
+            size += _exchange(rows, held, rest, own, mask, U(1))
+        elif layout.words == 2:
+            size += _exchange(rows, held, rest, own, mask, U(2))
+        else:
+            size += _exchange(rows, held, rest, own, mask, U(layout.words))
+    return size
 
 
 @inline
 def _exchange(rows: Array, cache: Array, evicted: Array, slots: Array, mask: Any, width: Any) -> Any:
-    """`_through_cache` on flat arrays with `width` words a row, without branches. `slots` is uint32 (rows,) working
-    space.
+    """Pass flat rows of `width` words through the cache. `slots` is uint32 (rows,) working space.
 
-    One pass finds the slots. The next swaps each row with its slot's, merging the two if they are equal. The last
-    gathers the rows that came out.
+    One pass finds the slots. The next swaps each row with its slot's, merging the two if they are equal, and keeps
+    what comes out. There are no branches.
     """
     last, size = width - U(1), U(0)
     for row in range(len(slots)):
@@ -155,18 +182,16 @@ def _exchange(rows: Array, cache: Array, evicted: Array, slots: Array, mask: Any
             hashed = (hashed >> U(31) ^ hashed) * U(0xD6E8FEB86659FD93) + rows[U(row) * width + U(word)]
         slots[row] = ((hashed >> U(31) ^ hashed) * U(0x9E3779B97F4A7C15) >> U(64 - _CACHE_BITS)) * width
     for row in range(len(slots)):
-        prefetch(cache, slots[U(min(row + 16, len(slots) - 1))])
+        prefetch(cache, slots[U(min(row + 24, len(slots) - 1))])
         at, slot = U(row) * width, U(slots[row])
         ours, theirs = rows[at + last], cache[slot + last]
         differ = ((ours ^ theirs) | ((ours & mask) + (theirs & mask))) & ~mask
         for word in range(last):
-            differ |= rows[at + U(word)] ^ cache[slot + U(word)]
-            rows[at + U(word)], cache[slot + U(word)] = cache[slot + U(word)], rows[at + U(word)]
-        same = U(0) - U(differ == 0)
-        cache[slot + last], rows[at + last] = ours + (theirs & mask & same), theirs & ~same
-    for row in range(len(slots)):
-        copy_row(evicted, size * width, rows, U(row) * width, width)
-        size += U(rows[U(row) * width + last] != 0)
+            new, old = rows[at + U(word)], cache[slot + U(word)]
+            evicted[size * width + U(word)], cache[slot + U(word)], differ = old, new, differ | new ^ old
+        same = U(opaque(-np.int64(differ == 0)))
+        cache[slot + last], evicted[size * width + last] = ours + (theirs & mask & same), theirs
+        size += U(theirs & ~same != 0)
     return np.int64(size)
 
 
@@ -218,18 +243,24 @@ def _deal(rows: Array, target: Array, width: Any, begin: int, end: int, places: 
 
 
 @lean
-def _add_up(rows: Array, width: int, count_mask: int) -> int:
-    """Merge equal neighbours among sorted flat rows of `width` words, in place. Returns how many rows are left."""
+def _add_up(rows: Array, target: Array, width: int, count_mask: int) -> int:
+    """Merge equal neighbours among sorted flat rows of `width` words, into `target`. Returns how many are left.
+
+    The two arrays may be one.
+    """
     if width == 1:
-        return _added_up(rows, U(1), U(count_mask))
-    return _added_up(rows, U(2), U(count_mask)) if width == 2 else _added_up(rows, U(width), U(count_mask))
+        return _added_up(rows, target, U(1), U(count_mask))
+    return (
+        _added_up(rows, target, U(2), U(count_mask)) if width == 2 else _added_up(rows, target, U(width), U(count_mask))
+    )
 
 
 @inline
-def _added_up(rows: Array, width: Any, mask: Any) -> Any:
+def _added_up(rows: Array, target: Array, width: Any, mask: Any) -> Any:
     """`_add_up`, with no branch: each row is written over the last one kept, or after it. `mask` is the counts'."""
     last, kept = width - U(1), U(0)
     theirs = rows[last] if len(rows) else U(0)
+    copy_row(target, 0, rows, 0, width if len(rows) else U(0))
     for row in range(1, len(rows) // np.int64(width)):
         at = U(row) * width
         ours = rows[at + last]
@@ -238,6 +269,6 @@ def _added_up(rows: Array, width: Any, mask: Any) -> Any:
             differ |= rows[at + U(word)] ^ rows[at - width + U(word)]
         same = U(opaque(-np.int64(differ == 0)))
         kept += width & ~same
-        copy_row(rows, kept, rows, at, last)
-        rows[kept + last] = theirs = ours + (theirs & mask & same)
+        copy_row(target, kept, rows, at, last)
+        target[kept + last] = theirs = ours + (theirs & mask & same)
     return min(np.int64(kept // width) + 1, len(rows))

@@ -247,8 +247,8 @@ def _feed(values: Array, counts: Array, overlaps: Array, path: _Path, out: Array
     depth, at = len(values) - 1, 0
     for field in range(depth + 1):
         ours, following = values[opaque(field)], values[opaque(field), 1:]
-        for row in range(len(overlaps)):
-            overlaps[row] += np.uint32((overlaps[row] == np.uint32(field)) & (ours[row] == following[row]))
+        for index in range(len(overlaps)):
+            overlaps[index] += np.uint32((overlaps[index] == np.uint32(field)) & (ours[index] == following[index]))
     count, before = path.last[_ROW_COUNT], path.last[_SHARED]
     for index in range(len(overlaps)):
         row, shared = values[:, index], np.int64(overlaps[index])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.estimation.rows import RowCounter, RowLayout, pack
+from treelet_lm.estimation.rows import RowCounter, RowLayout
 from treelet_lm.events.config import CHILDREN, WORDS, YIELDS
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.events.expansion import Expansion
@@ -69,10 +69,7 @@ def expanded(contexts: Contexts, rules: Lexicon | None, forest: Forest) -> Expan
 
 def events_by_kind(contexts: Contexts, rules: Lexicon | None, forest: Forest) -> dict[str, Array]:
     expansion = expanded(contexts, rules, forest)
-    return {
-        WORDS: np.ascontiguousarray(expansion.words.written),
-        YIELDS if rules else CHILDREN: np.ascontiguousarray(expansion.phrases.written),
-    }
+    return {WORDS: expansion.words.written, YIELDS if rules else CHILDREN: expansion.phrases.written}
 
 
 Task = list[Shard] | range  # a range of rules, whose children are counted once a rule
@@ -139,12 +136,12 @@ class _Counter:
             made, held = self._count(task), []
             room = self.room * Corpus(task).stored_words if isinstance(task, list) else 0
             for chain, rows in made:
-                held.append((chain, rows.copy()))
+                held.append((chain, rows))
                 if (room := room - rows.nbytes) < 0:
                     break
             else:
                 return [(chain, Run(Rows(rows, 0, len(rows)), self._starts(chain, rows))) for chain, rows in held]
-            file = self._written(itertools.chain(held, made), self.folder / name)
+            file = self._written(itertools.chain((held.pop(0) for _ in range(len(held))), made), self.folder / name)
         runs = []
         for number, chain in enumerate(file.metadata["chains"]):
             starts = file.arrays[f"{number}/starts"].copy()
@@ -164,14 +161,14 @@ class _Counter:
         return ArrayFile(path)
 
     def _count(self, task: Task) -> Iterator[tuple[int, Array]]:
-        """The index of a chain and a run of its rows, which is valid until the next."""
+        """The index of a chain and a run of its rows."""
         counters: dict[int, RowCounter] = {}
         for events in self._events(task):
             for index, chain in enumerate(self.chains):
                 if chain.kind in events:
                     if index not in counters:
                         counters[index] = RowCounter(chain.layout, self.capacity)
-                    for rows in counters[index].add(pack(events[chain.kind], chain.columns, chain.layout)):
+                    for rows in counters[index].add(events[chain.kind], chain.columns):
                         yield index, rows
         while counters:
             index, counter = counters.popitem()
@@ -185,4 +182,4 @@ class _Counter:
         elif self.rules:
             for first in task[::_RULES_AT_ONCE]:
                 some = self.rules.strings.take(np.arange(first, min(first + _RULES_AT_ONCE, task.stop)))
-                yield {CHILDREN: np.ascontiguousarray(self.contexts.expand_rules(some).phrases.written)}
+                yield {CHILDREN: self.contexts.expand_rules(some).phrases.written}

@@ -97,6 +97,7 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
     """Count, estimate and fit. Returns the model's record of its training."""
     recipe, budget, corpus = job.recipe, job.budget, prepared.corpus
     check_fitting_memory(job, corpus, prepared.dev)
+    examples = started(prepared.examples, budget.threads(_ROOM_FOR_SIDE_WORK).count > 1)
     contexts, rules, pairs, sentences = _numbered(job, corpus, prepared.pipeline.language)
     words, tables = int(pairs.count.sum()), budget.tables
     writer, chosen, network = ModelWriter(file), held_out_slice(corpus, words, prepared.dev, recipe.config), None
@@ -107,7 +108,6 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
     beside = budget.threads(_ROOM_FOR_SIDE_WORK).count > 1
     parser = started(cache(partial(learn_parser, corpus, contexts, pairs)), beside)
     sample = started(partial(held_out_sample, chosen, contexts, rules, network), beside)
-    examples = started(prepared.examples, beside)
 
     if latent := recipe.config.latent:
         writer.add_part(LATENT, learn_latent(job, latent, corpus, contexts, pairs, parser().tagger))
