@@ -64,6 +64,12 @@ def test_links_lead_to_files_and_headings_that_exist(page):
         assert target.exists() and (not anchor or anchor in anchors_in(target)), f"{file}#{anchor}"
 
 
+def test_the_source_names_only_pages_that_exist():
+    sources = [path for folder in ("treelet_lm", "transforms", "scripts") for path in (ROOT / folder).rglob("*.py")]
+    named = {page for path in sources for page in re.findall(r"docs/([\w-]+\.md)", path.read_text("utf-8"))}
+    assert named and named <= {*PAGES}
+
+
 def test_the_readme_lists_every_page():
     assert {*re.findall(r"(?m)^\| \[.+?\]\(docs/(\S+)\) \|", PAGES["README.md"]), "README.md"} == {*PAGES}
 
