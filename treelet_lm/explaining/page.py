@@ -4,15 +4,11 @@ from collections.abc import Sequence
 from html import escape
 
 from treelet_lm.explaining.analysis import Analysis, Step, notable_differences
-from treelet_lm.explaining.drawing import DEEPEST_DRAWN, Node, drawn, fragment, whole_page
+from treelet_lm.explaining.drawing import DEEPEST_DRAWN, Node, drawn, fragment
 from treelet_lm.explaining.text import LEGEND, branches, compared, described, signed, summary, verdict
 from treelet_lm.explaining.words import COLOURS, coloured
 
 _COSTLIEST, _CLEARLY_MORE = 3, 0.5
-
-
-def as_page(analyses: Sequence[Analysis], signature: str) -> str:
-    return whole_page(analyses[0].sentence, as_fragment(analyses, signature))
 
 
 def as_fragment(analyses: Sequence[Analysis], signature: str) -> str:

@@ -9,7 +9,8 @@ import numpy as np
 from treelet_lm.corpus.chunk_trees import parse_chunk
 from treelet_lm.errors import InputError
 from treelet_lm.explaining.analysis import Analysis, Difference, Step, aligned, steps_of, token_costs
-from treelet_lm.explaining.page import as_fragment, as_page
+from treelet_lm.explaining.drawing import whole_page
+from treelet_lm.explaining.page import as_fragment
 from treelet_lm.explaining.text import as_text
 from treelet_lm.explaining.words import BITS_PER_COST, WordCost
 from treelet_lm.language.hyphens import Reconciler
@@ -43,7 +44,7 @@ class Explanation:
 
     def html(self) -> str:
         """A whole page, which needs no other file."""
-        return as_page(self.analyses, self.signature)
+        return whole_page(self.analyses[0].sentence, self._repr_html_())
 
     def __repr__(self) -> str:
         return as_text(self.analyses)

@@ -9,6 +9,7 @@ from typing import Any
 
 from treelet_lm.corpus.chunks import Chunk, read_chunks
 from treelet_lm.corpus.extent import are_files, counted_ahead, expect_all_of
+from treelet_lm.corpus.paragraphs import Bursts, with_wrapping_reported, with_wrapping_undone
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.treebank import parse_chunks
@@ -23,7 +24,6 @@ from treelet_lm.model.records import Record
 from treelet_lm.model.sentences import Sentence
 from treelet_lm.model.settings import Settings
 from treelet_lm.model.surprisal import Surprisal, Surprisals
-from treelet_lm.model.wrapping import Bursts, with_wrapping_reported, with_wrapping_undone
 from treelet_lm.support.parallel import batched, up_to_failure
 from treelet_lm.support.strings import Strings
 
