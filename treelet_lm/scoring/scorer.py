@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
@@ -16,7 +15,8 @@ from treelet_lm.events.forest import Forest
 from treelet_lm.events.rules import FIRST_RULE, rules_in
 from treelet_lm.events.steps import PHRASE_EVENT
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, inside
-from treelet_lm.scoring.mixture import NO_READINGS, LookedUp, Mixture, in_blocks
+from treelet_lm.scoring.mixture import NO_READINGS, LookedUp, Mixture
+from treelet_lm.scoring.remembered import Remembered
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import kernel
 from treelet_lm.support.strings import Lexicon, Strings
@@ -75,7 +75,9 @@ class Scorer:
         self.guide = self.children.of_counts() if contexts.config.depth_first and self.children.chains else None
         if rules:
             [(name, fields)] = contexts.config.chains[YIELDS].items()
-            self.yields, self.yield_columns = tables[YIELDS][name], contexts.columns(YIELDS, fields)
+            self.yields = tables[YIELDS][name]
+            self._yields = Remembered(self.yields, contexts.columns(YIELDS, fields), shortest=1)
+            self._children = [(Remembered(table, columns), weight) for table, columns, weight in self.children.chains]
             self._known_products = np.zeros(rules.strings.size + 1)  # 0 until needed; the last stays so
 
     def read(self, words: Array) -> Array:
@@ -84,6 +86,17 @@ class Scorer:
 
     def score(self, forest: Forest, shared: bool, looked_up: LookedUp | None = None) -> Scored:
         """With `shared`, an event that several edges have in common is looked up once."""
+        expansion, phrase_logs, word_logs = self._logs(forest, shared, looked_up)
+        graph, edge, items = _binarised(expansion.uses, phrase_logs, word_logs)
+        return Scored(expansion, phrase_logs, word_logs, graph, edge, items[expansion.uses.roots])
+
+    def sums(self, forest: Forest, shared: bool) -> Array:
+        if shared:
+            return self.score(forest, shared).sums()
+        expansion, phrase_logs, word_logs = self._logs(forest, shared, None)
+        return _products(expansion.uses, phrase_logs, word_logs)[expansion.uses.roots]
+
+    def _logs(self, forest: Forest, shared: bool, looked_up: LookedUp | None) -> tuple[Expansion, Array, Array]:
         readings = self.read(forest.words)
         if self.rules:
             rules, of_edge = rules_in(forest)
@@ -92,12 +105,7 @@ class Scorer:
         else:
             expansion = self.contexts.expand(forest, shared=shared)
             phrase_logs = self.children.log_probabilities(expansion.phrases.written, readings, looked_up)
-        word_logs = self.words.log_probabilities(expansion.words.written, readings)
-        graph, edge, items = _binarised(expansion.uses, phrase_logs, word_logs)
-        return Scored(expansion, phrase_logs, word_logs, graph, edge, items[expansion.uses.roots])
-
-    def sums(self, forest: Forest, shared: bool) -> Array:
-        return self.score(forest, shared).sums()
+        return expansion, phrase_logs, self.words.log_probabilities(expansion.words.written, readings)
 
     def child_products(self, rules: Strings, shared: bool = False) -> Array:
         """What a whole yield backs off to: for each rule, the log of the mixed products over its children."""
@@ -105,9 +113,9 @@ class Scorer:
         events, outcomes = np.ascontiguousarray(expansion.phrases.written), self.children.outcomes
         used = expansion.uses.terms >> 2
         products = []
-        for table, columns, weight in self.children.chains:
-            found = in_blocks(partial(table.probabilities, columns=columns, alphabet=outcomes), events)
-            logs = np.log(found, dtype=np.float64).take(used)
+        for chain, weight in self._children:
+            seen, left = chain.interpolated(events)
+            logs = np.log(seen + left / outcomes, dtype=np.float64).take(used)
             products.append(np.log(weight) + np.add.reduceat(logs, expansion.uses.first_term[:-1]))
         return np.logaddexp.reduce(products)
 
@@ -119,11 +127,23 @@ class Scorer:
             products[missing] = self.child_products(rules.take(missing), shared)
             self._known_products[ids[ids >= 0]] = products[ids >= 0]
         backoff, events[-1] = products.take(events[-1]), (ids + FIRST_RULE).take(events[-1])
-        interpolated = partial(self.yields.interpolated, columns=self.yield_columns, shortest=1)
-        seen, left = in_blocks(interpolated, events).astype(np.float64)
+        seen, left = self._yields.interpolated(events).astype(np.float64, order="C")
         backoff += np.log(left)
         # The product over a very long yield underflows, but then its logarithm stands alone.
         return np.log(seen + np.exp(backoff), out=backoff, where=seen > 0)
+
+
+@kernel
+def _products(uses: Uses, phrase_logs: Array, word_logs: Array) -> Array:
+    """For trees, where each instance has one use: the log of the product of each instance's terms."""
+    logs = np.concatenate((phrase_logs, word_logs, np.empty(len(uses.edge))))
+    starts = np.array([0, len(phrase_logs), len(phrase_logs) + len(word_logs)])  # by the kind of term
+    for use in range(len(uses.edge) - 1, -1, -1):
+        total = 0.0
+        for term in uses.terms[uses.first_term[use] : uses.first_term[use + 1]]:
+            total += logs[np.uint64(starts[term & 3] + (term >> 2))]
+        logs[starts[INSTANCE] + use] = total
+    return logs[starts[INSTANCE] :]
 
 
 @kernel
