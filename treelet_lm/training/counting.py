@@ -28,6 +28,7 @@ from treelet_lm.training.workspace import finished, key_of, working_file
 _RULES_AT_ONCE, _RULES_A_TASK = 10_000, 2_000_000
 _SHORT_RUN, _LONG_RUN, _FEW_RUNS = 1_500_000, 4_000_000, 100  # short runs take less memory, and long ones are fewer
 _WORKING_MEMORY = 55 * MEGABYTE  # a shard, and the events of some of its trees
+_MOST_HELD = 2048 * MEGABYTE  # runs in memory are lost to a crash, and this many take under a minute to count
 _LEAST_COUNT_BITS = 5  # a row that fits in a word less is worth repeating for each 31 of its count
 _LEAST_MODEL_A_ROW_BYTE = 0.2
 
@@ -84,7 +85,7 @@ def count_chains(job: Job, corpus: Corpus, contexts: Contexts, rules: Lexicon | 
     per_row = sum(row_bytes) + max(row_bytes)
     capacity = min(max(words // _FEW_RUNS, _SHORT_RUN), _LONG_RUN, (share - _WORKING_MEMORY) // per_row)
     working = workers.count * (_WORKING_MEMORY + capacity * per_row)
-    room = max(3 * job.budget.spare // 4 - working, 0) if isinstance(workers, Threads) else 0
+    room = min(3 * job.budget.spare // 4 - working, _MOST_HELD) if isinstance(workers, Threads) else 0
 
     tasks: list[Task] = [*corpus.groups(workers.count, 2 * capacity)]
     rule_count = rules.strings.size if rules else 0
