@@ -11,11 +11,15 @@ from contextlib import contextmanager
 from typing import Any
 
 from numba import types
-from numba.core import codegen, dispatcher, environment, registry, targetconfig
+from numba.core import codegen, environment, registry, targetconfig
 
 
 class _Unfinished(codegen.JITCodeLibrary):
     """The code of a body, which can be linked but not run."""
+
+    def add_ir_module(self, module: Any) -> None:
+        if module.name != "cfunc_wrapper":  # Numba gives some of its own functions one, which nothing calls
+            super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         pass
@@ -25,6 +29,13 @@ class _Unfinished(codegen.JITCodeLibrary):
 
     def get_pointer_to_function(self, name: str) -> int:
         return 0
+
+
+class _Whole(codegen.JITCodeLibrary):
+    """A wrapper and all that it calls."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        """The wrapper needs no pass of its own before the whole is optimised."""
 
 
 @contextmanager
@@ -54,15 +65,18 @@ class _Body(registry.CPUDispatcher):
         return super().get_call_template([types.unliteral(one) for one in args], kws)
 
 
-class _Linker(dispatcher._FunctionCompiler):
-    body: _Body
+class _Linker:
+    """Takes the place of a dispatcher's compiler."""
+
+    def __init__(self, body: Any) -> None:
+        self.body = body
 
     def compile(self, args: Any, return_type: Any) -> Any:
         generator = self.body.targetctx.codegen()
         with _leaving_bodies_unfinished(generator):
             self.body.compile(args)
         body = self.body.overloads[tuple(args)]
-        context, library = body.target_context, generator.create_library(body.library.name)
+        context, library = body.target_context, _Whole(generator, body.library.name)
         library.enable_object_caching()
         library.add_linking_library(body.library)
         # The wrapper's constants need their own environment, since cached callers hold copies of the body's.
@@ -85,10 +99,9 @@ class Function(registry.CPUDispatcher):
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         options |= {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-        self._body = _Body(function, {}, options)
+        self._body: Any = _Body(function, {}, options)
         super().__init__(function, {}, options)
-        self._compiler = _Linker(function, self.targetdescr, options, {}, self._compiler.pipeline_class)
-        self._compiler.body = self._body
+        self._compiler = _Linker(self._body)
 
     @property
     def _numba_type_(self) -> Any:
