@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import llvmlite.binding as llvm
 from numba import types
 from numba.core import codegen, environment, registry, targetconfig
 
@@ -32,10 +33,14 @@ class _Unfinished(codegen.JITCodeLibrary):
 
 
 class _Whole(codegen.JITCodeLibrary):
-    """A wrapper and all that it calls."""
+    """A wrapper and all that it calls. It has the wrapper's name."""
 
     def _optimize_functions(self, module: Any) -> None:
         """The wrapper needs no pass of its own before the whole is optimised."""
+
+    def _get_module_for_linking(self) -> Any:
+        """What the cache keeps beside the machine code. Nothing links with it, so only the wrapper's name is needed."""
+        return llvm.parse_assembly(f'define void @"{self.name}"() {{ ret void }}')
 
 
 @contextmanager
@@ -76,7 +81,7 @@ class _Linker:
         with _leaving_bodies_unfinished(generator):
             self.body.compile(args)
         body = self.body.overloads[tuple(args)]
-        context, library = body.target_context, _Whole(generator, body.library.name)
+        context, library = body.target_context, _Whole(generator, body.fndesc.llvm_cpython_wrapper_name)
         library.enable_object_caching()
         library.add_linking_library(body.library)
         # The wrapper's constants need their own environment, since cached callers hold copies of the body's.
