@@ -15,7 +15,7 @@ def _spare_numba_work() -> None:
 
     # Numba compares its flags whenever it looks up an operator, and reads each through a property to do so.
     defaults = Flags().values()
-    Flags.values = lambda flags: defaults | flags._values
+    Flags.values = lambda flags: defaults | flags._values  # type: ignore[method-assign]
 
 
 def main() -> None:

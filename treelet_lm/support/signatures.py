@@ -9,11 +9,12 @@ import zlib
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numba
 import numpy as np
-from numba import typeof, types
 from numba.np import numpy_support
 
-_RENAMED = {"boolean": types.boolean, "generator": typeof(np.random.default_rng())}
+types: Any = numba.types
+_RENAMED = {"boolean": types.boolean, "generator": numba.typeof(np.random.default_rng())}
 
 
 def spelled(function: Callable[..., Any], kinds: Iterable[Any], definitions: dict[str, str]) -> str:
