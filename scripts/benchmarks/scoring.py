@@ -7,6 +7,9 @@ from benchmarks.bllip import bllip_parses
 from benchmarks.processes import seconds_of
 from benchmarks.texts import spread, tokens_in
 from treelet_lm import Model
+from treelet_lm.events.config import DEFAULT_MIX
+from treelet_lm.model.parses import own_parses
+from treelet_lm.model.settings import PARSING_BEAM
 from treelet_lm.support.parallel import batched
 
 
@@ -23,7 +26,9 @@ def run(
         "two_cores": lambda some: list(opened.score_batch(some, jobs=2)),
         "loop": lambda some: list(map(opened.score, some)),
         "kbest": lambda some: list(paper.score_batch(some, method="kbest", jobs=1)),
-        "one_best": lambda some: list(map(opened.parses, batched(some, 32))),
+        "one_best": lambda some: [
+            own_parses(opened, batch, 1, DEFAULT_MIX, PARSING_BEAM) for batch in batched(some, 32)
+        ],
     }
     ours = {}
     for name, job in jobs.items():
