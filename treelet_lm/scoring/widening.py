@@ -61,7 +61,8 @@ def over_forests(
 
 def _tolerance(words: int, size: int) -> float:
     """The gain, as a natural log, that is worth another round. Its cost grows with the sentence and the forest."""
-    return max(0.01, (words / 19) ** 5, (words / 17) ** 10, size / 30_000, (size / 12_000) ** 3)
+    by_size = max(size / 30_000 * min(1, words / 16) ** 3, (size / 12_000) ** 3)
+    return max(0.01, (words / 19) ** 5, (words / 17) ** 10, by_size)
 
 
 def _fringe_gains(scored: Scored, sums: Array, is_fringe: Array, best: bool) -> Array:
