@@ -147,20 +147,21 @@ class Mixture:
 @kernel
 def _places_among(known: Array, events: Array, memo: Array) -> Array:
     """For each of `events`, the place of an equal one among the `known`, or -1. Both are uint32 (fields, events)."""
-    places = np.empty(events.shape[1], np.int64)
-    for place, hashed in enumerate(_hashes(known)):
+    places, columns = np.empty(events.shape[1], np.int64), np.arange(len(events))
+    for place, hashed in enumerate(hashes_of(known, columns)):
         numbered(memo, hashed, place)
-    for place, hashed in enumerate(_hashes(events)):
+    for place, hashed in enumerate(hashes_of(events, columns)):
         places[place] = numbered(memo, hashed, -1)
     return places
 
 
 @kernel
-def _hashes(events: Array) -> Array:
+def hashes_of(events: Array, columns: Array) -> Array:
+    """uint64 per event: a hash of these of its fields."""
     hashes = np.zeros(events.shape[1], np.uint64)
-    for field in range(len(events)):
+    for column in columns:
         for event in range(len(hashes)):
-            hashes[event] = mix(hashes[event], events[field, event])
+            hashes[event] = mix(hashes[event], events[column, event])
     return hashes
 
 

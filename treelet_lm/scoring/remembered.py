@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from treelet_lm.estimation.kneser_ney import Table
-from treelet_lm.scoring.mixture import in_blocks
-from treelet_lm.support.arrays import Array, mix
+from treelet_lm.scoring.mixture import hashes_of, in_blocks
+from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import kernel, lean
 from treelet_lm.support.lanes import prefetch
 
@@ -38,10 +38,7 @@ class Remembered:
 def _recall(slots: Array, events: Array, columns: Array) -> tuple[Array, Array, Array]:
     """Each event's hash, and its answer as one uint64; and the events that have no answer yet."""
     count, misses = events.shape[1], 0
-    hashes, answers, missing = np.zeros(count, np.uint64), np.empty(count, np.uint64), np.empty(count, np.int64)
-    for column in columns:
-        for event in range(count):
-            hashes[event] = mix(hashes[event], events[column, event])
+    hashes, answers, missing = hashes_of(events, columns), np.empty(count, np.uint64), np.empty(count, np.int64)
     for event in range(count):
         prefetch(slots, (hashes[min(event + 16, count - 1)] >> _TO_SLOT) * np.uint64(2))
         slot = hashes[event] >> _TO_SLOT
