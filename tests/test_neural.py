@@ -46,6 +46,9 @@ def test_the_network_and_the_mixture_each_sum_to_one(toy, mix):
     readings = scorer.read(words)
     for mixture, events, first in (scorer.words, expansion.words, UNKNOWN), (scorer.children, expansion.phrases, STOP):
         assert totals(mixture, events.written, first, readings) == pytest.approx(1, abs=1e-5)
+        if not mixture.network:
+            assert mix == "judging" and mixture is scorer.words
+            continue
         every = np.repeat(events.written, mixture.outcomes, axis=1)
         every[-1] = np.tile(np.arange(first, first + mixture.outcomes), events.size[0])
         shares, masses, peaks = mixture.proposals(every, readings).reshape(3, -1, mixture.outcomes)

@@ -23,10 +23,12 @@ class Packed(NamedTuple):
     looked_up: LookedUp | None  # what the guide found on the way
 
 
-def first_pass(parser: Parser, beam: float, words: Array) -> Parsed:
+def first_pass(parser: Parser, beam: float, words: Array, is_sure: bool = True) -> Parsed:
+    """A grammar that `is_sure` of its kinds of phrase can prune a long sentence harder by them."""
     early = min(beam, max(beam * (len(words) / 30) ** 3, beam / 100, _WIDEST_EARLY))
     symbols = min(early * min(10, len(words) / 3), 0.1)
-    lattice = parser.lattice(words, Pruning(3 * early, symbols, symbols, early / 5))
+    kinds = 3 * early if is_sure else min(3 * early, beam)
+    lattice = parser.lattice(words, Pruning(kinds, symbols, symbols, early / 5))
     return Parsed(words, lattice, posteriors_of(lattice.graph._replace(weight=lattice.graph.weight * _FLATTENING)))
 
 

@@ -3,6 +3,9 @@
 The first pass prunes by its own probabilities, and where the full model disagrees, the right tree may be cut. The
 sign of that is the forest's fringe, the rules that the first pass finds barely likely enough. If the full model puts
 much of its probability there, more lies just outside, so the beam is widened and the sentence is parsed again.
+
+The grammar of a learned language is less sure everywhere, and its forests grow faster while they gain less. So there
+one that is already large for its sentence is not widened.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,6 +14,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from treelet_lm.events.forest import Forest, joined
+from treelet_lm.language.language import ENGLISH
 from treelet_lm.parsing.hypergraph import inside
 from treelet_lm.parsing.parser import Parser
 from treelet_lm.scoring.forests import first_pass, packed
@@ -22,6 +26,7 @@ Result = TypeVar("Result")
 
 _WIDENING = 10  # the fringe lies within this factor of the beam, and each round divides the beam by it
 _WIDEST_BEAM = 1e-8  # no round goes beyond it by itself
+_LARGE = 400  # the size for each word
 _MOST_GAIN = 8  # where the tolerance is above this, the fringe is not even looked at
 _ARCS_AT_ONCE = 8000
 
@@ -48,12 +53,13 @@ def over_forests(
     Where only the `best` trees are wanted, the best one must also lie in the fringe for the forest to be widened.
     """
     results: dict[int, Result] = {}
+    is_sure = scorer.contexts.vocabulary.language.name == ENGLISH
     while waiting := [at for at in range(len(sentences)) if at not in results]:
-        rounds = _scored_forests(scorer, parser, [sentences[at] for at in waiting], beam, best)
+        rounds = _scored_forests(scorer, parser, [sentences[at] for at in waiting], beam, best, is_sure)
         for at, (found, fringe_gain, size) in zip(waiting, rounds, strict=True):
             words = len(sentences[at])
             is_enough = min(fringe_gain, _MOST_GAIN) <= _tolerance(words, size)
-            if is_enough or beam / _WIDENING < _WIDEST_BEAM:
+            if is_enough or (size > _LARGE * words and not is_sure) or beam / _WIDENING < _WIDEST_BEAM:
                 results[at] = use(found)
         beam /= _WIDENING
     return [results[at] for at in range(len(sentences))]
@@ -74,13 +80,13 @@ def _fringe_gains(scored: Scored, sums: Array, is_fringe: Array, best: bool) -> 
 
 
 def _scored_forests(
-    scorer: Scorer, parser: Parser, sentences: list[Array], beam: float, best: bool
+    scorer: Scorer, parser: Parser, sentences: list[Array], beam: float, best: bool, is_sure: bool
 ) -> Iterator[tuple[Found, float, int]]:
     """Each with what its fringe adds to the log sum, and the size of it and its lattice.
 
     Several sentences are taken together, to share lookups.
     """
-    parsed = (first_pass(parser, beam, words) for words in sentences)
+    parsed = (first_pass(parser, beam, words, is_sure) for words in sentences)
     for batch in weighed(parsed, _ARCS_AT_ONCE, lambda one: len(one.lattice.graph.weight)):
         forests, posteriors, looked_up = packed(batch, beam, scorer)
         forest, sizes = joined(list(forests)), [len(one.children) + 2 * len(one.symbol) for one in forests]
