@@ -40,7 +40,8 @@ def packed(sentences: list[Parsed], beam: float, scorer: Scorer | None = None) -
     likely, looked_up, thresholds = [one.plain for one in sentences], None, [beam] * len(sentences)
     if scorer and scorer.guide:
         likely, looked_up = guided_posteriors(sentences, scorer.contexts, scorer.guide)
-        thresholds = [0.08 * beam**0.5 * min(1, len(one.words) / 22) ** 3 for one in sentences]
+        most = 3 if scorer.network else 1  # a network makes each rule several times as dear
+        thresholds = [0.08 * beam**0.5 * min(most, (len(one.words) / 22) ** 3) for one in sentences]
     forests, posteriors = zip(
         *(
             packed_forest(lattice, words, threshold, guided, plain)
