@@ -4,8 +4,8 @@ The first pass prunes by its own probabilities, and where the full model disagre
 sign of that is the forest's fringe, the rules that the first pass finds barely likely enough. If the full model puts
 much of its probability there, more lies just outside, so the beam is widened and the sentence is parsed again.
 
-The grammar of a learned language is less sure everywhere, and its forests grow faster while they gain less. So there
-one that is already large for its sentence is not widened.
+The grammar of a learned language is less sure everywhere, and its forests grow faster while they gain less. So such
+a forest is not widened if it is already large for its sentence.
 """
 
 from collections.abc import Callable, Iterator
