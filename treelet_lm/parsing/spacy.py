@@ -53,7 +53,7 @@ class SpacyPipeline:
 
     def _started(self) -> "subprocess.Popen[bytes]":
         command, pipe = [sys.executable, "-m", __name__, self.name], subprocess.PIPE
-        # In a session of its own, so that Ctrl-C reaches only the parent.
+        # Detached from the terminal, so that Ctrl-C reaches only the parent.
         worker = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, env=os.environ | _ONE_THREAD, start_new_session=True
         )
