@@ -28,7 +28,7 @@ Chunk = tuple[tuple[str, ...], str]  # tokens with no space between them, and `w
 def learn_cuts(sentences: Sentences, glued: list[bool] | None) -> Cuts:
     """`glued` says of each token whether the next follows it with no space. Without it, that is guessed."""
     counts = Counter(chain.from_iterable(sentences))
-    is_known, glued = glued is not None, glued or _guessed_glue(sentences, counts)
+    is_known, glued = glued is not None, glued or guessed_glue(sentences, counts)
     chunks = Counter(_chunks(sentences, glued))
     pairs = ((pair, count) for (tokens, _), count in chunks.items() for pair in pairwise(tokens))
     joints = totals_of((pair, count * (pair[0][-1].isalpha() and pair[1][0].isalpha())) for pair, count in pairs)
@@ -80,7 +80,7 @@ def _closes(token: str) -> bool:
     return token in ("''", "``", "'", "-RRB-", "-RSB-") or (len(token) == 1 and unicodedata.category(token) == "Pe")
 
 
-def _guessed_glue(sentences: Sentences, counts: Counter[str]) -> list[bool]:
+def guessed_glue(sentences: Sentences, counts: Counter[str]) -> list[bool]:
     """As most languages are typed. A lone hyphen joins words if the treebank has few words that hold one."""
     hyphenated = sum(count for word, count in counts.items() if "-" in word[1:-1])
     joins = {word for word in counts if not is_word(word) and unicodedata.east_asian_width(word[0]) in "WF"}
