@@ -22,7 +22,7 @@ SENTENCE = "The girl played in this park ."
 def formats(tmp_path_factory):
     path = tmp_path_factory.mktemp("formats") / "new.tlm"
     treelet_lm.train(SAMPLE.read_text("utf-8").splitlines()[1:600], output=path)
-    return {1: released_bytes("default"), 2: path.read_bytes()}
+    return {1: released_bytes("format-1/default"), 2: path.read_bytes()}
 
 
 @pytest.fixture
@@ -121,7 +121,7 @@ def zero_the_middle_and_keep_the_times(path):
 
 
 CHANGES = {
-    "copied over": lambda path: path.write_bytes(released_bytes("accurate-lowercase")),
+    "copied over": lambda path: path.write_bytes(released_bytes("format-1/accurate-lowercase")),
     "truncated": lambda path: os.truncate(path, 0),
     "zeroed": zero_the_middle_and_keep_the_times,
 }

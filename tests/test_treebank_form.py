@@ -142,7 +142,7 @@ def test_a_model_of_parsed_text_takes_its_parsers_examples(command, sample_model
 
 
 def test_a_model_of_format_1_says_what_it_lacks(command, tmp_path):
-    packed = Path(__file__).parent / "released" / "default.tlm.xz"
+    packed = Path(__file__).parent / "released" / "format-1" / "default.tlm.xz"
     (tmp_path / "old.tlm").write_bytes(lzma.decompress(packed.read_bytes()))
     ran = command("parse", tmp_path / "old.tlm", *TREEBANK, stdin=b"Owls hunt.")
     assert ran.status and not ran.out and "format 1" in ran.err and "train it again" in ran.err
