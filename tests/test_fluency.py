@@ -5,27 +5,40 @@ import random
 
 import numpy as np
 import pytest
+from conftest import SAMPLE
 
-from treelet_lm.events.vocabulary import SENTENCE_END
+import treelet_lm
+from treelet_lm.events.vocabulary import SENTENCE_END, UNKNOWN
 from treelet_lm.scoring.fluency import log_divisors
 from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.strings import Strings
 
-WORDS = ["The", "the", "owls", "hunt", ",", ".", "*", "Zqxv", "совы", "12"]
+WORDS = ["The", "the", "owls", "hunt", ",", ".", "*", "Zqxv", "zqxv", "совы", "12", "a8", "。", "„", "猫"]
+
+
+def is_looped(line, at):
+    """Whether it lies in a stretch that follows straight on its own copy."""
+    return any(
+        line[start - size : start] == line[start : start + size]
+        for size in range(1, 101)
+        for start in range(max(size, at - size + 1), at + 1)
+    )
 
 
 def by_the_equation(vocabulary, line, sentences):
-    encoded = vocabulary.encode(Strings.of(line))
-    sizes, folded = np.array([len(word.encode()) + 1 for word in line]), [word.lower() for word in line]
-    is_symbol = np.array([not any(map(str.isalnum, word)) for word in line])
-    unknown, symbols = (sizes[kind].sum() / sizes.sum() for kind in (encoded.ids < vocabulary.first_word, is_symbol))
-    total = sentences * vocabulary.log_unigram(np.array([SENTENCE_END]))[0]
-    for at, word in enumerate(folded):
-        u = math.exp(vocabulary.log_unigram(encoded.ids)[at]) * math.exp(encoded.spelling[at]) ** (1 - unknown**4)
-        u = max(u ** (1 - symbols**4) if is_symbol[at] else u, folded[:at].count(word) / len(line))
-        is_loop = any(folded[end - 2 : end + 1] == folded[at - 2 : at + 1] for end in range(max(2, at - 100), at))
-        total += 0 if is_loop else math.log(u)
-    return total
+    encoded, folded = vocabulary.encode(Strings.of(line)), [word.lower() for word in line]
+    rate = np.exp(vocabulary.log_unigram(np.arange(UNKNOWN, vocabulary.first_word))).sum()
+    odd = total = 0
+    for at, word in enumerate(line):
+        is_unknown, has_letter = encoded.ids[at] < vocabulary.first_word, any(map(str.isalpha, word))
+        odd += (len(word) + 1) * (is_unknown or not has_letter or folded[at] in folded[max(at - 100, 0) : at])
+        p = math.exp(vocabulary.log_unigram(encoded.ids)[at] + 0.97 * encoded.spelling[at])
+        if is_unknown and has_letter and not any(mark.isupper() or mark.isdigit() for mark in word):
+            p /= rate
+        total += 0 if is_looped(folded, at) else math.log(p)
+    share = max(odd / (len(" ".join(line)) + 1) - rate, 0)
+    total += math.log(10) * 3 * share**6 * (len(line) + sentences)
+    return total + sentences * vocabulary.log_unigram(np.array([SENTENCE_END]))[0]
 
 
 def test_a_batch_of_lines_follows_the_equation(sample_model):
@@ -44,4 +57,30 @@ def test_a_loop_never_pays_and_a_rare_name_costs_next_to_nothing(sample_model):
     loops = [sample_model.fluency("The owls hunt mice" + " in the barn" * times + ".") for times in range(1, 6)]
     assert loops == sorted(loops, reverse=True)
     named = "The children in the old barn saw Szczepanski at night."
-    assert sample_model.fluency(named) == pytest.approx(sample_model.slor(named), abs=0.05)
+    assert sample_model.fluency(named) == pytest.approx(sample_model.slor(named), abs=0.1)
+
+
+def test_a_phrase_that_comes_again_later_is_no_loop(sample_model):
+    line = "The owls in the old barn saw the children in the old barn."
+    assert sample_model.fluency(line) == pytest.approx(sample_model.slor(line), abs=0.05)
+
+
+@pytest.mark.parametrize("options", [{}, {"lowercase": True}, {"vocab": "the The owls saw children ."}])
+def test_a_typo_costs_under_any_vocabulary(tmp_path, options):
+    if "vocab" in options:
+        (path := tmp_path / "vocab").write_text(options["vocab"].replace(" ", "\n"))
+        options = {"vocab": path}
+    model = treelet_lm.train(SAMPLE, config="pcfg", jobs=1, **options)
+    good, bad = "The owls saw the children.", "The owls saw the chidlren."
+    assert model.fluency(bad) < min(model.fluency(good), model.slor(bad))
+    if model.vocabulary.lowercase:
+        assert model.fluency(bad.title()) == model.fluency(bad)
+
+
+def test_one_short_odd_line_cannot_swamp_a_mean(sample_model):
+    line = "Szczepanski Xochimilco."
+    assert sample_model.slor(line) - 4 < sample_model.fluency(line) < sample_model.slor(line) - 1
+
+
+def test_the_marks_of_any_script_are_no_letters(sample_model):
+    assert sample_model.fluency("。 „ 、 « ★ …", tokenized=True) < -1
