@@ -76,7 +76,7 @@ def test_the_judging_mix_is_the_default_where_there_is_one(sample_model, trained
 
 
 def test_mt_judges_all_systems_on_the_same_segments(ran, saved, arpa):
-    reference = saved("ref", [*GOOD, "", GOOD[0], BAD[0]])
+    reference = saved("ref", [*GOOD, "", TOO_LONG, BAD[0]])
     first = saved("a:1", [BAD[0], "", "The children will climb the tall tree .", BAD[0], BAD[0], GOOD[0]])
     second = saved("b", [*BAD, BAD[0], TOO_LONG, BAD[0]])
     status, out, err = ran("mt", reference, "-i", first, second, "--json", "--kenlm", arpa, "--scores", "tsv")
@@ -110,6 +110,25 @@ def test_mt_judges_by_fluency_so_that_nonsense_loses(ran, saved, sample_model, a
     )
     wins = [sample_model.score(GOOD[1], mix="judging") > sample_model.score(line, mix="judging") for line in junk]
     assert json.loads(ran("mt", *files, "--json", "--by", "log-prob").out)["systems"][0]["accuracy"] == fmean(wins)
+
+
+def test_output_of_the_wrong_length_loses_however_fluent(ran, saved):
+    outputs = ["Owls hunt.", f"{GOOD[2]} {GOOD[1]}", TOO_LONG, "", "The owls hunt.", f"{GOOD[2]} {GOOD[0]}"]
+    files = saved("ref", [BAD[2]] + [BAD[0]] * 3 + [BAD[2]] * 2), "-i", saved("a", outputs)
+    report = json.loads(ran("mt", *files, "--json", "--scores", "tsv").out)
+    [system], rows = report["systems"], rows_of("tsv")[1::2]
+    assert (system["wrong_length"], system["blank"], report["skipped"]) == (3, 1, 0)
+    assert [float(row["reference_wins"]) for row in rows] == [1, 1, 1, 1, 0, 0]
+    assert system["mean_fluency"] == pytest.approx(fmean(float(row["fluency"]) for row in rows[4:]), abs=1e-5)
+
+
+@pytest.mark.parametrize(("line", "tokeniser"), [("猫头鹰在夜里捕捉老鼠。", "zh"), ("梟は夜に鼠を捕まえる。", "char")])
+def test_perfect_output_without_spaces_has_a_bleu_of_100(ran, saved, line, tokeniser):
+    reference = saved("ref", [line])
+    mt = json.loads(ran("mt", reference, "-i", reference, "--json").out)
+    tuned = json.loads(ran("rerank", saved("nbest", nbest((0, line, -1))), "--tune", reference, "--json").out)
+    assert [mt["systems"][0]["bleu"], tuned["bleu_before"]] == pytest.approx([100, 100])
+    assert all(f"tok:{tokeniser}" in report["bleu_signature"] for report in (mt, tuned))
 
 
 def test_mt_gives_sacrebleus_figures_for_whole_files(ran, saved):
@@ -214,7 +233,7 @@ def test_every_form_of_a_list_gets_the_same_features(ran, sample_model, name):
     path, expected = CASES / f"{name}.nbest", []
     for line, text in zip(path.read_text("utf-8").splitlines(), texts, strict=True):
         head, total = line.rsplit(" ||| ", 1)
-        expected.append(f"{head} Treelet0= {sample_model.fluency(text, mix='judging'):.6f} ||| {total}")
+        expected.append(f"{head} Treelet0= {sample_model.score(text, mix='judging'):.6f} ||| {total}")
     assert ran("rerank", path).out.splitlines() == expected
     assert ran("rerank", path, "--best", "--weight", 0).out.replace(" .", ".") == "the council the plan approved.\n"
 
@@ -233,7 +252,22 @@ def test_rerank_prints_a_best_line_for_every_id(ran, saved):
 def test_a_weight_joins_the_totals_and_sorts_the_list(ran, saved, sample_model):
     fields = [line.split(" ||| ") for line in ran("rerank", saved("nbest", LISTS), "--weight", 2).out.splitlines()]
     assert [row[1] for row in fields] == [GOOD[0], BAD[0], BAD[0], GOOD[2], BAD[2]]
-    assert float(fields[0][3]) == pytest.approx(-1.1 + 2 * sample_model.fluency(GOOD[0], mix="judging"), abs=1e-5)
+    assert float(fields[0][3]) == pytest.approx(-1.1 + 2 * sample_model.score(GOOD[0], mix="judging"), abs=1e-5)
+
+
+def test_a_word_penalty_is_tuned_so_that_short_output_does_not_win(ran, saved, sample_model):
+    texts = "The owls hunt.", GOOD[2], BAD[2]
+    lists, reference = saved("nbest", nbest(*((0, text, -1) for text in texts))), saved("ref", GOOD[2:])
+    assert ran("rerank", lists, "--best").out == f"{texts[0]}\n"
+    report = json.loads(ran("rerank", lists, "--tune", reference, "--json").out)
+    flags = "--weight", report["weight"], "--word-penalty", report["word_penalty"]
+    assert ran("rerank", lists, "--best", *flags).out == ran("rerank", lists, "--best", "--tune", reference).out
+    assert ran("rerank", lists, "--best", *flags).out == f"{GOOD[2]}\n"
+    total = float(ran("rerank", lists, "--word-penalty", 9).out.splitlines()[0].split()[-1])
+    assert total == pytest.approx(-1 + sample_model.score(GOOD[2], mix="judging") + 9 * 7, abs=1e-5)
+    looping = saved("looping", nbest((0, TOO_LONG, -2), (0, GOOD[0], -1)))
+    assert ran("rerank", looping, "--best", "--word-penalty", 9).out == f"{GOOD[0]}\n"
+    assert ran("rerank", lists, "--tune", reference, "--word-penalty", 1).status == 2
 
 
 def test_a_hypothesis_without_a_score_takes_the_lowest_of_its_list(ran, saved):
@@ -251,7 +285,12 @@ def test_rerank_tunes_a_weight_that_gives_its_bleu(ran, saved):
     report = json.loads(ran("rerank", lists, "--tune", reference, "--json").out)
     assert report["bleu_before"] < 50
     assert report["bleu_tuned"] == pytest.approx(100)
-    assert ran("rerank", lists, "--best", "--weight", report["weight"]).out.splitlines() == GOOD
+    assert (
+        ran(
+            "rerank", lists, "--best", "--weight", report["weight"], "--word-penalty", report["word_penalty"]
+        ).out.splitlines()
+        == GOOD
+    )
     assert ran("rerank", lists, "--best", "--tune", reference).out.splitlines() == GOOD
     assert "one reference line for each id" in ran("rerank", lists, "--tune", saved("short", GOOD[:2])).err
     lower = saved("lower", [line.lower() for line in nbest(*rows)])

@@ -1,4 +1,4 @@
-"""Thresholds, the bootstrap and the line search, against brute force."""
+"""Thresholds, the bootstrap and tuning, against brute force."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,7 @@ import sacrebleu
 from hypothesis import given
 from hypothesis import strategies as st
 
+from treelet_lm.evaluation.bleu import bleu_for, bleu_tokeniser
 from treelet_lm.evaluation.statistics import (
     area_under_curve,
     best_threshold,
@@ -16,7 +17,7 @@ from treelet_lm.evaluation.statistics import (
     resampled_means,
     threshold_accuracy,
 )
-from treelet_lm.evaluation.tuning import Bleu, Envelope, best_weight, bleu_at, cross_validated_bleu, winners
+from treelet_lm.evaluation.tuning import Segment, tuned
 
 small_scores = st.lists(st.integers(-5, 5), min_size=1, max_size=12).map(np.array)
 
@@ -46,45 +47,67 @@ def test_the_paired_test_uses_the_pairing():
     assert p_value(0.0, first - first) == 1
 
 
-@given(st.lists(st.tuples(st.integers(-4, 4), st.integers(-4, 4)), min_size=1, max_size=8))
-def test_the_envelope_holds_the_best_line_at_every_weight(lines):
-    totals, features = np.array(lines, float).T
-    weights, best = winners(totals, features)
-    envelope = Envelope(np.array(weights), np.array(best))
-    for weight in [0, *np.arange(0.013, 10, 0.1)]:
-        scores = totals + weight * features
-        assert scores[envelope.at(weight)] == scores.max()
+def random_segments(seed, size):
+    rng = np.random.default_rng(seed)
+    texts = [[" ".join(rng.choice(list("abc"), rng.integers(4, 9))) for _ in range(6)] for _ in range(size)]
+    return [
+        Segment(listed, np.array([*rng.normal(size=(2, 5)), [len(text.split()) for text in listed]]), [reference])
+        for reference, *listed in texts
+    ]
+
+
+def chosen(segments, weight, word_penalty, **_):
+    return [texts[np.argmax([1, weight, word_penalty] @ terms)] for texts, terms, _ in segments]
+
+
+def true_bleu(segments, hypotheses):
+    return sacrebleu.corpus_bleu(hypotheses, [[segment.references[0] for segment in segments]]).score
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_no_weight_gives_a_better_sacrebleu_than_the_tuned_one(seed):
-    rng, bleu = np.random.default_rng(seed), Bleu(lowercase=False)
-    texts = [[" ".join(rng.choice(list("abc"), rng.integers(4, 9))) for _ in range(6)] for _ in range(8)]
-    references = [listed.pop() for listed in texts]
-    totals, features = rng.normal(size=(2, 8, 5))
-    envelopes = []
-    for listed, reference, total, feature in zip(texts, references, totals, features, strict=True):
-        weights, best = winners(total, feature)
-        statistics = [bleu.statistics(listed[at], [reference]) for at in best]
-        envelopes.append(Envelope(np.array(weights), np.array(statistics)))
+def test_the_tuned_settings_give_the_reported_bleu_and_beat_round_ones(seed):
+    segments = random_segments(seed, 8)
+    report = tuned(segments, bleu_for([]))
+    assert report["bleu_before"] == pytest.approx(true_bleu(segments, chosen(segments, 0, 0)))
+    assert report["bleu_tuned"] == pytest.approx(true_bleu(segments, chosen(segments, **report)))
+    others = [chosen(segments, weight, penalty) for weight in (0, 0.3, 1, 3) for penalty in (-1, 0, 0.3, 1)]
+    assert report["bleu_tuned"] >= max(true_bleu(segments, other) for other in others)
 
-    def chosen(weight):
-        return [listed[at] for listed, at in zip(texts, (totals + weight * features).argmax(1), strict=True)]
 
-    def true_bleu(hypotheses):
-        return sacrebleu.corpus_bleu(hypotheses, [references]).score
+def test_cross_validation_tunes_on_the_other_segments():
+    # The feature finds the reference in one list and misleads in the other, so each is spoiled by the other's weight.
+    texts = ["a b c d e", "a b c d f"]
+    segments = [Segment(texts, np.array([[0, -1], [0, 1], [5, 5]]), [reference]) for reference in texts]
+    report = tuned(segments, bleu_for([]))
+    assert report["bleu_cross_validated"] == pytest.approx(true_bleu(segments, texts[::-1]))
+    assert (report["weight"], report["word_penalty"]) == (0, 0)
 
-    tuned = best_weight(envelopes, bleu)
-    assert bleu_at(envelopes, tuned, bleu) == pytest.approx(true_bleu(chosen(tuned)))
-    assert true_bleu(chosen(tuned)) >= max(true_bleu(chosen(weight)) for weight in np.geomspace(1e-3, 100, 60))
-    left_out = [chosen(best_weight(envelopes[:at] + envelopes[at + 1 :], bleu))[at] for at in range(8)]
-    assert cross_validated_bleu(envelopes, bleu) == pytest.approx(true_bleu(left_out))
+
+def test_features_that_hardly_differ_lead_to_no_huge_weight():
+    texts = ["a b c d e", "a b c d f"]
+    segments = [Segment(texts, np.array([[0, -1], [0, gain], [5, 5]]), texts[1:]) for gain in (0.7, 0.9, 1e-5)]
+    assert 1 < tuned(segments, bleu_for([]))["weight"] < 2
 
 
 def test_moses_escapes_do_not_cost_bleu():
-    bleu = Bleu(lowercase=True)
-    statistics = bleu.statistics("&quot; we don &apos;t hoot , &quot; it said .", ['"We don\'t hoot," it said.'])
-    assert bleu.score(np.array(statistics)) == pytest.approx(100)
+    segment = Segment(
+        ["&quot; we don &apos;t hoot , &quot; it said ."], np.zeros((3, 1)), ['"We don\'t hoot," it said.']
+    )
+    assert tuned([segment], bleu_for([], lowercase=True))["bleu_before"] == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    ("line", "tokeniser"),
+    [
+        ("猫头鹰在 Yellowstone 捕捉老鼠。", "zh"),
+        ("梟は夜に鼠を捕まえる。", "char"),
+        ("นกฮูกล่าหนูตอนกลางคืน", "char"),
+        ("부엉이는 밤에 쥐를 잡는다.", "13a"),
+        ("The word 猫头鹰 means an owl.", "13a"),
+    ],
+)
+def test_bleu_cuts_each_script_as_it_needs(line, tokeniser):
+    assert bleu_tokeniser([line]) == tokeniser
 
 
 def test_auc_and_mcc_against_counting():

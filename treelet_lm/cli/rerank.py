@@ -17,25 +17,29 @@ def run(
             metavar="W", help="Add W times the feature to each total, and sort again.", show_default="1 with --best"
         ),
     ] = None,
+    word_penalty: Annotated[
+        float | None, typer.Option(metavar="P", help="Add P to each total for each of its words.", show_default="0")
+    ] = None,
     best: Annotated[bool, typer.Option("--best", help="Print only the words of each best hypothesis.")] = False,
     tune: Annotated[
         list[str] | None,
-        typer.Option(metavar="REFERENCE", help="Find the weight with the best BLEU. Repeat for more references."),
+        typer.Option(metavar="REFERENCE", help="Find the W and P with the best BLEU. Repeat for more references."),
     ] = None,
-    by: Annotated[MeasureName, typer.Option(help="The feature.")] = "fluency",
+    by: Annotated[MeasureName, typer.Option(help="The feature.")] = "log-prob",
     as_json: Annotated[bool, typer.Option("--json", help="Print the result of --tune as JSON.")] = False,
     *,
     settings: Scoring,
     judges: Judges,
 ) -> None:
-    """Add the model's score to a Moses n-best list, print its best hypotheses, or tune the weight."""
+    """Add the model's score to a Moses n-best list, print its best hypotheses, or tune its weight."""
     from treelet_lm.evaluation.rerank import DEFAULT_WEIGHT, best_lines, rerank, tune_weight
     from treelet_lm.evaluation.tables import tuning_table
 
-    if weight is not None and (tune or not math.isfinite(weight)):
-        raise typer.BadParameter(
-            "--tune finds the weight, so leave out --weight" if tune else "--weight must be finite"
-        )
+    given = {name: value for name, value in (("weight", weight), ("word_penalty", word_penalty)) if value is not None}
+    if given and tune:
+        raise typer.BadParameter("--tune finds both, so leave out --weight and --word-penalty")
+    if not all(map(math.isfinite, given.values())):
+        raise typer.BadParameter("--weight and --word-penalty must be finite")
     if as_json and (best or not tune):
         raise typer.BadParameter("--json prints the result of --tune, without --best")
     if judges["kenlm"] and best and not tune:
@@ -46,12 +50,15 @@ def run(
         text = report_text(report, as_json, tuning_table(report).text(), f"BLEU: {report['bleu_signature']}")
         if best:
             log.info(text)
-        lines = best_lines(lists, report["weight"]) if best else iter([text])
+        lines = best_lines(lists, report["weight"], report["word_penalty"]) if best else iter([text])
     elif best:
         if weight is None:
-            log.info("Using the weight %g. --tune finds the one that suits your decoder.", DEFAULT_WEIGHT)
-        lines = best_lines(rerank(model, nbest, **settings), DEFAULT_WEIGHT if weight is None else weight)
+            log.info(
+                "Using the weight %g. --tune finds the weight and the word penalty that suit your decoder.",
+                DEFAULT_WEIGHT,
+            )
+        lines = best_lines(rerank(model, nbest, **settings), **given)
     else:
-        lines = (line for scored in rerank(model, nbest, **settings) for line in scored.lines(weight))
+        lines = (line for scored in rerank(model, nbest, **settings) for line in scored.lines(**given))
     for line in lines:
         print(line)

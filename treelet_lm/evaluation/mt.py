@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.corpus.sources import Inputs, one_source
+from treelet_lm.evaluation.bleu import bleu_for
 from treelet_lm.evaluation.decoded import detokenised, is_tokenised, rejoined, spelled_alike, whole_words
 from treelet_lm.evaluation.judges import (
     OURS,
@@ -86,8 +87,8 @@ def compare_systems(
     if not panel.model.vocabulary.lowercase:
         _check_case(texts)
     scores = panel.scores([text.lines for text in texts] if panel.settings.tokenized else _on_equal_terms(texts))
-    first, *rest = (one.status for one in scores[OURS])
-    statuses = [first, *(np.where(status == EMPTY, OK, status) for status in rest)]  # blank output loses
+    first, *rest = scores[OURS]
+    statuses = [first.status, *(np.where(_is_ruled_out(first, output), OK, output.status) for output in rest)]
     judged = usable(statuses, "segments", lambda at: _place(texts, statuses, at))
     overlaps, signatures = _overlaps(texts)
     facts = [{"name": texts[0].name}, *overlaps]
@@ -100,7 +101,12 @@ def compare_systems(
 
 
 def reference_wins(reference: Scores, output: Scores, by: str) -> Array:
-    return np.where(output.status == EMPTY, WIN, outcomes(reference.by(by), output.by(by)))
+    return np.where(_is_ruled_out(reference, output), WIN, outcomes(reference.by(by), output.by(by)))
+
+
+def _is_ruled_out(reference: Scores, output: Scores) -> Array:
+    """Under half or over twice as long as the reference. Else one fluent sentence would do for every segment."""
+    return (2 * output.words < reference.words) | (output.words > 2 * reference.words)
 
 
 def _on_equal_terms(texts: list[Text]) -> list[Sequence[str]]:
@@ -110,13 +116,13 @@ def _on_equal_terms(texts: list[Text]) -> list[Sequence[str]]:
 
 
 def _overlaps(texts: list[Text]) -> tuple[list[Report], Report]:
-    """Each system's name with sacreBLEU's default BLEU and chrF over all its segments; and their signatures."""
-    from sacrebleu.metrics import BLEU, CHRF
+    """Each system's name with sacreBLEU's BLEU and chrF over all its segments; and their signatures."""
+    from sacrebleu.metrics import CHRF
 
     reference, *outputs = (list(map(detokenised, lines)) if is_tokenised(lines) else lines for _, lines in texts)
-    metrics = {"bleu": BLEU(force=True, references=[reference]), "chrf": CHRF(references=[reference])}
+    metrics = {"bleu": bleu_for(reference), "chrf": CHRF()}
     overlaps = [
-        {"name": text.name, **{name: metric.corpus_score(output, None).score for name, metric in metrics.items()}}
+        {"name": text.name, **{name: one.corpus_score(output, [reference]).score for name, one in metrics.items()}}
         for text, output in zip(texts[1:], outputs, strict=True)
     ]
     return overlaps, {f"{name}_signature": str(metric.get_signature()) for name, metric in metrics.items()}
@@ -148,9 +154,10 @@ def _summary(facts: list[Report], scores: list[Scores], by: Measure, seed: int) 
             "segments": len(won),
             "ties": int((won == TIE).sum()),
             "blank": int((output.status == EMPTY).sum()),
+            "wrong_length": int((_is_ruled_out(reference, output) & (output.status != EMPTY)).sum()),
             "accuracy": float(won.mean()),
             "interval": interval(means),
-            **_means(output),
+            **_means(reference, output),
         }
         for known, output, won, means in zip(facts, outputs, wins, resampled, strict=True)
     ]
@@ -169,12 +176,12 @@ def _summary(facts: list[Report], scores: list[Scores], by: Measure, seed: int) 
     return {
         "systems": systems,
         "comparisons": comparisons,
-        "reference": {**of_reference, **_means(reference)},
+        "reference": {**of_reference, **_means(reference, reference)},
     }
 
 
-def _means(scores: Scores) -> Report:
-    scored = scores.take(scores.status == OK)
+def _means(reference: Scores, scores: Scores) -> Report:
+    scored = scores.take(~_is_ruled_out(reference, scores))
     means = {
         f"mean_{name}": float(getattr(scored, name).mean()) if len(scored.status) else None
         for name in ("fluency", "slor", "log10_prob")

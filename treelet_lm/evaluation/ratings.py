@@ -10,6 +10,7 @@ from treelet_lm.corpus.tables import Column, Table, number_in, read_table
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.judges import OURS, Measure, Panel, Report, usable
 from treelet_lm.evaluation.statistics import (
+    FOLDS,
     area_under_curve,
     best_threshold,
     interval,
@@ -18,7 +19,6 @@ from treelet_lm.evaluation.statistics import (
     ranks,
     resampled_pearson,
 )
-from treelet_lm.evaluation.tuning import FOLDS
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import OK
 from treelet_lm.model.sentences import Sentence

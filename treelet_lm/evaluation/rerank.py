@@ -8,11 +8,12 @@ import numpy as np
 from treelet_lm.corpus.extent import counted_ahead
 from treelet_lm.corpus.sources import Inputs, one_source
 from treelet_lm.errors import InputError
+from treelet_lm.evaluation.bleu import SPACED, bleu_for, bleu_tokeniser
 from treelet_lm.evaluation.decoded import is_tokenised, rejoined
-from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Panel, Report, is_lower_cased, segment_panel
+from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Panel, Report, Scores, is_lower_cased, segment_panel
 from treelet_lm.evaluation.nbest_files import Hypothesis, read_nbest
 from treelet_lm.evaluation.segment_files import aligned, read_segments
-from treelet_lm.evaluation.tuning import Bleu, Envelope, best_weight, bleu_at, cross_validated_bleu, winners
+from treelet_lm.evaluation.tuning import Segment, tuned
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import OK
 from treelet_lm.support.arrays import Array
@@ -30,26 +31,28 @@ class ScoredList(NamedTuple):
 
     hypotheses: list[Hypothesis]
     features: dict[str, Array]  # by judge
+    words: Array  # how many each has
 
     @property
     def id(self) -> int:
         return self.hypotheses[0].id
 
-    def totals(self, weight: float = 0.0) -> Array:
-        return np.array([hypothesis.total for hypothesis in self.hypotheses]) + weight * self.features[OURS]
+    def totals(self, weight: float = 0.0, word_penalty: float = 0.0) -> Array:
+        own = np.array([hypothesis.total for hypothesis in self.hypotheses])
+        return own + weight * self.features[OURS] + word_penalty * self.words
 
-    def best(self, weight: float = DEFAULT_WEIGHT) -> Hypothesis:
-        return self.hypotheses[int(np.argmax(self.totals(weight)))]
+    def best(self, weight: float = DEFAULT_WEIGHT, word_penalty: float = 0.0) -> Hypothesis:
+        return self.hypotheses[int(np.argmax(self.totals(weight, word_penalty)))]
 
-    def lines(self, weight: float | None = None) -> list[str]:
-        """With the new features. Given a weight, ours joins the totals and the list is sorted again."""
+    def lines(self, weight: float | None = None, word_penalty: float = 0.0) -> list[str]:
+        """With the new features. Given a weight or a penalty, the totals change and the list is sorted again."""
         listed = self.hypotheses
         for judge, values in self.features.items():
             listed = [
                 one.with_feature(TITLES[judge], value) for one, value in zip(listed, values.tolist(), strict=True)
             ]
-        if weight is not None:
-            totals = self.totals(weight)
+        if weight is not None or word_penalty:
+            totals = self.totals(DEFAULT_WEIGHT if weight is None else weight, word_penalty)
             listed = [listed[at].with_total(totals[at]) for at in np.argsort(-totals, kind="stable")]
         return [hypothesis.line for hypothesis in listed]
 
@@ -60,21 +63,21 @@ class Tuned(NamedTuple):
 
 
 def rerank(
-    model: Model | PathLike, nbest: PathLike, *, by: str = Measure.FLUENCY, encoding: str = "utf-8", **options: Any
+    model: Model | PathLike, nbest: PathLike, *, by: str = Measure.LOG_PROB, encoding: str = "utf-8", **options: Any
 ) -> Iterator[ScoredList]:
     """Each segment's list with its scores, as it is asked for. `options` are those of `Panel`."""
     panel, source = segment_panel(model, **options), one_source(nbest, "list", encoding)
     return _scored(panel, counted_ahead([source], read_nbest(source), len), Measure(by))
 
 
-def best_lines(lists: Iterable[ScoredList], weight: float = DEFAULT_WEIGHT) -> Iterator[str]:
+def best_lines(lists: Iterable[ScoredList], weight: float = DEFAULT_WEIGHT, word_penalty: float = 0.0) -> Iterator[str]:
     """The best text for each id from the first to the last. An id with no list gets a blank line."""
     last, missing = None, 0
     for scored in lists:
         gap = 0 if last is None else scored.id - last - 1
         last, missing = scored.id, missing + gap
         yield from [""] * gap
-        yield scored.best(weight).text
+        yield scored.best(weight, word_penalty).text
     if missing:
         log.warning("Ids with no hypotheses, which get blank lines: %s.", f"{missing:,}")
 
@@ -84,11 +87,11 @@ def tune_weight(
     nbest: PathLike,
     references: Inputs,
     *,
-    by: str = Measure.FLUENCY,
+    by: str = Measure.LOG_PROB,
     encoding: str = "utf-8",
     **options: Any,
 ) -> Tuned:
-    """The weight with the best BLEU against one or more reference files, and BLEU before and after."""
+    """The weight and word penalty with the best BLEU against one or more references, and BLEU before and after."""
     source = one_source(nbest, "list", encoding)
     read = list(read_nbest(source))
     first, *others = read_segments(references, encoding)
@@ -101,31 +104,21 @@ def tune_weight(
         )
     panel = segment_panel(model, **options)
     lists = list(_scored(panel, read, Measure(by), sum(map(len, read))))
-    bleu = Bleu(lowercase=is_lower_cased(" ".join(one.text for listed in read for one in listed[:20])))
+    bleu = bleu_for(first.lines, is_lower_cased(" ".join(one.text for listed in read for one in listed[:20])))
     by_id = {scored.id: scored for scored in lists}
-    results = {}
-    for judge in panel.judges:
-        envelopes = [_envelope(by_id.get(offset + at), judge, segments[at], bleu) for at in range(size)]
-        weight = best_weight(envelopes, bleu)
-        results[judge] = {
-            "weight": weight,
-            "bleu_before": bleu_at(envelopes, 0.0, bleu),
-            "bleu_tuned": bleu_at(envelopes, weight, bleu),
-            "bleu_cross_validated": cross_validated_bleu(envelopes, bleu),
-            "segments": size,
-            "by": Measure(by).value,
-            "bleu_signature": bleu.signature,
-        }
-    return Tuned(panel.report(results), lists)
+    results = {
+        judge: tuned([_segment(by_id.get(offset + at), judge, segments[at]) for at in range(size)], bleu)
+        for judge in panel.judges
+    }
+    shared = {"segments": size, "by": Measure(by).value, "bleu_signature": str(bleu.get_signature())}
+    return Tuned(panel.report({judge: result | shared for judge, result in results.items()}), lists)
 
 
-def _envelope(scored: ScoredList | None, judge: str, references: Sequence[str], bleu: Bleu) -> Envelope:
+def _segment(scored: ScoredList | None, judge: str, references: Sequence[str]) -> Segment:
     if scored is None:
-        return Envelope(np.zeros(1), np.array([bleu.statistics("", references)]))
-    weights, best = winners(scored.totals(), scored.features[judge])
-    return Envelope(
-        np.array(weights), np.array([bleu.statistics(scored.hypotheses[at].text, references) for at in best])
-    )
+        return Segment([""], np.zeros((3, 1)), references)
+    terms = np.array([scored.totals(), scored.features[judge], scored.words])
+    return Segment([hypothesis.text for hypothesis in scored.hypotheses], terms, references)
 
 
 def _scored(
@@ -140,9 +133,20 @@ def _scored(
             scores = panel.scores(texts, advance)
             for at, listed in enumerate(batch):
                 unscored += int((scores[OURS][at].status != OK).sum())
-                yield ScoredList(listed, {judge: _filled(found[at].by(by)) for judge, found in scores.items()})
+                features = {judge: _filled(found[at].by(by)) for judge, found in scores.items()}
+                yield ScoredList(listed, features, _words(listed, scores[OURS][at], features[OURS]))
     if unscored:
         log.warning("Hypotheses that are blank or have no score, and take the lowest of their list: %d.", unscored)
+
+
+def _words(listed: list[Hypothesis], scores: Scores, features: Array) -> Array:
+    """Those between spaces, or the model's tokens in a script without spaces.
+
+    One that has no score counts as many as the one whose score it takes, so that an endless loop gains nothing.
+    """
+    texts, is_scored = [hypothesis.text for hypothesis in listed], scores.status == OK
+    words = np.array([len(text.split()) for text in texts]) if bleu_tokeniser(texts) == SPACED else scores.words
+    return np.where(is_scored, words, words[np.argmin(np.where(is_scored, features, np.inf))])
 
 
 def _filled(features: Array) -> Array:

@@ -6,6 +6,7 @@ from treelet_lm.support.arrays import Array
 
 WIN, TIE, LOSS = 1.0, 0.5, 0.0
 RESAMPLES = 1000
+FOLDS = 10  # of cross-validation
 
 # Both models add in single precision, so the same terms in another order can differ by this much.
 _ROUNDING = 1e-6

@@ -62,7 +62,7 @@ def system_table(report: Report) -> Table:
         "reference wins": ("accuracy", _SHARE),
         "95% interval": ("interval", "{0[0]:.1%} to {0[1]:.1%}"),
         f"mean {measure.label}": (f"mean_{measure.column}", _FIXED),
-        **{title: (title.lower(), _COUNT) for title in ("ties", "blank", "OOVs")},
+        **{title: (title.lower().replace(" ", "_"), _COUNT) for title in ("ties", "blank", "wrong length", "OOVs")},
         **{title: (title.lower(), "{:.1f}") for title in ("BLEU", "chrF")},
     }
     return _stacked(report, columns, 1, lambda one: [*one["systems"], one["reference"] | {"name": "(reference)"}])
@@ -123,5 +123,6 @@ def rating_table(report: Report) -> Table:
 
 def tuning_table(report: Report) -> Table:
     keys = {"BLEU before": "bleu_before", "tuned": "bleu_tuned", "cross-validated": "bleu_cross_validated"}
-    columns = {"weight": ("weight", _NAME)} | {title: (key, "{:.2f}") for title, key in keys.items()}
+    columns = {"weight": ("weight", _NAME), "word penalty": ("word_penalty", _NAME)}
+    columns |= {title: (key, "{:.2f}") for title, key in keys.items()}
     return _stacked(report, columns, 0, lambda result: [result])

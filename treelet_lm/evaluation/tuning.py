@@ -1,91 +1,68 @@
-"""The weight of one feature that gives the best corpus BLEU, by exact line search (Och 2003)."""
+"""The weight and the word penalty that give the best corpus BLEU, by a search over a grid."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from treelet_lm.evaluation.decoded import detokenised
+from treelet_lm.evaluation.statistics import FOLDS
 from treelet_lm.support.arrays import Array
 
-FOLDS = 10
+if TYPE_CHECKING:
+    from sacrebleu.metrics import BLEU
 
+# How far a term may move the totals, beside how far the decoder's own totals lie apart.
+_STRENGTHS = np.geomspace(0.01, 100, 41)
 _ORDER = 4
 
 
-class Envelope(NamedTuple):
-    """The hypotheses of one segment that win at some weight from 0 up."""
-
-    weights: Array  # rising from 0: where each starts to win
-    statistics: Array  # (winners, 10): BLEU's matches and totals by order, then the two lengths
-
-    def at(self, weight: float) -> Array:
-        return self.statistics[max(int(np.searchsorted(self.weights, weight)) - 1, 0)]
+class Segment(NamedTuple):
+    texts: Sequence[str]
+    terms: Array  # (3, texts): the decoder's total, the feature and the number of words
+    references: Sequence[str]
 
 
-class Bleu:
-    """sacreBLEU's default BLEU, from statistics that add up over segments."""
-
-    def __init__(self, lowercase: bool) -> None:
-        from sacrebleu.metrics import BLEU
-
-        self._metric = BLEU(lowercase=lowercase, force=True)
-
-    @property
-    def signature(self) -> str:
-        return str(self._metric.get_signature())
-
-    def statistics(self, hypothesis: str, references: Sequence[str]) -> list[int]:
-        score = self._metric.corpus_score([detokenised(hypothesis)], [[detokenised(one)] for one in references])
-        return [*score.counts, *score.totals, score.sys_len, score.ref_len]
-
-    def score(self, statistics: Array) -> float:
-        *counts, length, reference_length = statistics.tolist()
-        return self._metric.compute_bleu(counts[:_ORDER], counts[_ORDER:], length, reference_length, "exp").score
-
-
-def winners(totals: Array, features: Array) -> tuple[list[float], list[int]]:
-    """The upper envelope of the lines `total + weight * feature`: where each piece starts, and its line."""
-    weights, best = [0.0], [int(np.argmax(totals))]
-    while len(steeper := np.flatnonzero(features > features[best[-1]])):
-        crossings = (totals[best[-1]] - totals[steeper]) / (features[steeper] - features[best[-1]])
-        weights.append(max(float(crossings.min()), weights[-1]))
-        best.append(int(steeper[np.argmin(crossings)]))
-    return weights, best
+def tuned(segments: Sequence[Segment], bleu: "BLEU") -> dict[str, Any]:
+    """The best weight and penalty, and BLEU with neither, with both, and with those of the other folds."""
+    grid = _grid(segments)
+    by_fold = np.zeros((min(FOLDS, len(segments)), len(grid), 2 * _ORDER + 2), np.int64)
+    for at, (texts, (totals, features, words), references) in enumerate(segments):
+        rescored = totals + grid[:, :1] * features + grid[:, 1:] * words
+        winners, which = np.unique(rescored.argmax(axis=1), return_inverse=True)
+        by_fold[at % FOLDS] += np.array([_statistics(bleu, texts[one], references) for one in winners])[which]
+    whole = by_fold.sum(axis=0)
+    best = _best(bleu, whole)
+    held_out = np.sum([fold[_best(bleu, whole - fold)] for fold in by_fold], axis=0)
+    return {
+        "weight": float(grid[best, 0]),
+        "word_penalty": float(grid[best, 1]),
+        "bleu_before": _score(bleu, whole[0]),
+        "bleu_tuned": _score(bleu, whole[best]),
+        "bleu_cross_validated": _score(bleu, held_out) if len(segments) > 1 else None,
+    }
 
 
-def best_weight(envelopes: Sequence[Envelope], bleu: Bleu) -> float:
-    """The middle of the range of weights with the best BLEU, or 0 if none beats the decoder."""
-    weights = np.concatenate([envelope.weights[1:] for envelope in envelopes])
-    changes = np.concatenate([np.diff(envelope.statistics, axis=0) for envelope in envelopes])
-    order = np.argsort(weights)
-    start = np.sum([envelope.statistics[0] for envelope in envelopes], axis=0)
-    weights, statistics = weights[order], start + np.cumsum(changes[order], axis=0)
-    ends = np.append(weights[1:], 2 * weights[-1:] + 1)
-    chosen, best = 0.0, bleu.score(start)
-    for low, high, summed in zip(weights.tolist(), ends.tolist(), statistics, strict=True):
-        if high - low > 1e-9 * high and (score := bleu.score(summed)) > best:
-            chosen, best = _short_number_within(low, high), score
-    return chosen
+def _grid(segments: Sequence[Segment]) -> Array:
+    """(points, 2): weights and penalties of two digits. The mildest come first, so that they win a tie."""
+    spreads = np.array([np.ptp(segment.terms, axis=1) for segment in segments]).T
+    of_totals, *of_terms = (np.median(one[one > 0]) if one.any() else 1.0 for one in spreads)
+    points = product([0, *_STRENGTHS], [0, *_STRENGTHS, *-_STRENGTHS])
+    scaled = np.array(sorted(points, key=lambda point: np.hypot(*point))) * of_totals / of_terms
+    return np.strings.mod("%.2g", scaled).astype(float)
 
 
-def _short_number_within(low: float, high: float) -> float:
-    """Near the middle, so that the weight as printed gives the same result."""
-    rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(3, 18))
-    return next(number for number in rounded if low < number < high)
+def _statistics(bleu: "BLEU", text: str, references: Sequence[str]) -> list[int]:
+    """BLEU's matches and totals by order, and then the two lengths. They add up over segments."""
+    score = bleu.corpus_score([detokenised(text)], [[detokenised(one)] for one in references])
+    return [*score.counts, *score.totals, score.sys_len, score.ref_len]
 
 
-def bleu_at(envelopes: Sequence[Envelope], weight: float, bleu: Bleu) -> float:
-    return bleu.score(np.sum([envelope.at(weight) for envelope in envelopes], axis=0))
+def _score(bleu: "BLEU", statistics: Array) -> float:
+    *counts, length, reference_length = statistics.tolist()
+    return bleu.compute_bleu(counts[:_ORDER], counts[_ORDER:], length, reference_length, "exp").score
 
 
-def cross_validated_bleu(envelopes: Sequence[Envelope], bleu: Bleu) -> float | None:
-    """Each segment is reranked with a weight that was tuned on the other folds."""
-    folds = min(FOLDS, len(envelopes))
-    if folds < 2:
-        return None
-    chosen = []
-    for fold in range(folds):
-        weight = best_weight([one for at, one in enumerate(envelopes) if at % folds != fold], bleu)
-        chosen += [envelope.at(weight) for envelope in envelopes[fold::folds]]
-    return bleu.score(np.sum(chosen, axis=0))
+def _best(bleu: "BLEU", by_point: Array) -> int:
+    return int(np.argmax([_score(bleu, statistics) for statistics in by_point]))
