@@ -16,6 +16,7 @@ from treelet_lm.errors import InputError
 
 CASES = Path(__file__).parent / "cases"
 SMALL = (CASES / "languages" / "small.conllu").read_text(encoding="utf-8")
+USUAL_COLUMNS = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
 
 
 def conll(*rows):
@@ -77,6 +78,54 @@ def test_as_editors_save_it(tmp_path, saved, caplog):
 def test_conll_x_has_fine_tags_bare_features_and_several_roots():
     text = "1\tUil\t_\tN\tN-sg\tev|neut\t0\tROOT\n2\t(\t_\t_\t$(\t_\t0\tP-1\t_\t_\n"
     assert format_trees(parse_trees(text)) == ["(ROOT (root (N^XPOS=N_sg|ev|neut Uil)) (p_1 ($_^ -LRB-)))"]
+
+
+def test_only_the_whole_attribute_says_that_no_space_follows():
+    assert not glued(parse_trees((CASES / "conll" / "correct-space.conllu").read_text())).any()
+    assert glued(parse_trees(conll("1 a 0 Gloss=a|SpaceAfter=No", "2 b 1"))).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("chunk_bytes", [1, 9999])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "ID LEMMA FORM UPOS XPOS FEATS HEAD DEPREL DEPS MISC",
+        "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC PARSEME:MWE",
+        "FORM MISC ID FEATS UPOS XPOS DEPREL HEAD",
+    ],
+)
+def test_named_columns_are_followed(tmp_path, columns, chunk_bytes, newline):
+    lines = [f"\ufeff# global.columns = {columns}"]
+    for line in SMALL.splitlines():
+        named = dict(zip(USUAL_COLUMNS.split(), line.split("\t"), strict=False))
+        lines.append("\t".join(named.get(name, "*") for name in columns.split()) if "MISC" in named else line)
+    (tmp_path / "a").write_bytes(newline.join(lines).encode())
+    chunks = read_chunks(find_sources(tmp_path / "a"), chunk_bytes)
+    trees = [parse_chunk(chunk, strict=True).trees for chunk in chunks]
+    assert [line for some in trees for line in format_trees(some)] == format_trees(parse_trees(SMALL))
+    assert [line for some in trees for line in some.line] == [5, 16, 24]
+
+
+def test_named_columns_may_lack_numbers_and_heads(tmp_path):
+    (tmp_path / "a.conllu").write_text("# global.columns = FORM UPOS\n# a note\nOwl\tNOUN\n#1\tNUM\n\nGo\tVERB\n")
+    assert list(read_sentences(tmp_path / "a.conllu")) == [["Owl", "#1"], ["Go"]]
+
+
+def test_a_treebank_without_its_words_is_refused_and_one_such_sentence_is_skipped():
+    with pytest.raises(InputError, match="line 2: the forms .* are missing"):
+        lines_of(CASES / "conll" / "no-words.conllu")
+    chunk = parsed(conll("1 _ 0", "2 _ 1") + conll("1 _ 0", "2 a 1"))
+    assert chunk.trees.texts().tolist() == ["_ a"] and "missing" in chunk.skipped[0].cause
+
+
+@pytest.mark.parametrize("space", [" ", "  ", "\u00a0", "\u3000"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_word_that_is_only_a_space_is_dropped(space, newline):
+    rows = "1 ~ 2", "2 a 0 SpaceAfter=No", "3 ~ 2", "4-5 bc _", "4 b 3", "5 c 4", "5.1 e _", "6 d 5", "7 ~ 6"
+    text = (conll(*rows) + conll("1 x 0")).replace("~", space).replace("\n", newline)
+    clean = conll("1 a 0", "2-3 bc _", "2 b 1", "3 c 2", "4 d 3") + conll("1 x 0")
+    assert format_trees(parse_trees(text)) == format_trees(parse_trees(clean))
 
 
 def test_straight_quotes_open_and_close():

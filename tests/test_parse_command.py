@@ -164,7 +164,7 @@ def test_benepar_parses_and_scores(command, sample_model, tiny_benepar):  # noqa
     parser = pickle.loads(pickle.dumps(open_parser(source)))
     assert (parser.tokenisation, parser.transforms) == ("revised", None)
     trees = command("parse", source, stdin="\n".join(lines).encode()).out.splitlines()
-    assert trees == parser.parse_lines([parser.tokens(line) for line in lines]) and "(HYPH -)" in trees[2]
+    assert trees == "".join(parser.items(lines, 1, False)).splitlines() and "(HYPH -)" in trees[2]
 
     records = list(sample_model.score_batch(lines, parser=source, k=20))
     assert [record.status for record in records] == ["ok", "empty", "ok", "too_long", "no_parse"]

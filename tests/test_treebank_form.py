@@ -179,7 +179,7 @@ def test_a_model_of_dependency_trees_writes_conllu(command, dependency_model, tm
     gold = clause("cats", "see", "owls", "barns")
     (tmp_path / "gold.conllu").write_text(gold)
     ran = command("parse", dependency_model.path, tmp_path / "gold.conllu", *TREEBANK)
-    assert ran.out == f"# text = cats see the owls in barns .\n{gold}"
+    assert ran.out == f"# sent_id = 1\n# text = cats see the owls in barns .\n{gold}"
     [(typed, _)] = dependency_model.parse("cats see the owls in barns.", format="treebank")
     assert typed == ran.out.replace(" .", ".").replace("place\t_\t_", "place\t_\tSpaceAfter=No")
 

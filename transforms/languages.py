@@ -68,7 +68,8 @@ def learn_language(batches: Iterable[Trees], transforms: tuple[str, ...]) -> Lan
         cuts=learn_cuts(sentences, is_glued.tolist() if is_glued.any() else None),
     )
     if are_dependencies(trees):
-        is_penn = not is_glued.any() and _have_penn_tokens(trees)
+        has_multiwords = is_glued.any() and any("_" in tag for tag in tagged)  # as `AUX_PART` over `don't`
+        is_penn = not has_multiwords and _have_penn_tokens(trees)
         return with_dependencies(language._replace(text=shipped().text, cuts=Cuts()) if is_penn else language, [trees])
     roles = learn_word_roles(trees, head_words(trees, heads), tagged, heads)
     return language._replace(roles=with_clause_roles(Pipeline.of(transforms, language).apply(trees), roles))

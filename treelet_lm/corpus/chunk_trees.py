@@ -40,6 +40,7 @@ class ParsedChunk:
     lost: list[tuple[int, Skipped]]  # each sentence that has no tree, with the number of trees before it
     found: dict[str, int]  # the number of sound trees in each source, further parses included
     further_parses: int  # trees left out for not being the first of their k-best list
+    rows: conll_scan.Rows | None  # of CoNLL, which say more than the trees do
 
 
 def parse_chunk(
@@ -53,7 +54,7 @@ def parse_chunk(
     """The chunk's trees, ready for the transforms. Of a k-best list only the first is kept, unless `kbest`.
 
     A broken tree is skipped, or is an error if `strict`. With `words_only`, words without heads will do.
-    With `verbatim`, words are spelled as the file has them, and not as a model would.
+    With `verbatim`, the words of bracketed trees are spelled as the file has them, and not as a model would.
     """
     data, starts = np.frombuffer(chunk.data, np.uint8), starts_of(chunk.sizes) + 1
     newlines = np.flatnonzero(data == NEWLINE)
@@ -66,8 +67,9 @@ def parse_chunk(
     if chunk.format == CONLL:
         rows = conll_scan.scan(data, starts, len(newlines))
         (passage, line), cause = located(rows.offset), rows.cause
-        trees, firsts = dependencies.trees_of(data, rows, line, words_only, verbatim), np.arange(len(cause))
+        trees, firsts = dependencies.trees_of(rows, line, words_only), np.arange(len(cause))
     else:
+        rows = None
         nodes, records = bracket_scan.scan(data, starts, len(newlines))
         (passage, line), cause = located(records.offset), records.cause
         trees = brackets.trees_of(chunk, nodes, records, line, verbatim)
@@ -94,6 +96,7 @@ def parse_chunk(
         lost=[(int(kept_before[sentence]), skipped[firsts[sentence]]) for sentence in lost],
         found=_count_by_source(chunk, passage[sound]),
         further_parses=len(trees) - len(kept),
+        rows=rows,
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from treelet_lm.corpus.conll_repairs import COLUMNS_COMMENT, repaired
 from treelet_lm.corpus.sources import MAX_LINE_BYTES, count_newlines
 from treelet_lm.errors import InputError
 
@@ -17,14 +18,15 @@ _LINES_JUDGED = 20
 
 
 def recognises(head: bytes) -> bool:
-    """Whether most of the first lines are words, with a number, five more fields and a head."""
+    """Whether it names its columns, or most of its first lines have a number, five more fields and a head."""
     lines = _first_lines(head)
-    return 2 * sum(line is not None for line in lines) > len(lines)
+    return bool(COLUMNS_COMMENT.search(head)) or 2 * sum(line is not None for line in lines) > len(lines)
 
 
 def is_unparsed(head: bytes) -> bool:
     """Whether the file is CoNLL-U as a tokeniser or a tagger writes it, with no heads."""
-    return recognises(head) and all(b"_" in line.groups() for line in _first_lines(head) if line)
+    [(usual, _)] = repaired([(head, 1)])
+    return recognises(head) and all(b"_" in line.groups() for line in _first_lines(usual) if line)
 
 
 def _first_lines(head: bytes) -> list[re.Match[bytes] | None]:
@@ -34,6 +36,10 @@ def _first_lines(head: bytes) -> list[re.Match[bytes] | None]:
 
 def passages(name: str, blocks: Iterator[bytes], size: int) -> Iterator[tuple[bytes, int]]:
     """Pieces that end at the first blank line after `size` bytes, each with the number of its first line."""
+    return repaired(_cut(name, blocks, size))
+
+
+def _cut(name: str, blocks: Iterator[bytes], size: int) -> Iterator[tuple[bytes, int]]:
     text, line = b"", 1
     for block in blocks:
         text, begin = text + block, 0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treelet_lm.corpus.bracket_tokens import BLANK, NEWLINE, key_of, kind_at, line_end, skip_kind
-from treelet_lm.corpus.causes import BAD_COLUMNS, BAD_HEAD, BAD_NUMBERS, SOUND
+from treelet_lm.corpus.causes import BAD_COLUMNS, BAD_HEAD, BAD_NUMBERS, NO_FORMS, SOUND
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, lean
 
@@ -27,27 +27,30 @@ _WORDS, _TOKENS, _SENTENCES = range(3)
 class Rows(NamedTuple):
     """A span is where some text begins and ends. Broken sentences have words and tokens too."""
 
+    data: Array  # uint8: the text
+    word_form: Array  # int32 (words, 2): a span
     tag: Array  # int32 (words, 2): the span of the three columns of tags and features
     relation: Array  # int32 (words, 2): a span
     head: Array  # int32 per word: the number of its head in the sentence, 0 for a root, or NO_HEAD
     token: Array  # int32 per word: the index of its token
     form: Array  # int32 (tokens, 2): a span
     glued: Array  # bool per token: no space follows it
-    offset: Array  # int64 per sentence: where it starts in the text
+    header: Array  # int64 per sentence: where its comments start in the text
+    offset: Array  # int64 per sentence: where its first word does
     first_word: Array  # int64 per sentence, and lastly the number of words
     cause: Array  # uint8 per sentence: SOUND, or why it is broken
 
 
 def scan(data: Array, starts: Array, lines: int) -> Rows:
     """Scan the passages `data[starts[i] : starts[i + 1]]`, which hold `lines` newlines in all."""
-    tag, relation, form = np.empty((3, lines, 2), np.int32)
-    (head, token), (offset, first_word) = np.empty((2, lines), np.int32), np.empty((2, lines + 1), np.int64)
-    rows = Rows(tag, relation, head, token, form, np.empty(lines, bool), offset, first_word, np.empty(lines, np.uint8))
-    counts = np.zeros(3, np.int64)
+    word_form, tag, relation, form = np.empty((4, lines, 2), np.int32)
+    (head, token), (header, offset, first_word) = np.empty((2, lines), np.int32), np.empty((3, lines + 1), np.int64)
+    glued, cause, counts = np.empty(lines, bool), np.empty(lines, np.uint8), np.zeros(3, np.int64)
+    rows = Rows(data, word_form, tag, relation, head, token, form, glued, header, offset, first_word, cause)
     _scan_passages(data, starts, rows, np.empty((_MOST_COLUMNS + 1, 2), np.int64), counts)
     words, tokens, sentences = counts
     first_word[sentences] = words
-    sizes = (words, words, words, words, tokens, tokens, sentences, sentences + 1, sentences)
+    sizes = (len(data), *[words] * 5, tokens, tokens, sentences, sentences, sentences + 1, sentences)
     return Rows(*(field[:size] for field, size in zip(rows, sizes, strict=True)))
 
 
@@ -95,7 +98,8 @@ def _add_token(data: Array, rows: Rows, columns: Array, count: int, counts: Arra
     token, glued = counts[_TOKENS], False
     if count > _MISC:
         for at in range(columns[_MISC, 0], columns[_MISC, 1] - len(_NO_SPACE) + 1):
-            glued |= _has_at(data, at, columns[_MISC, 1], _NO_SPACE)
+            is_attribute = at == columns[_MISC, 0] or data[at - 1] == ord("|")
+            glued |= is_attribute and _has_at(data, at, columns[_MISC, 1], _NO_SPACE)
     rows.form[token, 0], rows.form[token, 1], rows.glued[token] = columns[_FORM, 0], columns[_FORM, 1], glued
     counts[_TOKENS] += 1
 
@@ -104,6 +108,7 @@ def _add_token(data: Array, rows: Rows, columns: Array, count: int, counts: Arra
 def _add_word(data: Array, rows: Rows, columns: Array, counts: Array) -> bool:
     """Returns whether its head is a number or `_`."""
     word = counts[_WORDS]
+    rows.word_form[word, 0], rows.word_form[word, 1] = columns[_FORM, 0], columns[_FORM, 1]
     rows.tag[word, 0], rows.tag[word, 1] = columns[_UPOS, 0], columns[_FEATS, 1]
     rows.relation[word, 0], rows.relation[word, 1] = columns[_RELATION, 0], columns[_RELATION, 1]
     head, end = _number(data, columns[_HEAD, 0])
@@ -128,7 +133,7 @@ def _glue_by_text(data: Array, rows: Rows, text: int, first: int, last: int) -> 
 def _scan_sentence(data: Array, at: int, stop: int, rows: Rows, columns: Array, counts: Array) -> int:
     """Read lines up to a blank one, or one that is numbered 1 again. Returns where the next sentence may start."""
     sentence, first_token = counts[_SENTENCES], counts[_TOKENS]
-    rows.first_word[sentence] = counts[_WORDS]
+    rows.first_word[sentence], rows.header[sentence], has_forms = counts[_WORDS], at, False
     cause, words, covered, text, start, comments = SOUND, 0, 0, -1, -1, -1  # covered: the last word of a range
     while at < stop:
         at = skip_kind(data, at + 3 * (key_of(data, at, at + 3) == _BYTE_ORDER_MARK), BLANK)
@@ -157,6 +162,7 @@ def _scan_sentence(data: Array, at: int, stop: int, rows: Rows, columns: Array, 
             _add_token(data, rows, columns, count, counts)
         elif number < 0 or data[after] != ord("."):
             words += 1
+            has_forms |= data[columns[_FORM, 0]] != ord("_") or columns[_FORM, 1] > columns[_FORM, 0] + 1
             if number != words or after != columns[_ID, 1]:
                 cause = cause or BAD_NUMBERS
             if words > covered:
@@ -166,7 +172,8 @@ def _scan_sentence(data: Array, at: int, stop: int, rows: Rows, columns: Array, 
         at = end + 1
     if start >= 0:
         rows.offset[sentence] = start
-        rows.cause[sentence] = cause or BAD_NUMBERS * (covered > words or words == 0)
+        cause = cause or BAD_NUMBERS * (covered > words or words == 0)
+        rows.cause[sentence] = cause or NO_FORMS * (words > 1 and not has_forms)
         counts[_SENTENCES] += 1
         if text >= 0:
             _glue_by_text(data, rows, text, first_token, counts[_TOKENS])

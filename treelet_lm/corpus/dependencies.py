@@ -38,13 +38,13 @@ def glued(trees: Trees) -> Array:
     return np.array([GLUED in label for label in trees.labels], np.bool_)[trees.label[trees.word != PHRASE]]
 
 
-def trees_of(data: Array, rows: Rows, line: Array, words_only: bool, verbatim: bool) -> Trees:
+def trees_of(rows: Rows, line: Array, words_only: bool) -> Trees:
     """The trees of the sentences that prove sound, as `rows.cause` then says. `line` is each sentence's."""
     word, is_leaf, end, roots = nested(rows, words_only)
-    forms, form = intern(data, rows.form[:, 0], rows.form[:, 1])
-    relations, relation = intern(data, rows.relation[:, 0], rows.relation[:, 1])
-    tags, tag = _token_tags(data, rows)
-    names = [ROOT, *(_plain(name).lower() for name in relations.tolist()), *tags]
+    forms, form = intern(rows.data, rows.form[:, 0], rows.form[:, 1])
+    relations, relation = intern(rows.data, rows.relation[:, 0], rows.relation[:, 1])
+    tags, tag = _token_tags(rows)
+    names = [ROOT, *map(relation_label, relations.tolist()), *tags]
     token = looked_up(rows.token, word)
     label = np.where(is_leaf, 1 + relations.size + looked_up(tag, token), 1 + looked_up(relation, word))
     leaf = np.where(is_leaf, looked_up(form, token), PHRASE)
@@ -53,16 +53,25 @@ def trees_of(data: Array, rows: Rows, line: Array, words_only: bool, verbatim: b
     trees = trees.relabelled(
         is_glued.astype(np.int32) - 1, [GLUED], lambda tag, mark: tag + "|" * (tag[-1] != "^") + mark
     )
-    return trees if verbatim else spelled_as_text(_with_directed_quotes(trees, is_glued))
+    return spelled_as_text(_with_directed_quotes(trees, is_glued))
+
+
+def relation_label(name: str) -> str:
+    return _plain(name).lower()
+
+
+def part_of_speech(columns: str) -> str:
+    """As trees have it, from a word's columns of tags."""
+    return _tag((columns,)).partition("^")[0]
 
 
 def _plain(name: str) -> str:
     return _MARKS_OF_LABELS.sub("_", name) or "_"
 
 
-def _token_tags(data: Array, rows: Rows) -> tuple[list[str], Array]:
+def _token_tags(rows: Rows) -> tuple[list[str], Array]:
     """Tags, and for each token its index among them."""
-    strings, ids = intern(data, rows.tag[:, 0], rows.tag[:, 1])
+    strings, ids = intern(rows.data, rows.tag[:, 0], rows.tag[:, 1])
     columns, firsts = strings.tolist(), np.searchsorted(rows.token, np.arange(len(rows.glued) + 1))
     tag, several = np.append(ids, 0).astype(np.int32)[firsts[:-1]], np.flatnonzero(np.diff(firsts) > 1)
     joined: dict[bytes, int] = {}

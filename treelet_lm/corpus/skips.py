@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from treelet_lm.corpus.causes import CAUSES, NO_HEADS
+from treelet_lm.corpus.causes import CAUSES, NO_FORMS, NO_HEADS
 from treelet_lm.corpus.chunk_trees import ParsedChunk, Skipped
 from treelet_lm.errors import InputError
 from treelet_lm.support.reporting import log
@@ -59,6 +59,8 @@ class SkipReport:
 def _refusal(first: Skipped, broken: int, sound: int) -> InputError:
     if first.cause == CAUSES[NO_HEADS]:
         return InputError(f"{first}.\nThis file has no heads, and so no trees; to train on its words, add --parser.")
+    if first.cause == CAUSES[NO_FORMS]:
+        return InputError(f"{first}.\nThis treebank comes without its text; its own notes should say how to add that.")
     return InputError(
         f"{first}.\nWith {broken:,} of {broken + sound:,} trees broken, this is not a treebank that can be read; "
         "mend the file, or leave it out with --exclude."

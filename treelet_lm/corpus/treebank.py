@@ -8,6 +8,7 @@ from treelet_lm.corpus import conll_files
 from treelet_lm.corpus.bracket_files import transforms_of
 from treelet_lm.corpus.chunk_trees import ParsedChunk, parse_chunk
 from treelet_lm.corpus.chunks import CONLL, Chunk, Passage, read_chunks
+from treelet_lm.corpus.conll_repairs import repaired
 from treelet_lm.corpus.skips import SkipReport
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.errors import InputError
@@ -40,6 +41,8 @@ def parse_trees(text: str, *, transformed: bool = False) -> Trees:
     """
     data = text.encode()
     kind = CONLL if conll_files.recognises(data) else "brackets"
+    if kind == CONLL:
+        [(data, _)] = repaired([(data, 1)])
     passage = Passage(data, "<string>", 1, kind, "" if transformed else transforms_of(data))
     parsed = parse_chunk(Chunk.of([passage]), kbest=True)
     for skip in parsed.skipped:

@@ -14,8 +14,6 @@ from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.treebank import parse_chunks
 from treelet_lm.errors import SettingError
-from treelet_lm.language.hyphens import Reconciler
-from treelet_lm.language.tokenise import Style
 from treelet_lm.model.batches import columns_of
 from treelet_lm.model.columns import Columns, records_in
 from treelet_lm.model.given import given_columns
@@ -24,6 +22,7 @@ from treelet_lm.model.records import Record
 from treelet_lm.model.sentences import Sentence
 from treelet_lm.model.settings import Settings
 from treelet_lm.model.surprisal import Surprisal, Surprisals
+from treelet_lm.model.treebank_words import TreebankWords
 from treelet_lm.support.parallel import batched, up_to_failure
 from treelet_lm.support.strings import Strings
 
@@ -50,17 +49,17 @@ class Reader:
         own = {name: options.pop(name) for name in ("input_format", "strict", "joins", "on_pause") if name in options}
         return Reader(find_sources(inputs, exclude, encoding), **own), options
 
-    def bursts(self, style: Style | None, text: Callable[[Source], Iterable[Iterable[Sentence]]]) -> Bursts:
-        """In groups, as `text` reads a file of text. A treebank's words are put in `style`, if any."""
-        bursts = self._bursts(style, text)
+    def bursts(self, words: TreebankWords, text: Callable[[Source], Iterable[Iterable[Sentence]]]) -> Bursts:
+        """In groups, as `text` reads a file of text."""
+        bursts = self._bursts(words, text)
         for burst in [counted_ahead(self.sources, chain.from_iterable(bursts))] if are_files(self.sources) else bursts:
             yield burst
             self.on_pause()
 
-    def _bursts(self, style: Style | None, text: Callable[[Source], Iterable[Iterable[Sentence]]]) -> Bursts:
+    def _bursts(self, words: TreebankWords, text: Callable[[Source], Iterable[Iterable[Sentence]]]) -> Bursts:
         for has_trees, sources in groupby(self.sources, partial(is_treebank, input_format=self.input_format)):
             if has_trees:
-                yield self._words_of_trees(list(sources), style)
+                yield self._words_of_trees(list(sources), words)
             else:
                 yield from chain.from_iterable(map(text, sources))
 
@@ -73,13 +72,14 @@ class Reader:
                 return bursts
             return (with_wrapping_undone if self.joins else with_wrapping_reported)(bursts, source.name)
 
-        return self.bursts(None if settings.tokenized else model.tokenisation, text)
+        words = TreebankWords(None if settings.tokenized else model.tokeniser, model.vocabulary.frequencies)
+        return self.bursts(words, text)
 
-    def _words_of_trees(self, sources: list[Source], style: Style | None) -> Iterator[list[str]]:
-        chunks, hyphens = read_chunks(sources), Reconciler(style)
+    def _words_of_trees(self, sources: list[Source], words: TreebankWords) -> Iterator[list[str]]:
+        chunks = read_chunks(sources)
         for parsed in parse_chunks(chunks, strict=self.strict, words_only=True, verbatim=self.verbatim, jobs=1):
             self.lost += len(parsed.lost)
-            yield from hyphens.sentences(parsed.trees)
+            yield from words.sentences(parsed)
 
 
 def score_files(model: Model, inputs: Inputs, *, jobs: int | None = None, **options: Any) -> Iterator[Record]:

@@ -10,15 +10,16 @@ from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 from treelet_lm.corpus.bracket_files import TRANSFORMS_HEADER
+from treelet_lm.corpus.chunks import CONLL
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.corpus.text import sentences_to_parse
-from treelet_lm.errors import SettingError
 from treelet_lm.model.inputs import Reader
 from treelet_lm.model.model import Model
 from treelet_lm.model.parsers import FAILURE, ModelParser, SentenceParser, is_failure, open_parser
 from treelet_lm.model.sentences import Sentence, as_line
 from treelet_lm.model.settings import check_k
 from treelet_lm.model.treebank_form import TreebankForm, is_treebank_format
+from treelet_lm.model.treebank_words import TreebankWords, WrittenTokens
 from treelet_lm.support.cluster import workers
 from treelet_lm.support.files import PathLike, compressed_for
 from treelet_lm.support.journal import Journal
@@ -28,7 +29,7 @@ from treelet_lm.version import VERSION
 
 _TREES_A_BATCH = 16_000
 
-Batch = list[Sentence]
+Batch = list[tuple[int, Sentence]]  # each with its number
 
 
 class Piece(NamedTuple):
@@ -70,21 +71,22 @@ def parse_files(
     if k is not None:
         check_k(k)
     restores, stand_in = is_treebank_format(format), FAILURE
-    reader = Reader(find_sources(inputs, exclude, encoding), input_format, verbatim=restores)
-    parser, counts = open_parser(source, beam=beam), ParseCounts()
-    if restores and not isinstance(parser, ModelParser):
-        raise SettingError(f"--format treebank undoes a model's transforms, and {parser.name} has none; leave it out")
-    if restores and isinstance(parser, ModelParser) and TreebankForm(parser.model).is_conllu:
+    sources, parser, counts = find_sources(inputs, exclude, encoding), open_parser(source, beam=beam), ParseCounts()
+    restores |= parser.format == CONLL
+    reader = Reader(sources, input_format, verbatim=restores)
+    if restores:
+        parser.treebank_items([], 1, tokenized, k)  # so that a parser that cannot write them says so at once
+    if restores and (not isinstance(parser, ModelParser) or TreebankForm(parser.model).is_conllu):
         stand_in = "a flat tree"
     size = max(1, min(parser.batch_size, _TREES_A_BATCH // (k or 1)))
     if not cluster and all(not (one.path or one.member) for one in reader.sources) and sys.stdin.isatty():
         size, jobs, split = 1, 1, "lines"  # someone is typing
     split = "lines" if tokenized and split == "auto" else split
     bursts = reader.bursts(
-        None if tokenized else parser.tokenisation,
+        TreebankWords(None if tokenized else parser.tokeniser),
         lambda one: [sentences_to_parse(one, split, input_format, parser.tokeniser.sentences)],
     )
-    batches = batched(chain.from_iterable(bursts), size)
+    batches = batched(enumerate(chain.from_iterable(bursts), 1), size)
     header = f"{TRANSFORMS_HEADER}{parser.transforms}\n".encode() if parser.transforms and not restores else b""
     with workers(jobs, cluster) as pool, progress("Parsing", "sentences") as advance:
 
@@ -137,13 +139,11 @@ def _not_yet_parsed(batches: Iterator[Batch], journal: Journal, counts: ParseCou
 
 
 def _key(batch: Batch) -> str:
-    return hashlib.blake2b("\n".join(map(as_line, batch)).encode(), digest_size=8).hexdigest()
+    lines = (repr(one.written) if isinstance(one, WrittenTokens) else as_line(one) for _, one in batch)
+    return hashlib.blake2b("\n".join(lines).encode(), digest_size=8).hexdigest()
 
 
 def _piece(parser: SentenceParser, k: int | None, tokenized: bool, restores: bool, batch: Batch) -> Piece:
-    if restores and isinstance(parser, ModelParser):
-        items = parser.treebank_items(batch, tokenized, k or 1, scored=k is not None)
-    else:
-        tokens = [parser.tokens(sentence, tokenized) for sentence in batch]
-        items = [f"{item}\n" for item in parser.parse_lines(tokens, k or 1, scored=k is not None)]
+    numbers, sentences = zip(*batch, strict=True)
+    items = (parser.treebank_items if restores else parser.items)(sentences, numbers[0], tokenized, k)
     return Piece(_key(batch), "".join(items).encode(), len(items), sum(map(is_failure, items)))

@@ -3,9 +3,11 @@
 import hashlib
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from treelet_lm.corpus.conll_writing import NO_PARSE
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError, SettingError
@@ -15,8 +17,8 @@ from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.model.parses import own_parses
 from treelet_lm.model.sentences import Sentence, is_parsable, leaves_of_lists, tokens_of
 from treelet_lm.model.settings import PARSING_BEAM, Settings
-from treelet_lm.model.treebank_form import NO_PARSE, TreebankForm, conllu_item
-from treelet_lm.model.typed_words import typed_forms
+from treelet_lm.model.treebank_form import TreebankForm, conllu_item
+from treelet_lm.model.treebank_words import as_written
 from treelet_lm.support.files import PathLike
 from treelet_lm.trees import PHRASE, Trees
 
@@ -61,12 +63,14 @@ class SentenceParser(ABC):
         word[word != PHRASE] = leaves  # reading respelled them
         return replace(trees, words=words, word=word).in_lists(sizes), sizes
 
-    def parse_lines(self, sentences: list[list[str]], k: int = 1, scored: bool = False) -> list[str]:
-        """One item a sentence, to be followed by a newline. Count failures with `is_failure`.
+    def items(self, sentences: Sequence[Sentence], first: int, tokenized: bool, k: int | None = None) -> list[str]:
+        """What a file holds of each sentence: a tree, or with `k` lines of `score<TAB>tree`. `first` numbers them."""
+        lists = self.ranked([self.tokens(sentence, tokenized) for sentence in sentences], k or 1)
+        return [_item(ranked, k is not None) for ranked in lists]
 
-        With k = 1 it is a tree, unless `scored`. Else it is `score<TAB>tree` lines, with their newlines.
-        """
-        return [_item(ranked, scored or k > 1) for ranked in self.ranked(sentences, k)]
+    def treebank_items(self, sentences: Sequence[Sentence], first: int, tokenized: bool, k: int | None) -> list[str]:
+        """As `items`, but in the form of the parser's treebank, and over the words as they were typed."""
+        raise SettingError(f"--format treebank undoes a model's transforms, and {self.name} has none; leave it out")
 
 
 class ModelParser(SentenceParser):
@@ -95,21 +99,21 @@ class ModelParser(SentenceParser):
         trees, scores = own_parses(self.model, sentences, k, DEFAULT_MIX, self.beam)
         return trees, list(map(len, scores))
 
-    def treebank_items(self, sentences: list[Sentence], tokenized: bool, k: int, scored: bool) -> list[str]:
-        """As `parse_lines`, but in the form of the model's treebank, and each with all its newlines."""
+    def treebank_items(self, sentences: Sequence[Sentence], first: int, tokenized: bool, k: int | None) -> list[str]:
         form, tokens = TreebankForm(self.model), [self.tokens(sentence, tokenized) for sentence in sentences]
-        typed = [
-            typed_forms(sentence, own, tokenized, self.tokeniser.no_punctuation)
+        written = [
+            as_written(sentence, own, tokenized, self.tokeniser.no_punctuation)
             for sentence, own in zip(sentences, tokens, strict=True)
         ]
         lists: list[Ranked] = [[] for _ in sentences]
         if parsable := [place for place, own in enumerate(tokens) if is_parsable(own)]:
-            parses = own_parses(self.model, [tokens[place] for place in parsable], k, DEFAULT_MIX, self.beam)
-            for place, ranked in zip(parsable, form.ranked(*parses, [typed[at] for at in parsable]), strict=True):
+            parses = own_parses(self.model, [tokens[place] for place in parsable], k or 1, DEFAULT_MIX, self.beam)
+            forms = [written[place].forms for place in parsable]
+            for place, ranked in zip(parsable, form.ranked(*parses, forms), strict=True):
                 lists[place] = ranked
         if form.is_conllu:
-            return [conllu_item(ranked, words, scored) for ranked, words in zip(lists, typed, strict=True)]
-        return [f"{_item(ranked, scored)}\n" for ranked in lists]
+            return [conllu_item(ranked, written[at], first + at, k is not None) for at, ranked in enumerate(lists)]
+        return [_item(ranked, k is not None) for ranked in lists]
 
 
 class NeuralParser(SentenceParser):
@@ -162,11 +166,10 @@ def open_parser(
 
 
 def _item(ranked: Ranked, scored: bool) -> str:
-    if not scored:
-        return ranked[0][1] if ranked else FAILURE
-    return "".join(f"{score:.4f}\t{tree}\n" for score, tree in ranked) or f"{FAILURE}\n"
+    lines = [f"{score:.4f}\t{tree}" if scored else tree for score, tree in ranked] or [FAILURE]
+    return "".join(f"{line}\n" for line in lines) + "\n" * scored
 
 
 def is_failure(item: str) -> bool:
-    """Of an item that `parse_lines` or `treebank_items` gave."""
+    """Of an item that `items` or `treebank_items` gave."""
     return item.startswith((FAILURE, NO_PARSE))

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from treelet_lm.corpus.conll_text import Written
+from treelet_lm.corpus.conll_writing import header
 from treelet_lm.corpus.writing import to_nltk
 from treelet_lm.errors import InputError
 from treelet_lm.latent.scorer import LatentScorer
@@ -63,9 +65,11 @@ def parses_of_line(model: "Model", line: Sentence, k: int, settings: Settings, f
     else:
         every = list(chain.from_iterable(sentences))
         typed = iter(typed_forms(line, every, settings.tokenized, model.tokeniser.no_punctuation))
-        lists = form.ranked(trees, scores, [list(islice(typed, len(tokens))) for tokens in sentences])
+        forms = [list(islice(typed, len(tokens))) for tokens in sentences]
+        lists = form.ranked(trees, scores, forms)
         if form.is_conllu:
-            return [("".join(chosen), total) for chosen, total in _likeliest(lists, k)]
+            headers = [header(Written(own, []).without_supplied(), number) for number, own in enumerate(forms, 1)]
+            return [("".join(map(str.__add__, headers, chosen)), total) for chosen, total in _likeliest(lists, k)]
         lists = [[(log, nltk.Tree.fromstring(text)) for log, text in ranked] for ranked in lists]
     return [
         (chosen[0] if len(chosen) == 1 else nltk.Tree(TEXT, chosen), total) for chosen, total in _likeliest(lists, k)

@@ -1,6 +1,5 @@
 """A model's parses as its training treebank had its trees: in brackets or as CoNLL-U, over the words as typed."""
 
-import re
 import threading
 from dataclasses import replace
 from itertools import chain
@@ -8,12 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from treelet_lm.corpus.conll_text import Habits, Typed, Written
+from treelet_lm.corpus.conll_writing import body, header, unparsed
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.labels import ROOT
-from treelet_lm.model.typed_words import Typed
-from treelet_lm.restoring.examples import PART, Examples
-from treelet_lm.restoring.restorer import ANY_RELATION, ROOT_RELATION, Arcs, Restorer
+from treelet_lm.restoring.examples import HABITS, PART, Examples
+from treelet_lm.restoring.habits import WordWriter
+from treelet_lm.restoring.restorer import Restorer
 from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
@@ -22,12 +23,10 @@ if TYPE_CHECKING:
     from treelet_lm.model.model import Model
 
 FORMATS = ("model", "treebank")
-NO_PARSE = "# no parse: the sentence is too long"  # in CoNLL-U
 
 _TREES_AT_ONCE = 500
-_NEXT_PART = re.compile(r"(?<=[A-Z])_(?=[A-Z]).*")  # of a multiword token's tag
 _LOCK = threading.Lock()
-_LATEST: dict[str, Restorer] = {}  # by digest, since a cluster's worker opens the model anew for each batch
+_LATEST: dict[str, tuple[Restorer, WordWriter]] = {}  # by digest: a cluster's worker opens the model for each batch
 
 
 def is_treebank_format(name: str) -> bool:
@@ -77,8 +76,10 @@ class TreebankForm:
         trees = trees.without(before[trees.end] == before[:-1])
         typed = [[word for word in words if word.form] for words in typed]
         if self.is_conllu:
-            return list(map(_conllu, self._restorer().arcs(trees), typed))
-        trees = self._restorer().trees(trees) if self._is_transformed else trees
+            restorer, writer = self._learned()
+            forms = ([word.form for word in words] for words in typed)
+            return list(map(body, typed, map(writer.rows, forms, restorer.arcs(trees))))
+        trees = self._learned()[0].trees(trees) if self._is_transformed else trees
         # NLTK ends a leaf at any white space, and takes a bracket after a backslash as a part of it.
         words = Strings.of(word.form.replace(" ", "_") for word in chain.from_iterable(typed))
         word = np.where(trees.word == PHRASE, PHRASE, np.cumsum(trees.word != PHRASE) - 1).astype(np.int32)
@@ -93,35 +94,21 @@ class TreebankForm:
             return inner if can_be_bare else line
         return f"({self._root} {inner})"
 
-    def _restorer(self) -> Restorer:
+    def _learned(self) -> tuple[Restorer, WordWriter]:
         with _LOCK:
             if self._digest not in _LATEST:
                 assert self._part
+                habits = Habits.loaded(self._part.arrays[HABITS]) if HABITS in self._part.arrays else Habits()
                 _LATEST.clear()
-                _LATEST[self._digest] = Restorer(Examples.loaded(*self._part))
+                _LATEST[self._digest] = Restorer(Examples.loaded(*self._part)), WordWriter(habits)
             return _LATEST[self._digest]
 
 
-def conllu_item(ranked: list[tuple[float, str]], typed: list[Typed], scored: bool) -> str:
-    """One sentence's analyses. A scorer wants every word, so those of a too long sentence hang from its first."""
-    if ranked:
-        return "".join(
-            f"# rank = {rank}\n# log10_prob = {log:.4f}\n{text}" if scored else text
-            for rank, (log, text) in enumerate(ranked, 1)
-        )
-    if not (words := [word for word in typed if word.form]):
-        return ""
-    others = len(words) - 1
-    flat = Arcs(["X"] * len(words), [0] + [1] * others, [ROOT_RELATION] + [ANY_RELATION] * others)
-    return f"{NO_PARSE}\n{_conllu(flat, words)}"
-
-
-def _conllu(arcs: Arcs, words: list[Typed]) -> str:
-    """With the blank line that ends it."""
-    text = "".join(word.form + " " * word.is_spaced for word in words).rstrip()
-    rows = (
-        f"{place}\t{word.form}\t_\t{_NEXT_PART.sub('', tag)}\t_\t_\t{head}\t{relation}\t_\t"
-        f"{'_' if word.is_spaced else 'SpaceAfter=No'}\n"
-        for place, (word, tag, head, relation) in enumerate(zip(words, *arcs, strict=True), 1)
-    )
-    return f"# text = {text}\n{''.join(rows)}\n"
+def conllu_item(ranked: list[tuple[float, str]], written: Written, number: int, scored: bool) -> str:
+    """One sentence's analyses, under their comments."""
+    written = written.without_supplied()
+    analyses = [
+        header(written, number, rank) + f"# rank = {rank}\n# log10_prob = {log:.4f}\n" * scored + words
+        for rank, (log, words) in enumerate(ranked, 1)
+    ]
+    return "".join(analyses) or unparsed(written, number)

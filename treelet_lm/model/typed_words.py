@@ -8,8 +8,8 @@ import functools
 import re
 from bisect import bisect_left
 from itertools import accumulate, pairwise, takewhile
-from typing import NamedTuple
 
+from treelet_lm.corpus.conll_text import Typed
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.plain import decoded, without_markers
 from treelet_lm.language.punctuation import is_punctuation
@@ -21,11 +21,6 @@ _MARKERS = ("<s>", "</s>")
 _MOST_DROPPED = 12  # characters in a row
 _CHARACTER = re.compile(r"&#?\w+;|(?i:-[LR][RSC]B-)|\S[\u0300-\u036f\u1160-\u11ff\u3099\u309a]*")
 _SPACE = re.compile(r"\s")
-
-
-class Typed(NamedTuple):
-    form: str  # a token as it was typed; empty if it was supplied
-    is_spaced: bool  # white space or the end of the line follows it
 
 
 def typed_forms(line: Sentence, tokens: Tokens, tokenized: bool, no_punctuation: bool = False) -> list[Typed]:

@@ -1,4 +1,4 @@
-"""Dependency trees from a spaCy pipeline, written as CoNLL-U.
+"""Dependency trees from a spaCy pipeline.
 
 spaCy holds Python's lock while it parses. So one thread uses the pipeline in this process, and each further thread
 gets a process of its own, which runs this file and ends when its input is closed.
@@ -10,16 +10,20 @@ import subprocess
 import sys
 import threading
 import weakref
+from collections.abc import Iterator
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from treelet_lm.errors import InputError
+from treelet_lm.support.parallel import batched
 
-Sentence = list[tuple[str, str, bool]]  # each token as it is to be written, as spaCy is to see it, and if glued
+Sentence = list[tuple[str, bool]]  # each token, and whether a space follows it
+Analysis = list[tuple[str, int, str]]  # each token's three columns of tags, its head and its relation
 
 _UNUSED = ["ner", "entity_ruler", "entity_linker", "lemmatizer", "trainable_lemmatizer", "senter", "textcat"]
-_SENTENCES_AT_ONCE = 64
+_WORDS_AT_ONCE = 4000  # in a batch, at most; spaCy takes some 20 KB for each
+_LONGEST_PIECE = 500
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"), "1")
 
 
@@ -31,8 +35,8 @@ class SpacyPipeline:
         self._lock = threading.Lock()
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
 
-    def parse(self, sentences: list[Sentence]) -> list[str]:
-        """The lines of CoNLL-U for each sentence, which spaCy may not split again."""
+    def parse(self, sentences: list[Sentence]) -> list[Analysis]:
+        """One tree for each sentence, which spaCy may not split again."""
         if self._lock.acquire(blocking=False):
             try:
                 return _parse(self.nlp, sentences)
@@ -45,14 +49,15 @@ class SpacyPipeline:
         try:
             pickle.dump(sentences, worker.stdin)
             worker.stdin.flush()
-            parsed: list[str] = pickle.load(worker.stdout)
+            parsed: list[Analysis] = pickle.load(worker.stdout)
         except (EOFError, BrokenPipeError):
             raise InputError("a spaCy process ended, perhaps for lack of memory; run again with fewer --jobs") from None
         self._idle.put(worker)
         return parsed
 
     def _started(self) -> "subprocess.Popen[bytes]":
-        command, pipe = [sys.executable, "-m", __name__, self.name], subprocess.PIPE
+        # With -P, no file in the working folder is taken for a module.
+        command, pipe = [sys.executable, "-P", "-m", __name__, self.name], subprocess.PIPE
         # Detached from the terminal, so that Ctrl-C reaches only the parent.
         worker = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, env=os.environ | _ONE_THREAD, start_new_session=True
@@ -90,28 +95,28 @@ def _load(name: str) -> Any:
     return nlp
 
 
-def _parse(nlp: Any, sentences: list[Sentence]) -> list[str]:
+def _parse(nlp: Any, sentences: list[Sentence]) -> list[Analysis]:
+    """A long sentence is parsed in pieces, and the root of each further piece hangs from that of the first."""
     from spacy.tokens import Doc
 
-    unparsed = (
-        Doc(
-            nlp.vocab,
-            words=[seen for _, seen, _ in tokens],
-            spaces=[not glued for _, _, glued in tokens],
-            sent_starts=[not place for place in range(len(tokens))],
-        )
-        for tokens in sentences
-    )
-    parsed = nlp.pipe(unparsed, batch_size=_SENTENCES_AT_ONCE)
-    return ["".join(map(_line, tokens, doc)) for tokens, doc in zip(sentences, parsed, strict=True)]
+    def pieces() -> Iterator[tuple[Any, int]]:
+        for index, tokens in enumerate(sentences):
+            for piece in batched(tokens, _LONGEST_PIECE):
+                words, spaces = map(list, zip(*piece, strict=True))
+                yield Doc(nlp.vocab, words, spaces, sent_starts=[not place for place in range(len(words))]), index
 
-
-def _line(given: tuple[str, str, bool], token: Any) -> str:
-    form, _, glued = given
-    head = 0 if token.head.i == token.i else token.head.i + 1
-    tags = "\t".join(column or "_" for column in (token.pos_, token.tag_, str(token.morph)))
-    relation = token.dep_ or "dep" if head else "root"
-    return f"{token.i + 1}\t{form}\t_\t{tags}\t{head}\t{relation}\t_\t{'SpaceAfter=No' if glued else '_'}\n"
+    analyses: list[Analysis] = [[] for _ in sentences]
+    size = _WORDS_AT_ONCE // min(max([1, *map(len, sentences)]), _LONGEST_PIECE)
+    for doc, index in nlp.pipe(pieces(), as_tuples=True, batch_size=size):
+        analysis, start = analyses[index], len(analyses[index])
+        root = next((place for place, (_, head, _) in enumerate(analysis, 1) if not head), 0)
+        for token in doc:
+            tags = "\t".join(column or "_" for column in (token.pos_, token.tag_, str(token.morph)))
+            if token.head.i == token.i:
+                analysis.append((tags, root, "dep" if root else "root"))
+            else:
+                analysis.append((tags, start + token.head.i + 1, token.dep_ or "dep"))
+    return analyses
 
 
 def _serve(name: str) -> None:

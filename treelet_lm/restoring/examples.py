@@ -17,6 +17,7 @@ from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.trees import PHRASE, Trees
 
 PART = "treebank"  # the name of the part of a model file
+HABITS = "habits"  # the array of that part which holds `Habits`, if the trees were read from CoNLL
 EXAMPLE_WORDS = 100_000  # in the sample, however large the corpus
 
 _SHAPES = ("<word>", "<Word>")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treelet_lm.corpus.conll_writing import ANY_RELATION
 from treelet_lm.corpus.nodes import trees_of_nodes
 from treelet_lm.labels import ROOT, category
 from treelet_lm.restoring.classifier import Classifier
@@ -17,8 +18,6 @@ from treelet_lm.restoring.examples import Examples, with_few_words
 from treelet_lm.restoring.places import brackets_at, features_of_runs, features_of_tags, runs_in
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.trees import PHRASE, Trees
-
-ROOT_RELATION, ANY_RELATION = "root", "dep"
 
 
 class Arcs(NamedTuple):
@@ -46,6 +45,7 @@ class Restorer:
         self._runs = Classifier(*features_of_runs(transformed, places), brackets_at(places, transformed, original))
         tags = [original.labels[label] for label in original.label[original.word != PHRASE].tolist()]
         self._tags = Classifier(*features_of_tags(transformed), tags)
+        self._root_relation = original.labels[np.bincount(original.label[original.roots[:-1] + 1]).argmax()]
 
     def trees(self, transformed: Trees) -> Trees:
         guesses, names, words = self._guesses(transformed), [], []
@@ -66,7 +66,7 @@ class Restorer:
         guesses = self._guesses(transformed)
         end, chance = guesses.end.tolist(), guesses.chance.tolist()
         head_word = starts_of(guesses.word != PHRASE).tolist()  # to begin with, each node's first word
-        heads, relations = [-1] * len(guesses.tags), [ROOT_RELATION] * len(guesses.tags)
+        heads, relations = [-1] * len(guesses.tags), [self._root_relation] * len(guesses.tags)
         for phrase in np.flatnonzero(guesses.word == PHRASE)[::-1].tolist():
             children = [phrase + 1]
             while end[children[-1]] < end[phrase]:
@@ -74,7 +74,7 @@ class Restorer:
             children.remove(head := min(children, key=chance.__getitem__))
             head_word[phrase] = head_word[head]
             for child in children:
-                named = [name for name in guesses.brackets[child].split() if name != ROOT_RELATION]
+                named = [name for name in guesses.brackets[child].split() if name != self._root_relation]
                 heads[head_word[child]], relations[head_word[child]] = head_word[head], [*named, ANY_RELATION][0]
         starts = transformed.leaves()[1].tolist()
         return [

@@ -15,12 +15,14 @@ import numpy as np
 
 from treelet_lm.corpus.chunk_trees import ParsedChunk, Skipped, parse_chunk
 from treelet_lm.corpus.chunks import Chunk, read_chunks
+from treelet_lm.corpus.conll_text import habits_of
 from treelet_lm.corpus.dependencies import are_dependencies
 from treelet_lm.corpus.extent import expect_all_of
 from treelet_lm.corpus.skips import SkipReport
 from treelet_lm.corpus.sources import Source
 from treelet_lm.errors import InputError
 from treelet_lm.language.hyphens import tokenisation_of
+from treelet_lm.restoring.examples import HABITS
 from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.reporting import progress
 from treelet_lm.training.examples import add_examples, root_label
@@ -139,6 +141,8 @@ class _Reader:
             },
         }
         with working_file(path) as writer:
+            if parsed.rows:
+                writer.add(HABITS, habits_of(parsed.rows).stored())
             if has_raw:
                 metadata |= add_trees(writer, RAW, trees)
             if pipeline or not is_raw:

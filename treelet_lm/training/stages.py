@@ -73,7 +73,8 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
     roots = Counter[str | None]()
     for chunk in reading.chunks:
         roots[chunk.root] += 0 if chunk.transforms else chunk.shard.words
-    examples = partial(examples_part, corpus, pipeline, roots.most_common(1)[0][0], lent)
+    as_read = [chunk.shard for chunk in reading.chunks]
+    examples = partial(examples_part, corpus, as_read, pipeline, roots.most_common(1)[0][0], lent)
     if job.recipe.dedup:
         corpus = without_repeats(corpus, job.budget)
     record = {

@@ -47,7 +47,7 @@ def _parse(
     name, line, sentences = batch
     path = folder / f"{key_of(parser.identity, parser.name, tokenized, sentences)}.mrg"
     if not path.exists():
-        trees = parser.parse_lines([parser.tokens(sentence, tokenized) for sentence in sentences])
+        items = parser.items(sentences, line, tokenized)
         with replacing(path) as file:
-            file.write("".join(f"{tree}\n" for tree in trees).encode())
+            file.write("".join(items).encode())
     return name, line, path, len(sentences)

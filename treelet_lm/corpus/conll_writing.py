@@ -1,0 +1,61 @@
+"""Writing CoNLL-U that UD's validator accepts."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from treelet_lm.corpus.conll_text import Typed, Written
+
+NO_PARSE = "# no parse: the sentence is too long"
+ROOT_RELATION, ANY_RELATION = "root", "dep"
+
+_OUTDATED = re.compile(r"global\.|rank$|log10_prob$|no parse")  # comments that spoke of other columns or trees
+
+
+class Row(NamedTuple):
+    """A word."""
+
+    form: str
+    tags: str  # three columns
+    head: int
+    relation: str
+
+
+def header(written: Written, number: int, rank: int = 1) -> str:
+    """The sentence's comments, with a `text`, and with its number as `sent_id` if it had none.
+
+    A further analysis has only those two, and its rank in its id.
+    """
+    named = {comment.lstrip("#").partition("=")[0].strip(): comment for comment in written.comments}
+    comments = {name: comment for name, comment in named.items() if not _OUTDATED.match(name)}
+    identity = comments.setdefault("sent_id", f"# sent_id = {number}")
+    if comments.get("text", "").partition("=")[2].split() != written.text.split():
+        comments["text"] = f"# text = {written.text}"
+    return _lines(list(comments.values()) if rank == 1 else [f"{identity}#{rank}", comments["text"]])
+
+
+def body(forms: list[Typed], tokens: list[list[Row]]) -> str:
+    """From the words of each token. With the blank line that ends a sentence."""
+    lines, place = [], 1
+    for (form, is_spaced), words in zip(forms, tokens, strict=True):
+        misc = "_" if is_spaced else "SpaceAfter=No"
+        if len(words) > 1:
+            lines.append("\t".join([f"{place}-{place + len(words) - 1}", form, *"_" * 7, misc]))
+            misc = "_"
+        for word in words:
+            lines.append(f"{place}\t{word.form}\t_\t{word.tags}\t{word.head}\t{word.relation}\t_\t{misc}")
+            place += 1
+    return _lines([*lines, ""])
+
+
+def unparsed(written: Written, number: int) -> str:
+    """A scorer wants every word, so those of a too long sentence hang from its first. An empty one has no lines."""
+    rows = [
+        [Row(form, "X\t_\t_", min(place, 1), ANY_RELATION if place else ROOT_RELATION)]
+        for place, (form, _) in enumerate(written.forms)
+    ]
+    return f"{NO_PARSE}\n{header(written, number)}{body(written.forms, rows)}" if rows else ""
+
+
+def _lines(lines: list[str]) -> str:
+    return unicodedata.normalize("NFC", "".join(f"{line}\n" for line in lines))
