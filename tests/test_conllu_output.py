@@ -1,6 +1,7 @@
 """The CoNLL-U that `parse` writes, by UD's own validator and scorer, and one treebank's tokens in another's model."""
 
 import io
+import lzma
 import random
 from pathlib import Path
 
@@ -58,6 +59,12 @@ def test_unseen_multiword_tokens_are_split_and_attached_as_the_treebank_would(co
     raw = command("parse", model.path, *TREEBANK, "--split", "lines", stdin="\n".join(lines).encode()).out
     scores = udeval.evaluate(*(udeval.load_conllu(io.StringIO(text), "", {}) for text in (expected, valid(raw))))
     assert scores["Words"].f1 == scores["LAS"].f1 == 1
+
+
+def test_a_model_of_an_earlier_release_writes_valid_conllu_too(command, tmp_path):
+    released = Path(__file__).parent / "released" / "format-2"
+    (tmp_path / "old.tlm").write_bytes(lzma.decompress((released / "dependencies.tlm.xz").read_bytes()))
+    assert valid(command("parse", tmp_path / "old.tlm", CASES.parent / "languages" / "small.conllu", *TREEBANK).out)
 
 
 def test_a_capital_goes_to_the_first_word(model):

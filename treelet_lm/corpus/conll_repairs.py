@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-COLUMNS_COMMENT = re.compile(rb"# *global\.columns *=(.*)")
+COLUMNS_COMMENT = re.compile(rb"#[^\w\n]*global\.columns[^\w\n]*=(.*)")
 
 _COLUMNS = b"ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC".split()
 _ID, _FORM, _HEAD, _MISC = 0, 1, 6, 9
@@ -18,7 +18,7 @@ def repaired(passages: Iterable[tuple[bytes, int]]) -> Iterator[tuple[bytes, int
     for text, line in passages:
         for place, part in enumerate(parts := COLUMNS_COMMENT.split(text)):
             if place % 2:
-                columns, parts[place] = part.upper().split(), b"#"
+                columns, parts[place] = re.findall(rb"[\w:.-]+", part.upper()), b"#"
             elif columns != _COLUMNS:
                 parts[place] = b"\n".join(_in_usual_columns(part.split(b"\n"), columns))
         text = b"".join(parts)
