@@ -16,7 +16,7 @@ import numpy as np
 
 from treelet_lm.labels import category
 from treelet_lm.language.language import Language
-from treelet_lm.language.learning_words import totals_of
+from treelet_lm.language.learning_words import totals_of, with_unknown_words_apart
 from treelet_lm.trees import PHRASE, Trees
 
 GLUED = "SpaceAfter=No"
@@ -77,6 +77,7 @@ class Scheme(NamedTuple):
 
 def learn_scheme(trees: Trees, language: Language) -> dict[str, Any]:
     """From dependency trees as they were read, and a language that knows their closed classes."""
+    trees = with_unknown_words_apart(trees)
     leaves, words, parent = np.flatnonzero(trees.word != PHRASE), trees.words.tolist(), trees.parent
     own_word = np.full(len(parent), -1)
     own_word[parent[leaves]] = leaves

@@ -1,8 +1,10 @@
 """Learning from a treebank's words and tags which classes are closed, and what shows an unknown word's tag."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from treelet_lm.labels import category
 from treelet_lm.language.cutting import is_word
 from treelet_lm.language.language import Heads, Language, Names, Words
 from treelet_lm.language.word_classes import script_of
+from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
 _NEW_WORDS = 0.03  # a tag is closed if less than this share of its tokens are words seen once
@@ -18,6 +21,7 @@ _MOST_CLOSED_WORDS, _LEAST_CLOSED_COUNT = 80, 20
 _MOST_SCRIPTS, _MOST_SUFFIXES, _LONGEST_SUFFIX = 3, 30, 4
 _LEAST_GAIN = 15  # of a suffix, in nats over all the rare words
 _RARE = 2
+_PLACEHOLDER = re.compile(r"(?i:(?:<|[_*]+|-LSB-)?(?:unk|oov)(?:>|[_*]+|-RSB-)?|<unk\S+>)|UNK(?![A-Z]{2})\S*")
 
 TagCounts = dict[str, Counter[str]]  # by bare tag, how often each word has it
 
@@ -30,7 +34,16 @@ def totals_of(counted: Iterable[tuple[Any, int]]) -> Counter[Any]:
     return totals
 
 
+def with_unknown_words_apart(trees: Trees) -> Trees:
+    """With a word of its own for each `<unk>` or the like, since each stands for a rare word."""
+    is_placeholder = np.array([*(bool(_PLACEHOLDER.fullmatch(word)) for word in trees.words.tolist()), False])
+    nodes, word = np.flatnonzero(is_placeholder[trees.word]), trees.word.copy()
+    word[nodes] = trees.words.size + np.arange(len(nodes))
+    return replace(trees, word=word, words=Strings.joined([trees.words, Strings.of(f"<unk>{at}" for at in nodes)]))
+
+
 def tag_counts(trees: Trees) -> TagCounts:
+    trees = with_unknown_words_apart(trees)
     leaves, words = np.flatnonzero(trees.word != PHRASE), trees.words.tolist()
     tags, of_label = np.unique([category(label) for label in trees.labels], return_inverse=True)
     pairs, counts = np.unique(of_label[trees.label[leaves]] * len(words) + trees.word[leaves], return_counts=True)

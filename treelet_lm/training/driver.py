@@ -119,7 +119,7 @@ def _check_shared(pool: Workers, folder: Path) -> None:
 
 
 def _summarise(model: Model, training: dict[str, Any], output: PathLike | None, seconds: float) -> None:
-    if training["dedup"]:
+    if training["dedup"] or training["repeats"]:
         log.info("Left out %s repeated sentences.", f"{training['repeats']:,}")
     log.info(
         "Trained on %s trees of %s words, with a vocabulary of %s, in %.1f s.%s",

@@ -11,6 +11,7 @@ from treelet_lm.language.tokenise import Style
 from treelet_lm.support.reporting import log, progress
 from treelet_lm.support.storage import ArrayFile
 from treelet_lm.training.examples import add_examples
+from treelet_lm.training.hidden_rarity import raw_sample
 from treelet_lm.training.job import Job, Recipe
 from treelet_lm.training.reading import ReadChunk, cased, check_transforms
 from treelet_lm.training.shards import RAW, READY, Corpus, Shard, add_trees
@@ -39,11 +40,9 @@ def final_pipeline(recipe: Recipe, chunks: list[ReadChunk], early: Pipeline | No
     if recipe.language == LEARN or not _are_english(chunks):
         if not raw.shards:
             raise InputError("cannot learn a language from trees that parse wrote; give its model as --language")
-        sample = raw.nonempty_sample(SAMPLE_WORDS / raw.stored_words, RAW)
-        language = learn_language((trees for trees, _ in sample), recipe.config.transforms)
+        language = learn_language(raw_sample(raw, SAMPLE_WORDS), recipe.config.transforms)
     elif raw.shards and not language.dependencies and are_dependencies(raw.shards[0].load(form=RAW)[0]):
-        sample = raw.nonempty_sample(SAMPLE_WORDS / raw.stored_words, RAW)
-        language = with_dependencies(language, [trees for trees, _ in sample])
+        language = with_dependencies(language, list(raw_sample(raw, SAMPLE_WORDS)))
     elif early:
         return early
     if recipe.temporal_nouns is not None and "temporal_nouns" in language.skipped_transforms:

@@ -33,8 +33,8 @@ class Shard(NamedTuple):
             wanted &= np.unpackbits(np.frombuffer(self.kept, np.uint8), count=len(wanted)).view(np.bool_)
         return _trees_in(stored, file.metadata[form], wanted), hashes[wanted]
 
-    def hashes(self) -> Array:
-        return ArrayFile(self.path).arrays[READY + "hashes"].copy()
+    def hashes(self, form: str = READY) -> Array:
+        return ArrayFile(self.path).arrays[form + "hashes"].copy()
 
 
 @dataclass(frozen=True)

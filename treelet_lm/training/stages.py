@@ -22,6 +22,7 @@ from treelet_lm.training.counting import count_chains, counted_chains
 from treelet_lm.training.estimating import write_chains
 from treelet_lm.training.examples import examples_part
 from treelet_lm.training.first_pass import learn_parser
+from treelet_lm.training.hidden_rarity import closed_vocabulary, copies_in
 from treelet_lm.training.inputs import Given
 from treelet_lm.training.job import Job
 from treelet_lm.training.latent import learn_latent
@@ -75,7 +76,7 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
         roots[chunk.root] += 0 if chunk.transforms else chunk.shard.words
     as_read = [chunk.shard for chunk in reading.chunks]
     examples = partial(examples_part, corpus, as_read, pipeline, roots.most_common(1)[0][0], lent)
-    if job.recipe.dedup:
+    if job.recipe.dedup or copies_in(corpus) > 1:
         corpus = without_repeats(corpus, job.budget)
     record = {
         "inputs": _described(given, reading.trees),
@@ -143,7 +144,8 @@ def _numbered(job: Job, corpus: Corpus, language: Language) -> tuple[Contexts, L
     """The ids of symbols, words and rules; the pairs of word and tag; the number of sentences."""
     recipe, budget = job.recipe, job.budget
     census = take_census(corpus, budget)
-    alphabet, vocabulary, pairs = ids_from(census, recipe.min_count, recipe.vocab, recipe.lowercase, language)
+    fixed = recipe.vocab or closed_vocabulary(census, recipe.min_count)
+    alphabet, vocabulary, pairs = ids_from(census, recipe.min_count, fixed, recipe.lowercase, language)
     sentences = census.sentences
     del census
     views = word_views(recipe.config, alphabet, vocabulary, pairs, corpus)
