@@ -8,13 +8,17 @@ from hypothesis import strategies as st
 from treelet_lm.events.vocabulary import Vocabulary
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.sentences import split_sentences
-from treelet_lm.language.tokenise import split_tokens, tokenise
+from treelet_lm.language.tokenise import split_tokens
 from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.support.strings import Strings
 
 TEXT = Path(__file__).parent / "cases" / "text"
 AWKWARD = [*"ab1e\u0301.,-'\"`\\/*()[]&;$‘’“”…–—\u00a0\u2028\u00ad ", "lrb-", "-RRB-", "n't", "&apos;", "U.S."]
 awkward_text = st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=12).map("".join)
+
+
+def tokenise(line, style):
+    return Tokeniser(style).tokens(line)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +77,8 @@ def test_twins_give_the_same_tokens(style):
         ("O &apos;Neil said &apos; go home &apos; .", "O'Neil said ` go home ' ."),
         ("the owls &apos; and bats &apos; nests", "the owls ' and bats ' nests"),
         ("He said, \"'Go' is a verb.\"", "He said , `` ` Go ' is a verb . ''"),
-        ('Go home , " he said .', "Go home , '' he said ."),
+        ('Go home," he said.', "Go home , '' he said ."),
+        ('Go home . "', "Go home . ''"),
         ('"...and so on"', "`` ... and so on ''"),
         ("rock 'n' roll in the '80s", "rock 'n' roll in the '80s"),
         ("It costs $1,200.50, or 5% (US$3).", "It costs $ 1,200.50 , or 5 % -LRB- US$ 3 -RRB- ."),

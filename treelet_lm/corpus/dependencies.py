@@ -19,7 +19,7 @@ from treelet_lm.corpus.conll_scan import Rows
 from treelet_lm.corpus.nodes import trees_of_nodes
 from treelet_lm.labels import ROOT
 from treelet_lm.language.learning_features import FINE_TAG, GLUED
-from treelet_lm.language.tokenise import direct_double_quotes
+from treelet_lm.language.quotes import directed_leaves
 from treelet_lm.support.arrays import Array, looked_up
 from treelet_lm.support.strings import Strings, intern
 from treelet_lm.trees import PHRASE, Trees
@@ -109,8 +109,7 @@ def _with_directed_quotes(trees: Trees, is_glued: Array) -> Trees:
     spellings += _QUOTES
     for unclear in np.unique(sentence[leans_left == leans_right]).tolist():
         begin, end = starts[unclear : unclear + 2]
-        tokens = [spellings[index] for index in word[begin:end].tolist()]
-        direct_double_quotes(tokens)
+        tokens = directed_leaves([spellings[index] for index in word[begin:end].tolist()])
         for place in quotes[slice(*np.searchsorted(quotes, (begin, end)))].tolist():
             word[place] = trees.words.size + _QUOTES.index(tokens[place - begin])
     directed = trees.word.copy()

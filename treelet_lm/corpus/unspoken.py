@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from treelet_lm.language.punctuation import APOSTROPHE, is_punctuation
+from treelet_lm.language.punctuation import is_punctuation
+from treelet_lm.language.quotes import APOSTROPHE
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.trees import PHRASE, Trees
 

@@ -15,6 +15,7 @@ from treelet_lm.language.abbreviations import any_of
 from treelet_lm.language.language import Cuts, Names
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.plain import NO_BREAK_SPACE
+from treelet_lm.language.quotes import leaning
 from treelet_lm.language.word_classes import script_of
 
 USUAL = 100  # the score for cutting where most treebanks cut, before any weights are added
@@ -55,11 +56,7 @@ class Cutter:
             if usual + sum(weights.get(feature, 0) for feature in features) > 0
         ]
         runs = (atoms[begin:end] for begin, end in pairwise([0, *ends, len(atoms)]))
-        pieces = [word for run in runs for word in self._words(run)]
-        # A straight quote leans towards what it encloses. One with nothing or something on both sides is left in doubt.
-        if len(pieces) > 1 and self._cuts.opening_quotes:
-            pieces[0], pieces[-1] = {'"': "``"}.get(pieces[0], pieces[0]), {'"': "''"}.get(pieces[-1], pieces[-1])
-        return tuple(pieces)
+        return tuple(leaning([word for run in runs for word in self._words(run)]))
 
     def _words(self, atoms: list[str]) -> Iterator[str]:
         if len(atoms) > 1 and any(is_unspaced(atom, self._cuts.unspaced) for atom in atoms):
@@ -145,7 +142,7 @@ def _joins(before: str, sign: str, after: str) -> bool:
     if not (before.isalnum() and after.isalnum()):
         return False
     are_numbers, are_initials = before.isdigit() and after.isdigit(), before in "aA" and after in "aA"
-    return sign in "-'_&·" or (sign in ".,:/" and are_numbers) or (sign == "." and are_initials)
+    return sign in "-'_&·־׳״" or (sign in ".,:/" and are_numbers) or (sign == "." and are_initials)
 
 
 @functools.lru_cache(maxsize=1 << 14)

@@ -8,6 +8,7 @@ import numpy as np
 from treelet_lm.labels import ROOT, category
 from treelet_lm.language.language import Heads, Names, Roles
 from treelet_lm.language.learning_words import TagCounts
+from treelet_lm.language.quotes import CLOSING, OPENING
 from treelet_lm.support.arrays import Array
 from treelet_lm.trees import PHRASE, Trees
 
@@ -58,14 +59,21 @@ def learn_word_roles(trees: Trees, head: Array, tagged: TagCounts, heads: Heads)
     nouns = {tag for tag, size in others.items() if 10 * size > sum(others.values()) and 2 * heading[tag] > sizes[tag]}
     signs = {word for tag in heads.punctuation for word in tagged[tag] if len(word) == 1}
     opening, closing = ({sign for sign in signs if unicodedata.category(sign) == side} for side in ("Ps", "Pe"))
-    if any("``" in tagged[tag] for tag in heads.punctuation):
-        opening, closing = opening | {"``"}, closing | {"''"}
+    if any(OPENING in tagged[tag] for tag in heads.punctuation):
+        first, second = _quotes_in_order(trees)
+        opening, closing = opening | {first}, closing | {second}
     return Roles(
         nouns=Names(nouns),
         verbs=Names(verbs),
         opening_words=Names({*opening, "-LRB-", "-LSB-", "-LCB-"}),
         closing_words=Names({*closing, "-RRB-", "-RSB-", "-RCB-"}),
     )
+
+
+def _quotes_in_order(trees: Trees) -> tuple[str, str]:
+    """As most sentences with two quotes have them. Leaves are spelled by shape, so `»so«` starts with a closing one."""
+    pairs = Counter(tuple(word for word in words if word in (OPENING, CLOSING)) for words in trees.sentences())
+    return (CLOSING, OPENING) if pairs[CLOSING, OPENING] > pairs[OPENING, CLOSING] else (OPENING, CLOSING)
 
 
 def with_clause_roles(trees: Trees, roles: Roles) -> Roles:

@@ -65,7 +65,7 @@ def learn_sentence_ends(sentences: Sentences) -> Text:
         stem for stem, count in shortened.items() if count > 1 + stopped[stem] * (0.5 if stem == "0" else 2)
     }
     titles = {stem for stem in abbreviations if before_capital[stem] > 0.8 * shortened[stem] and not stopped[stem]}
-    signs = (sign for sign in final if len(sign) == 1 and not sign.isascii() and unicodedata.category(sign) == "Po")
+    signs = (sign for sign in final if len(sign) == 1 and sign not in ".?!" and _may_be_stop(sign))
     starters = (word for word, count in firsts.most_common() if word.istitle() and count > 2 + 4 * inner[word])
     return Text(
         stops=Names([*_USUAL_STOPS, *(sign for sign in signs if final[sign] > 2 + inner[sign])]),
@@ -74,6 +74,11 @@ def learn_sentence_ends(sentences: Sentences) -> Text:
         starters=Names([word for word in starters if len(word) > 1 and word[-1] != "."][:_MOST_STARTERS]),
         lower_case_starts=20 * sum(firsts[word] for word in firsts if word[0].islower()) > len(sentences),
     )
+
+
+def _may_be_stop(sign: str) -> bool:
+    """Such as the semicolon that is Greek's question mark, or a bar that stands for `।`."""
+    return sign == "|" or unicodedata.category(sign) == "Po"
 
 
 def _closes(token: str) -> bool:

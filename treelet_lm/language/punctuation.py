@@ -4,8 +4,7 @@ import functools
 import unicodedata
 
 from treelet_lm.language.normalise import BRACKETS
-
-APOSTROPHE = "'"  # alone, it is a closing quote or the possessive of `owls'`
+from treelet_lm.language.quotes import APOSTROPHE
 
 _SPOKEN = frozenset("%‰&#@§/*")
 

@@ -15,12 +15,12 @@ from treelet_lm.language.tokenise import has_capitals
 _EMOTICON = r"(?:[:;=]-?[()DP]+|[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f]+)(?!\S)"
 _CLOSERS = rf"""
     (?P<closers>(?>(?:
-        ["'”’»«“)\]」』）》] | \[\d{{1,3}}\] | \ (?:\[|-LSB-)\ \d{{1,3}}\ (?:\]|-RSB-)
+        ["'”’»«“‘›‹)\]」』）》] | \[\d{{1,3}}\] | \ (?:\[|-LSB-)\ \d{{1,3}}\ (?:\]|-RSB-)
         | \s(?:''|'|[”’»)\]」』）》]|-RRB-|-RSB-|-rrb-)(?!\S) | \ ?{_EMOTICON}
     )*))
 """
 # A wide stop needs no space after it, unless it is inside a quotation and the sentence goes on.
-_UNSPACED = r"(?<=[。！？．｡])|(?<=[」』”])[「『“]"
+_UNSPACED = r"(?<=[。！？．｡])|(?<=[」』”])[「『“]|(?<=[\u3040-\u9fff][.?!])[\u3040-\u9fff]"
 # What parts two sentences with no stop between them: the first ends where the match does.
 _BREAK = re.compile(
     rf"""
@@ -34,10 +34,10 @@ _BREAK = re.compile(
 )
 _ADDRESS = re.compile(r"<[^\s<>@]+@[^\s<>@]+>$")
 _LONE_QUOTE = re.compile(r' "(?!\S)(?: [)\]](?!\S))?')
-_OPENERS = r"""(?>(?:[\s"'`“‘«„»「『（《¿¡(\[*•$£€#—–~>+-](?!(?i:[LR][RSC]B-))|(?i:-L[RSC]B-)){0,12})"""
+_OPENERS = r"""(?>(?:[\s"'`“”‘«„‚»‹›「『（《¿¡(\[*•$£€#—–~>+-](?!(?i:[LR][RSC]B-))|(?i:-L[RSC]B-)){0,12})"""
 _NEXT_WORD = re.compile(rf"\s*+{_OPENERS}(?!\d++[ .)\]]*+$)(?P<word>\w+)(?P<stop>\.?)")
 _SHORT_ASIDE = re.compile(r"\((?<![:;=]\()[^()]{1,200}+(?<![:;=])(?<![:;]-)\)|-LRB- (?>(?:(?!-[LR]RB-).){1,200})-RRB-")
-_BEFORE_WORD = "\"'`“‘«([{"
+_BEFORE_WORD = "\"'`“”‘«„‚»‹›([{"
 
 
 class _Patterns(NamedTuple):
@@ -111,7 +111,8 @@ def _ends_sentence(text: str, begin: int, match: re.Match[str], end: int, cased:
     stem = before.split()[-1].lstrip(_BEFORE_WORD)
     is_starter = word in rules.starters and not following["stop"]
     is_lower = cased and word[0].islower() and word == word.lower()
-    is_bare = not is_closed and following[0].lstrip().startswith(word) and (len(word) > 1 or word in "aiu")
+    is_whole = len(word) > 1 or word in "aiu" or not word.isascii()  # and no letter of a list
+    is_bare = not is_closed and following[0].lstrip().startswith(word) and is_whole
     if is_lower and not (is_bare and rules.lower_case_starts):  # after speech, an aside or a dash, the sentence goes on
         return False
     if stop[-1] in rules.stops:
@@ -129,5 +130,5 @@ def _ends_sentence(text: str, begin: int, match: re.Match[str], end: int, cased:
         is_detached = len(stem) > 1 and is_abbreviation(stem, "", rules)
         return not is_detached or (is_starter and "-" not in following[0])
     if is_abbreviation(stem, word, rules):
-        return (is_starter and stem.lower() not in rules.titles) or (is_closed and text[end - 1] in "\"”'’")
+        return (is_starter and stem.lower() not in rules.titles) or (is_closed and text[end - 1] in "\"”'’“«»")
     return not (is_lower and may_be_abbreviation(stem))

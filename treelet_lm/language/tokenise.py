@@ -1,7 +1,7 @@
 """Penn Treebank tokens from raw, Penn-tokenised or Moses-tokenised text, by a language's lists.
 
-Each run of characters between spaces is cut up on its own, and the result is cached. Only full stops and
-straight quotes that stand alone need the rest of the line.
+Each run of characters between spaces is cut up on its own, and the result is cached. Only full stops need the
+rest of the line.
 """
 
 import functools
@@ -14,6 +14,7 @@ from treelet_lm.language.abbreviations import any_of, is_abbreviation, is_initia
 from treelet_lm.language.language import Text, shipped
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.plain import plain, with_plain_spaces
+from treelet_lm.language.quotes import QUOTES, leaning, with_paired_apostrophes
 
 Style = Literal["classic", "revised", "learned"]
 _Pieces = tuple[tuple[str, ...], tuple[int, ...]]
@@ -40,9 +41,7 @@ _ESCAPED_BRACKET = re.compile(r"-[LR][RSC]B-", re.IGNORECASE)
 _REVISED_BREAK = re.compile(r"(?<=[^-/\\])([-\u2013]|\\?/)(?=[^-/])")
 _UNBROKEN = re.compile(r"@|://|^www\.|\.(?:com|org|net|gov|edu)\b|\b\d{3}-\d{4}$|^[\d\\/]+$|^(?:uh|mm)-")
 
-_CLOSERS = {"''", "'", '"', "-RRB-", "-RSB-", "-RCB-"}
-_AFTER_CLOSING_QUOTE = {*",.;:?!)]}-\u2014", "--", "'s"}
-_STOPS = {*".?!"}
+_CLOSERS = {*QUOTES, "-RRB-", "-RSB-", "-RCB-"}
 
 
 class _Patterns(NamedTuple):
@@ -75,7 +74,7 @@ def split_tokens(line: str) -> list[str]:
 def tokenise(
     line: str, style: Style = "classic", is_known: Callable[[str], bool] = lambda _: False, rules: Text | None = None
 ) -> list[str]:
-    """The normalised tokens of a line. `revised` splits `well-known` at its hyphen; `classic` does not."""
+    """The tokens of a line, normalised but for its quotes. Only `revised` splits `well-known` at its hyphen."""
     revised, rules = style == "revised", rules or shipped().text
     fused, cached_pieces = _patterns(rules).fused, _cached_pieces(rules)
     tokens: list[str] = []
@@ -90,11 +89,7 @@ def tokenise(
         tokens += pieces
     if dotted:
         tokens = _with_stops_split(tokens, dotted, revised, has_capitals(line), rules)
-    if '"' in tokens:
-        direct_double_quotes(tokens)
-    if "&apos;" in line:
-        _direct_single_quotes(tokens)
-    return tokens
+    return with_paired_apostrophes(tokens) if "&apos;" in line else tokens
 
 
 def has_capitals(text: str) -> bool:
@@ -113,15 +108,10 @@ def _plain(line: str, is_known: Callable[[str], bool], rules: Text) -> str:
 
 def _pieces(rules: Text, chunk: str, revised: bool) -> _Pieces:
     """The tokens of text without spaces, and which of them are words that still end in a stop."""
-    if chunk == '"':
-        return (chunk,), ()
     if _ESCAPED_BRACKET.search(chunk):
         return (normalise(chunk),), ()
     pieces = [part for piece in _patterns(rules).piece.findall(chunk) for part in _split_word(piece, revised, rules)]
-    if not pieces:
-        return (), ()
-    _open_leading_quotes(pieces)
-    pieces = normalise("\n".join(pieces)).split("\n")
+    pieces = [piece if piece in QUOTES else normalise(piece) for piece in leaning(pieces)]
     return tuple(pieces), tuple(at for at, piece in enumerate(pieces) if piece[-1] == "." and piece.strip("."))
 
 
@@ -160,18 +150,6 @@ def split_compound(word: str, rules: Text | None = None) -> list[str]:
     return ["".join(group) for group in groups]
 
 
-def _open_leading_quotes(pieces: list[str]) -> None:
-    """A straight quote opens if a word follows it with no space between."""
-    word_follows = False
-    for at in range(len(pieces) - 1, -1, -1):
-        piece = pieces[at]
-        if piece in ('"', "''", "'"):
-            if word_follows and (at == 0 or pieces[at + 1] not in _AFTER_CLOSING_QUOTE):
-                pieces[at] = "`" if piece == "'" else "``"
-        elif piece in ("$", "(", "[") or (piece == "..." and at == 1) or any(map(str.isalnum, piece)):
-            word_follows = True
-
-
 def _with_stops_split(tokens: list[str], dotted: list[int], revised: bool, cased: bool, rules: Text) -> list[str]:
     last = len(tokens) - 1
     while tokens[last] in _CLOSERS:
@@ -197,28 +175,3 @@ def _with_stops_split(tokens: list[str], dotted: list[int], revised: bool, cased
         result += tokens[done:at] + split
         done = at + 1
     return result + tokens[done:]
-
-
-def direct_double_quotes(tokens: list[str]) -> None:
-    """Spell each `"` that had a space on both sides. The line may start or end inside a quotation."""
-    is_open = False
-    left = tokens.count('"')
-    for at, token in enumerate(tokens):
-        if token == '"':
-            left -= 1
-            following = tokens[at + 1] if at + 1 < len(tokens) else "."
-            ends_speech = not left and tokens[at - 1] in (",", "?", "!") and following[0].islower()
-            closes = is_open or (at > 0 and (ends_speech or following in _STOPS or following == ","))
-            tokens[at] = "''" if closes else "``"
-        if tokens[at] in ("``", "''"):
-            is_open = tokens[at] == "``"
-
-
-def _direct_single_quotes(tokens: list[str]) -> None:
-    """Moses spells opening quotes, closing quotes and plural possessives alike."""
-    places = [at for at, token in enumerate(tokens) if token == "'"]
-    closing = -1
-    for at, later in zip(places, places[1:], strict=False):
-        possessives = at > 0 and tokens[at - 1].endswith("s") and tokens[later - 1].endswith("s")
-        if at != closing and not possessives:
-            tokens[at], closing = "`", later

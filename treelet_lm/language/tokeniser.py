@@ -4,18 +4,23 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol
 
+import numpy as np
+
 from treelet_lm.language.cutting import USUALLY_UNSPACED, Cutter
-from treelet_lm.language.language import Cuts, Language, Names, shipped
+from treelet_lm.language.language import Cuts, Language, Names, Text, shipped
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.plain import NO_BREAK_SPACE, plain, with_plain_spaces, without_markers
-from treelet_lm.language.punctuation import APOSTROPHE, spoken
+from treelet_lm.language.punctuation import spoken
+from treelet_lm.language.quotes import APOSTROPHE, CLOSING, OPENING, QUOTES, directed
 from treelet_lm.language.sentences import split_sentences
-from treelet_lm.language.tokenise import Style, direct_double_quotes, split_tokens, tokenise
+from treelet_lm.language.spellings import Spellings
+from treelet_lm.language.tokenise import Style, split_tokens, tokenise
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.reporting import log
-from treelet_lm.support.strings import Strings
+from treelet_lm.support.strings import Lexicon, Strings
 
 _LOG_OF_A_LETTER = -6.0  # of an unknown word, for a model that does not spell them
+_WORDS_SPELLED = 10_000  # the commonest, which show how a treebank spells its marks
 _LINES_JUDGED, _ENOUGH_WORDS = 1000, 50
 _LEAST_CLOSED_CLASS = 0.15  # English text has about 0.4 of its words on that list, and French 0.1
 
@@ -25,6 +30,15 @@ class Vocabulary(Protocol):
 
     @property
     def language(self) -> Language: ...
+
+    @property
+    def lexicon(self) -> Lexicon: ...
+
+    @property
+    def counts(self) -> Array: ...
+
+    @property
+    def first_word(self) -> int: ...
 
     def frequencies(self, words: list[str]) -> list[int]: ...
 
@@ -44,31 +58,50 @@ class Tokeniser:
 
     def sentences(self, paragraph: str) -> list[str]:
         """The sentences of raw or tokenised text, each spelled as it came."""
-        return split_sentences(paragraph, self.language.text)
+        return split_sentences(paragraph, self._sentence_rules)
 
     def tokens(self, line: str, tokenized: bool = False) -> list[str]:
         """Never empty, and without ASCII white space. Text that is `tokenized` is cut at white space only."""
         if tokenized:
             return self.respelled(split_tokens(with_plain_spaces(without_markers(line), self._is_known)))
         if self.language.text.penn_tokens:
-            tokens = self._scored(tokenise(line, self.style, self._is_known, self.language.text))
-            if "`" in tokens and not self._is_known("`") and self._is_known("'"):  # its treebank opens them so too
-                return ["'" if token == "`" else token for token in tokens]
-            return tokens
-        line = NO_BREAK_SPACE.join(plain(line).split()) if self.language.cuts.spaced_words else plain(line)
+            line = self._spellings.of_text(line)
+            return self.respelled(tokenise(line, self.style, self._is_known, self.language.text))
+        line = self._spellings.of_text(plain(line))
+        line = NO_BREAK_SPACE.join(line.split()) if self.language.cuts.spaced_words else line
         return self.respelled(self._cutter.tokens(with_plain_spaces(line, self._is_known)))
 
     def respelled(self, tokens: list[str]) -> list[str]:
-        """The same tokens, spelled as the leaves of trees are, and without punctuation if the model has none."""
-        if '"' in tokens:
-            direct_double_quotes(tokens := list(tokens))
-        spelled = normalise("\n".join(tokens)).split("\n") if tokens else []
-        if self.language.text.penn_tokens or self.language.cuts.opening_quotes or self.no_punctuation:
-            return self._scored(spelled)
-        return ["''" if token == "``" and not self._is_known(token) else token for token in spelled]
+        """The same tokens, spelled as the model's trees have them, and without punctuation if those have none."""
+        if not tokens:
+            return []
+        text = "\n".join(tokens if QUOTES.isdisjoint(tokens) else self.with_directed_quotes(tokens))
+        spelled = normalise(self._spellings.of_text(text)).split("\n")
+        if self.no_punctuation:
+            spelled = spoken(spelled, APOSTROPHE in spelled and self._is_known(APOSTROPHE))
+        return list(map(self._spellings.of_token, spelled))
 
-    def _scored(self, tokens: list[str]) -> list[str]:
-        return spoken(tokens, APOSTROPHE in tokens and self._is_known(APOSTROPHE)) if self.no_punctuation else tokens
+    def with_directed_quotes(self, tokens: list[str]) -> list[str]:
+        """As the model's trees have them. Those are spelled by shape, so `»so«` starts with a closing quote there."""
+        if CLOSING in self.language.roles.opening_words:
+            return directed(tokens, CLOSING, OPENING)
+        opens = self.language.text.penn_tokens or self.language.cuts.opening_quotes
+        return directed(tokens, OPENING if opens else CLOSING, CLOSING)
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        if not (vocabulary := self._vocabulary):
+            return Spellings({}, lambda words: [0] * len(words))
+        ids = np.arange(vocabulary.first_word, min(vocabulary.first_word + _WORDS_SPELLED, len(vocabulary.counts)))
+        words = vocabulary.lexicon.strings.take(ids).tolist()
+        return Spellings(dict(zip(words, vocabulary.counts[ids].tolist(), strict=True)), vocabulary.frequencies)
+
+    @cached_property
+    def _sentence_rules(self) -> Text:
+        """A mark ends a sentence if it will be respelled as one that does."""
+        rules, plain_stops = self.language.text, {*".?!"}
+        others = {mark for mark, usual in self._spellings.usual.items() if usual in rules.stops | plain_stops}
+        return rules._replace(stops=rules.stops | others - plain_stops)
 
     @cached_property
     def _cutter(self) -> Cutter:
@@ -98,5 +131,6 @@ def tokeniser_for(lines: Sequence[object]) -> Tokeniser:
     can_tell = len(words) >= _ENOUGH_WORDS or 2 * sum(map(str.isascii, words)) < len(words)
     if can_tell and sum(word in listed for word in words) < _LEAST_CLOSED_CLASS * len(words):
         log.info("The text does not seem to be English, so it is cut as most treebanks are.")
+        tokeniser = Tokeniser()
         tokeniser.language = Language(cuts=Cuts(unspaced=Names(USUALLY_UNSPACED), opening_quotes=True))
     return tokeniser

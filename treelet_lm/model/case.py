@@ -50,7 +50,8 @@ class CaseCheck:
         yield from items
 
     def _judge(self, text: str, sentences: int) -> None:
-        if is_cased(text) == self.model_is_cased or text.upper() == text.lower():
+        letters = [letter.upper() != letter.lower() for letter in text if letter.isalpha()]  # whether each has case
+        if is_cased(text) == self.model_is_cased or 2 * sum(letters) <= len(letters):
             return
         if not self.model_is_cased:
             if len(self._vocabulary) - self._vocabulary.first_word < _LEAST_WORDS:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from treelet_lm.errors import InputError
 from treelet_lm.events.vocabulary import SENTENCE_END
+from treelet_lm.language.quotes import QUOTES
 from treelet_lm.language.tokenise import has_capitals
 from treelet_lm.model.batches import interpolated, word_logs
 from treelet_lm.model.lines import Lines
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 
 NO_MIDDLE = "a tree has no middle to start from, so this model reads only from the start of a sentence"
 
-_OPENING, _CLOSING = "``", "''"
 _WORDS_REMEMBERED = 1 << 16
 
 
@@ -124,10 +124,10 @@ class StateReader:
             raise InputError(f"a token is a str that is not blank, and this is not: {token!r:.60}")
         if token != END and len(state.tokens) >= MAX_WORDS:
             raise InputError(f"the sentence has more than {MAX_WORDS} words; end it with {END}")
-        if token == '"':
-            last = next((one for one in reversed(state.tokens) if one in (_OPENING, _CLOSING)), _CLOSING)
-            token = _CLOSING if last == _OPENING else _OPENING
-        return self._looked_up(token)
+        if token not in QUOTES:
+            return self._looked_up(token)
+        word = self._looked_up(self.model.tokeniser.with_directed_quotes([*state.tokens, token])[-1])
+        return word and word._replace(token=token)  # as it was typed, since a later quote may pair with it
 
     def _look_up(self, token: str) -> _Word | None:
         """None for punctuation, if the model passes over that."""

@@ -13,6 +13,7 @@ from treelet_lm.corpus.conll_text import Typed
 from treelet_lm.language.normalise import normalise
 from treelet_lm.language.plain import decoded, without_markers
 from treelet_lm.language.punctuation import is_punctuation
+from treelet_lm.language.spellings import folded
 from treelet_lm.model.sentences import Sentence, Tokens, as_line
 
 SUPPLIED = -1  # for a token that was not typed
@@ -89,4 +90,5 @@ def _key(text: str) -> str:
 @functools.lru_cache(maxsize=1 << 12)
 def _respelled(text: str) -> str:
     """One spelling for a word and for its tokens, in which quotes neither open nor close."""
-    return "".join(normalise(decoded(text)[0].replace("…", "… ")).replace("`", "'").casefold().split())
+    normal = normalise(folded(normalise(decoded(text)[0].replace("…", "… "))))
+    return "".join(normal.casefold().split())
