@@ -9,8 +9,8 @@ import pytest
 ROOT = Path(__file__).parent.parent
 # Each may import from itself and from those before it.
 LAYERS = """
-    version errors support labels trees sample language corpus transforms restoring estimation events neural parsing
-    scoring latent explaining model training evaluation phrases induction cli __init__ __main__
+    version errors support labels trees sample language corpus reports transforms restoring estimation events neural
+    parsing scoring latent explaining model training evaluation phrases induction cli __init__ __main__
 """.split()  # noqa: SIM905
 SOURCES = [*sorted((ROOT / "treelet_lm").rglob("*.py")), *sorted((ROOT / "transforms").glob("*.py"))]
 

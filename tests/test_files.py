@@ -10,7 +10,7 @@ import pytest
 from conftest import SAMPLE
 
 from treelet_lm import InputError
-from treelet_lm.support.files import lock, replacing
+from treelet_lm.support.files import lock, put_in_place, replacing
 
 fcntl = pytest.importorskip("fcntl")
 TEXT = b"The owls hoot.\n"
@@ -52,6 +52,32 @@ def test_parse_keeps_its_output_private_and_needs_no_locks(command, sample_model
     (path := tmp_path / "out.mrg").touch(0o600)
     assert command("parse", sample_model.path, "-o", path, stdin=TEXT).status == 0
     assert "owls" in path.read_text() and mode_of(path) == 0o600
+
+
+@pytest.mark.parametrize("line", ["parse -o out.mrg", "explain Owls --html out.html"])
+def test_a_full_disk_names_the_file(command, sample_model, monkeypatch, line):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    name, *rest = line.split()
+    status, _, err = command(name, sample_model.path, *rest, stdin=TEXT)
+    assert status == 1 and f"{rest[-1]}: No space left" in err
+
+
+def test_a_file_that_windows_holds_open_is_moved_aside(tmp_path, monkeypatch):
+    def replace(draft, target):
+        if target.exists():
+            raise PermissionError
+        draft.rename(target)
+
+    (draft := tmp_path / "draft").write_text("new")
+    (target := tmp_path / "model").write_text("old")
+    with monkeypatch.context() as patch:
+        patch.setattr(type(draft), "replace", replace)
+        patch.setattr(sys, "platform", "win32")
+        put_in_place(draft, target)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["new"] and target.exists()
 
 
 def test_a_lock_is_held_until_its_file_is_closed():

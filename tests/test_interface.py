@@ -1,6 +1,7 @@
 """What holds for every command."""
 
 import math
+import re
 import shlex
 import sys
 
@@ -23,7 +24,15 @@ def test_commands_share_their_flags(command, name):
     assert name not in SCORING or {"--method", "-k", "--parser", "--mix"} <= flags
     assert name in READ_NO_TEXT or "--tokenized" in flags
     status, out, _ = command(name, "--help")
-    assert status == 0 and "Usage" in out
+    assert status == 0 and "Usage" in out and not re.search(r"<(bool|int|float|str|path|list)", out)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_no_repeated_flag_is_dropped(command, name):
+    for flag in typer.main.get_command(cli._application(name)).commands[name].params:
+        if flag.param_type_name == "option" and not flag.is_flag and not flag.multiple:
+            status, _, err = command(name, flag.opts[0], *"1" * flag.nargs, flag.opts[-1], *"2" * flag.nargs)
+            assert status == 2 and f"{flag.opts[-1]} is given more than once" in err
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -55,6 +55,10 @@ def raw_tsv(rows):
         table([("sentence_good", "sentence_bad", ""), *((*pair, "") for pair in PAIRS), ("", "", "")], delimiter=";"),
         "\n".join(map(json.dumps, BLIMP)),
         json.dumps(BLIMP, indent=2),
+        raw_tsv(row for pair in PAIRS for row in zip(("True", "False"), pair, strict=True)),
+        table([("label", "text"), *(row for pair in PAIRS for row in zip(("TRUE", "FALSE"), pair, strict=True))]),
+        raw_tsv([("sen", "grammatical_feature", "wrong_sen"), *((good, "PL", bad) for good, bad in PAIRS)]),
+        table([("sentence", "corrected sentence"), *(pair[::-1] for pair in PAIRS)]),
     ],
 )
 def test_every_form_of_pairs_reads_alike(saved, text):
@@ -73,6 +77,16 @@ def test_every_form_of_pairs_reads_alike(saved, text):
 )
 def test_a_header_in_other_words_still_says_which_column_is_good(saved, header):
     assert [pair[:2] for pair in read_pairs(saved(raw_tsv([header, *(pair[::-1] for pair in PAIRS)])))] == PAIRS
+
+
+def test_any_columns_can_be_named_and_pairs_that_differ_in_an_unknown_word_are_counted(saved, command, sample_model):
+    rows = [("x", "Zorp hunt.", "Zorp hunts."), ("y", "The owls zorps.", "The owls hunt.")]
+    path = saved(table([("group", "starred", "plain"), *rows]))
+    assert [pair[:3] for pair in read_pairs(path, good="plain", bad=2)] == [row[::-1] for row in rows]
+    ran = command("pairs", sample_model.path, path, "--good", "plain", "--bad", "starred", "--json")
+    assert json.loads(ran.out)["differ_in_unknown_word"] == 1
+    assert "--good" in command("pairs", sample_model.path, path).err
+    assert command("pairs", sample_model.path, path, "--good", "plain").status == 2
 
 
 def test_sentences_about_right_and_wrong_are_no_header(saved):
@@ -103,6 +117,8 @@ def test_pairs_are_grouped_by_their_field_or_else_their_file(saved):
         ("We go.\tWe goes.\nThey go.\n", "line 2: expected a good and a bad"),
         ("1\tWe go.\tWe goes.\n", "line 1: has 3 columns"),
         ("1\tWe go.\n2\tWe goes.\n", "column 1 holds no sentences"),
+        ("True\tWe go.\nTrue\tI go.\nFalse\tI goes.\n", "line 1: has no partner"),
+        ("False\tWe goes.\nTrue\tWe go.\n", "line 1: has no partner"),
         ("first\tsecond\nWe go.\tWe goes.\n", "line 1: this looks like a header"),
         ("With an error\tWithout an error\nWe goes.\tWe go.\n", "line 1: this looks like a header"),
         ("Edited text\tOriginal text\nwe go\twe goes\n", "line 1: this looks like a header"),

@@ -111,7 +111,6 @@ def interrupted(sample_model, tmp_path):
         (lambda text, partial: partial.write_bytes(partial.read_bytes() + b"(ROOT (torn"), None, 64),
         (lambda text, partial: partial.unlink(), None, 0),
         (lambda text, partial: text.write_text(text.read_text().replace("40 owls", "40 cats")), None, 32),
-        (lambda text, partial: text.write_text("\n".join(["", *LINES[:31]])), None, 32),
         (lambda text, partial: None, 2, 0),
     ],
 )
@@ -123,6 +122,15 @@ def test_a_run_goes_on_from_what_still_holds(sample_model, interrupted, change, 
     parse_files(sample_model, text, fresh := output.with_name("fresh"), k=k)
     assert output.read_bytes() == fresh.read_bytes()
     assert sorted(output.parent.iterdir()) == [fresh, output, text]
+
+
+@pytest.mark.parametrize(("lines", "k"), [(0, None), (0, 2), (10, None), (32, None)])
+def test_an_input_that_breaks_off_costs_no_work(sample_model, interrupted, lines, k):
+    text, output = interrupted
+    (cut := text.with_name("cut.txt")).write_text("".join(text.read_text().splitlines(True)[:lines]))
+    with pytest.raises(treelet_lm.InputError, match="the input (is empty|ends before)"):
+        parse_files(Counting(sample_model), cut, output, k=k)
+    assert output.read_text() == "as it was" and parse_files(Counting(sample_model), text, output).reused == 64
 
 
 def test_another_parser_starts_anew_and_says_so(trained, interrupted, caplog):

@@ -15,7 +15,8 @@ from nltk import Tree
 
 import treelet_lm
 from treelet_lm.model.columns import Columns
-from treelet_lm.model.listing import tsv_cell, tsv_lines
+from treelet_lm.model.listing import tsv_lines
+from treelet_lm.reports.tables import cell_of
 from treelet_lm.support.strings import Strings
 
 CASES = Path(__file__).parent / "cases"
@@ -91,7 +92,7 @@ def test_tsv_lines_are_what_python_would_format(rows):
     assert [(record.words, record.slor) for record in records] == list(zip(words, scores, strict=True))
     for record, line in zip(records, tsv_lines(columns, True).split("\n")[:-1], strict=True):
         *cells, prob, unigram, slor, sentence, error, fluency = line.split("\t")
-        assert [*cells, sentence] == [*map(str, record[:4]), tsv_cell(record.sentence)]
+        assert [*cells, sentence] == [*map(str, record[:4]), cell_of(record.sentence)]
         assert prob == unigram == slor == error == fluency and (prob == "") == (record.slor is None)
         if prob:
             assert prob == f"{float(prob):.6f}" and float(prob) == pytest.approx(record.slor, abs=7e-7)
@@ -130,7 +131,7 @@ def test_a_slow_pipe_is_answered_line_by_line_and_a_closed_one_ends_quietly(samp
 def test_a_full_disk_is_an_error(sample_model):
     with open("/dev/full", "wb") as full:
         ran = subprocess.run([*COMMAND, "info", sample_model.path], stdout=full, stderr=subprocess.PIPE)
-    assert ran.returncode == 1 and ran.stderr.endswith(b"error: No space left on device\n")
+    assert ran.returncode == 1 and ran.stderr.endswith(b"error: standard output: No space left on device\n")
 
 
 def test_help_imports_neither_numba_nor_nltk():

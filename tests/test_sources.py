@@ -4,6 +4,7 @@ import io
 import logging
 import lzma
 import sys
+import textwrap
 import zipfile
 
 import pytest
@@ -153,6 +154,32 @@ def test_an_nltk_corpus_is_read_zipped_or_not(nltk_data, zipped):
     [source] = find_sources("nltk:treebank")
     assert source.name == "nltk:treebank/wsj_0001.mrg" and (source.path is None) == zipped
     assert list(read_lines(source)) == ["( (NP (NN owl)) )"]
+
+
+def test_a_tagged_nltk_corpus_gives_its_words(nltk_data, monkeypatch):
+    import nltk.corpus
+
+    (nltk_data / "brown").mkdir()
+    (nltk_data / "brown" / "ca01").write_text("\tThe/at owls/nns hoot/vb ./.\n\n\tGo/vb !/.\n")
+    loader = nltk.corpus.LazyCorpusLoader("brown", nltk.corpus.reader.TaggedCorpusReader, "ca01")
+    for module in nltk.corpus, sys.modules["nltk.corpus"]:
+        monkeypatch.setattr(module, "brown", loader)
+    assert list(read_lines(*find_sources("nltk:brown"))) == ["The owls hoot .", "Go !"]
+
+
+def test_a_corpus_that_nltk_refuses_is_not_called_missing(nltk_data, monkeypatch):
+    def refuse(*_):
+        raise LookupError("nltk.download('treebank')\n  Refused, writable by others:\n    chmod go-w\n  Searched in:")
+
+    monkeypatch.setattr("nltk.data.find", refuse)
+    with pytest.raises(InputError, match="(?s)permissions.*chmod go-w$"):
+        find_sources("nltk:treebank")
+
+
+def test_a_thing_is_said_once_of_many_files(command, sample_model, tmp_path):
+    for name in "abc":
+        (tmp_path / name).write_text(textwrap.fill("The owls in the old barn hunt mice in the fields. " * 12) + "\n")
+    assert command("tokenize", sample_model.path, tmp_path).err.count("wrapped") == 1
 
 
 def test_the_stub_of_a_licensed_corpus_says_what_it_is(nltk_data):

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import treelet_lm
 from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.model.typed_words import SUPPLIED, origins
 
@@ -149,6 +150,46 @@ def test_a_table_comes_back_row_for_row(surprisal, sample_model, tmp_path, delim
     assert [row["surprisal"] for row in rows] == [a[0], b[0], a[1], None, b[1], a[2] + a[3], a[4]]
     whole = sample_model.surprisal(" ".join(word for _, word in cells))
     assert surprisal(path, "--column", 2)[-1]["surprisal"] == whole[-2].surprisal
+
+
+def test_a_piece_of_a_token_has_no_value(sample_model, caplog):
+    pieces, whole = (sample_model.surprisal(line) for line in ("a well @-@ known owl", "a well-known owl"))
+    assert bits(pieces) == [whole[0].surprisal, None, None, *bits(whole[1:])] and not caplog.text
+    assert "well @-@ known" in treelet_lm.surprisal_page(sample_model, [pieces])
+    assert "well @-@ known" in str(sample_model.explain("a well @-@ known owl"))
+
+
+def model_of(*sentences, spaced):
+    def conllu(words):
+        return "".join(
+            f"{at}\t{word}\t_\tX\t_\t_\t{at - 1}\tdep\t_\t{'_' if spaced else 'SpaceAfter=No'}\n"
+            for at, word in enumerate(words, 1)
+        )
+
+    return "\n".join(map(conllu, sentences * 20))
+
+
+def test_a_syllable_that_the_next_one_joins_has_no_value(tmp_path):
+    (path := tmp_path / "vi.conllu").write_text(
+        model_of(["Tôi", "thấy", "con mèo"], ["Học sinh", "thấy", "con"], spaced=True), "utf-8"
+    )
+    model = treelet_lm.train(path)
+    tokens = bits(model.surprisal("Tôi thấy con mèo", unit="token"))
+    assert bits(model.surprisal("Tôi thấy con mèo")) == [*tokens[:2], None, *tokens[2:]]
+    (path := tmp_path / "words.tsv").write_text("word\nTôi\nthấy\ncon\nmèo\n", "utf-8")
+    assert [row[0] for row in treelet_lm.surprisal_table(model, path, "word").added] == [*tokens[:2], None, tokens[2]]
+
+
+def test_a_script_without_spaces_has_a_row_for_each_token(tmp_path):
+    words = ["猫头鹰", "在", "夜里", "吃", "老鼠", "。"]
+    (path := tmp_path / "zh.conllu").write_text(model_of(words, words[-2:], spaced=False), "utf-8")
+    model, line = treelet_lm.train(path), "".join(words)
+    rows = model.surprisal(line)
+    assert [row.token for row in rows[:-1]] == [line[row.start : row.end] for row in rows[:-1]] == words
+    assert bits(rows) == bits(model.surprisal(line, unit="token"))
+    (path := tmp_path / "items.tsv").write_text(f"text\n{line}\n{line}\n", "utf-8")
+    with pytest.raises(treelet_lm.InputError, match="--sentences"):
+        treelet_lm.surprisal_table(model, path, "text")
 
 
 @pytest.mark.parametrize("flags", [["--group", "item"], ["--column", "1", "--unit", "token"], ["--interpolate", "0.5"]])

@@ -76,6 +76,19 @@ def test_a_cell_may_span_lines(read):
     assert (table.cells("sentence"), table.lines) == (["The owls\nhoot.", ROWS[0][1]], [2, 4])
 
 
+@pytest.mark.parametrize("delimiter", "\t,;")
+@pytest.mark.parametrize("first", ["He left.", 'He said "no".'])
+def test_a_line_break_in_one_cell_leaves_the_others_alone(read, delimiter, first):
+    rows = [[first, "4", "ann\nbob"], ["We went.", "5", "ann"]]
+    assert read(quoted([["sentence", "rating", "raters"], *rows], delimiter=delimiter), "sentence").rows == rows
+
+
+def test_a_quoted_header_or_a_bare_quote_settles_what_a_quotation_over_lines_is(read):
+    assert read('"text"\n"We go.\nWe sleep."\n', "text").rows == [["We go.\nWe sleep."]]
+    lines = ['"We go.', 'We sleep."', '"Yes."', 'He said "no".']
+    assert read(raw([["text"], *zip(lines)]), "text").cells("text") == lines
+
+
 @pytest.mark.parametrize(
     ("text", "column", "message"),
     [
@@ -87,6 +100,10 @@ def test_a_cell_may_span_lines(read):
         ("text,text\na,b\n", "text", "two columns are named text"),
         ("id,text\n1,We go.\n2,Yes, we go.\n", "text", "line 3: has 3 columns, but the header has 2"),
         ("1,We go.\n2,Yes, we go.\n3,I go.\n", 2, "line 2: has 3 columns, but most have 2"),
+        ('text\nHe sat.\n"We go.\nWe sleep."\nHe left.\n', "text", "line 3: a quote opens here"),
+        ('text,rt\n"Hello,300\nthere",310\nhe,1\n', "text", "line 2: a quote opens here"),
+        ('rt;text\n1;"Hello\n2;you\n3;there"\n', "text", "line 2: a quote opens here"),
+        ('{"text": "We go."}\n7\n', "text", "line 2: expected an object"),
         ('id,text\n1,"We go.\n2,I go.\n', "text", "line 2: this is not valid CSV"),
     ],
 )

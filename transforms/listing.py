@@ -39,7 +39,7 @@ def transform_treebank(
     `language` is "learn", or None to go by the first trees. A language is learned from the first of them.
     """
     sources = find_sources(inputs, exclude, encoding)
-    can_reread = all(source.member or (source.path and source.path.is_file()) for source in sources)
+    can_reread = all(source.opener or (source.path and source.path.is_file()) for source in sources)
     held = list(read_chunks(sources)) if temporal_nouns == LEARN and not can_reread else None
 
     def chunks() -> Iterator[Chunk]:

@@ -13,8 +13,10 @@ from typing import Any
 
 import typer
 
+from treelet_lm.cli.command import Command, Toolkit
 from treelet_lm.cli.groups import with_groups
 from treelet_lm.errors import InputError, SettingError
+from treelet_lm.support.files import DISK_FULL
 from treelet_lm.support.reporting import log
 from treelet_lm.version import VERSION
 
@@ -77,13 +79,13 @@ def _toolkit(
 
 def _application(first_argument: str | None) -> typer.Typer:
     settings = {"help_option_names": ["-h", "--help"]}
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, context_settings=settings)
+    app = typer.Typer(cls=Toolkit, add_completion=False, pretty_exceptions_enable=False, context_settings=settings)
     app.callback(epilog="Start with `treelet-lm demo`. Each command's --help ends with an example.")(_toolkit)
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in [first_argument] if first_argument in panels else panels:
         example = f"Example: treelet-lm {name} {COMMANDS[panels[name]][name]}"
         command = with_groups(importlib.import_module(f"{__name__}.{name}").run)
-        app.command(name, rich_help_panel=panels[name], epilog=example)(command)
+        app.command(name, cls=Command, rich_help_panel=panels[name], epilog=example)(command)
     return app
 
 
@@ -120,6 +122,8 @@ def run(arguments: list[str]) -> int:
 def _cause_of(error: OSError) -> str:
     if error.errno == errno.EBADF:
         return "standard input or output is closed, and this command needs it"
+    if error.errno in DISK_FULL and not error.filename:  # every file that we write is named
+        return f"standard output: {error.strerror}"
     return f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}"
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from treelet_lm.cli.options import Encoding, FlagGroup, Jobs, Kenlm
-from treelet_lm.support.files import replacing
 
 if TYPE_CHECKING:
     from treelet_lm.evaluation.judges import Report
@@ -36,15 +35,6 @@ def report_text(report: "Report", as_json: bool, *paragraphs: str) -> str:
 
 
 def write_rows(path: Path, rows: Iterator[dict[str, Any]]) -> None:
-    """As TSV under a header, safe to open in a spreadsheet."""
-    from treelet_lm.model.listing import tsv_cell
+    from treelet_lm.reports.tables import save_table
 
-    def cell(value: Any) -> str:
-        if isinstance(value, str):
-            return tsv_cell(value)
-        return "" if value is None else str(round(value, 6))
-
-    with replacing(path) as file:
-        for number, row in enumerate(rows):
-            for cells in (row, row.values()) if number == 0 else (row.values(),):
-                file.write(("\t".join(map(cell, cells)) + "\n").encode(errors="replace"))
+    save_table(path, rows)

@@ -12,10 +12,14 @@ def run(
     inputs: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[FILE]...",
+            metavar="FILE",
             help="BLiMP's JSON lines, or TSV or CSV with a good and a bad column; or folders of them.",
         ),
     ] = None,
+    good: Annotated[
+        str | None, typer.Option(help="The good sentences' column: its header, or its number from 1.")
+    ] = None,
+    bad: Annotated[str | None, typer.Option(help="The bad sentences' column.")] = None,
     by: By = "log-prob",
     as_json: Json = False,
     scores: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each pair's scores as TSV.")] = None,
@@ -30,7 +34,7 @@ def run(
 
     if scores:
         check_output(scores, [model, judges["kenlm"], *(inputs or ())])
-    result = evaluate_pairs(model, inputs, by=by, exclude=exclude, **judges, **settings)
+    result = evaluate_pairs(model, inputs, good=good, bad=bad, by=by, exclude=exclude, **judges, **settings)
     if scores:
         write_rows(scores, result.rows())
     report = result.report
@@ -38,4 +42,5 @@ def run(
     if len(report["categories"]) > 1:
         tables.append(group_table(report, "categories", "category"))
     summary = f"Compared by {by}; a tie counts half. Skipped pairs: {report['skipped']:,}."
+    summary += f"\nPairs that differ in a word that the model does not know: {report['differ_in_unknown_word']:,}."
     print(report_text(report, as_json, *(table.text() for table in tables), summary))

@@ -3,6 +3,7 @@
 import csv
 import re
 
+from treelet_lm.corpus.tables import JSON_START
 from treelet_lm.errors import InputError
 
 _TREE_START = re.compile(
@@ -30,6 +31,11 @@ def refuse_other_content(name: str, first_line: int, lines: list[str]) -> None:
         )
     if _CONLL_WORD.fullmatch(next((line for line in head if not line.startswith("#")), "")):
         raise InputError(f"{where}: this looks like CoNLL-U; give --input-format trees to take its words, {_AS_IT_IS}")
+    if JSON_START.match("".join(line[:_LONGEST_ROW] for line in head[:3])):
+        raise InputError(
+            f"{where}: this looks like JSON; score the text under one key with score --column NAME, "
+            f"or give the sentences alone, {_AS_IT_IS}"
+        )
     for delimiter, kind in (("\t", "tabs"), (",", "commas"), (";", "semicolons")):
         if first_row := _first_row([line[:_LONGEST_ROW] for line in head], delimiter):
             raise InputError(

@@ -1,11 +1,12 @@
 """Finding the paragraphs among lines of running text, which may be wrapped at a fixed width."""
 
 import html
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from treelet_lm.corpus.sources import MAX_LINE_BYTES
+from treelet_lm.corpus.sources import MAX_LINE_BYTES, Source
 from treelet_lm.errors import InputError
 from treelet_lm.language.hyphens import rejoined
 from treelet_lm.support.parallel import batched
@@ -47,7 +48,7 @@ def plain_paragraphs(lines: Iterable[str]) -> Iterator[str]:
         yield _unwrapped(held)
 
 
-def with_wrapping_undone(bursts: Bursts, name: str) -> Bursts:
+def with_wrapping_undone(bursts: Bursts, source: Source) -> Bursts:
     """Paragraphs in place of lines, if the first lines show wrapping. Whole sentences do not wait for that."""
     for burst in bursts:
         if not isinstance(burst, list) or all(line.rstrip().endswith((".", "?", "!")) or not line for line in burst):
@@ -56,22 +57,22 @@ def with_wrapping_undone(bursts: Bursts, name: str) -> Bursts:
         lines: Iterator[str] = chain(burst, chain.from_iterable(bursts))  # type: ignore[arg-type]
         head = list(islice(lines, _WINDOW))
         if _is_wrapped(head):
-            log.info("%s: joining lines that are wrapped at a fixed width; --split lines keeps them apart.", name)
+            source.say(logging.INFO, "joining lines that are wrapped at a fixed width; --split lines keeps them apart.")
             yield plain_paragraphs(chain(head, lines))
         else:
             yield chain(head, lines)
 
 
-def with_wrapping_reported(bursts: Bursts, name: str) -> Bursts:
+def with_wrapping_reported(bursts: Bursts, source: Source) -> Bursts:
     """The same lines, none of them held back."""
     head: list[str] = []
     for burst in bursts:
         head += burst[:_WINDOW] if isinstance(burst, list) else []
         if seems_wrapped := _is_wrapped(head):
-            log.warning(
-                "%s: the text seems wrapped at a fixed width, so that its lines are not whole sentences. "
+            source.say(
+                logging.WARNING,
+                "the text seems wrapped at a fixed width, so that its lines are not whole sentences. "
                 "Pass it through `treelet-lm tokenize`, which joins them, or give --split lines if they are whole.",
-                name,
             )
         yield burst
         if seems_wrapped or len(head) >= _WINDOW:

@@ -9,16 +9,17 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import chain
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from treelet_lm.corpus.nltk_corpora import nltk_files
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.reporting import log
@@ -47,13 +48,26 @@ class Source:
     """One input file, or standard input."""
 
     name: str  # for messages
-    path: Path | None = None  # None for standard input and for a file inside an archive
+    path: Path | None = None  # None for standard input, and where there is an `opener`
     encoding: str = "utf-8"
-    member: tuple[str, str] | None = None  # a zip archive, and the file's name in it
+    opener: Callable[[], BinaryIO] | None = None  # for content that is no file of its own
+    holds: str | None = None  # "trees" or "text", if that is known whatever the name
     may_be_note: bool = False  # it lies in a folder of treebanks, and is not named as they are
     # Of the content as `blocks` gives it, so compression and encoding play no part. Set once all is read.
     checksum: str | None = field(default=None, compare=False)
     position: int = field(default=0, compare=False)  # bytes of the file that have been read
+    said: set[str] = field(default_factory=set, compare=False)  # shared by the sources that were found together
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether someone is typing it, and waits for an answer to each line."""
+        return not (self.path or self.opener) and sys.stdin.isatty()
+
+    def say(self, level: int, message: str) -> None:
+        """Report something of this file, unless it has been said of another. A corpus may have thousands."""
+        if message not in self.said:
+            self.said.add(message)
+            log.log(level, "%s: %s", self.name, message)
 
     @property
     def suffix(self) -> str:
@@ -111,8 +125,8 @@ class Source:
     def _decompressed(self) -> Iterator[bytes]:
         with ExitStack() as stack:
             file: Any
-            if self.member:
-                file = stack.enter_context(zipfile.ZipFile(self.member[0]).open(self.member[1]))
+            if self.opener:
+                file = stack.enter_context(self.opener())
             else:
                 file = stack.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
             head = file.peek(8)
@@ -165,7 +179,8 @@ def is_treebank(source: Source, input_format: str | None = None) -> bool:
     """Whether to read trees: as `--input-format` says, or else by the file's extension."""
     if input_format not in (None, "auto", "trees", "text"):
         raise SettingError(f"--input-format is trees or text, not {input_format!r}")
-    return input_format == "trees" or (input_format != "text" and source.suffix in TREEBANK_SUFFIXES)
+    holds = input_format if input_format in ("trees", "text") else source.holds
+    return holds == "trees" if holds else source.suffix in TREEBANK_SUFFIXES
 
 
 def find_sources(inputs: Inputs, exclude: Iterable[str] | None = (), encoding: str = "utf-8") -> list[Source]:
@@ -185,7 +200,8 @@ def find_sources(inputs: Inputs, exclude: Iterable[str] | None = (), encoding: s
         else:
             log.info("--exclude %s leaves out %d of %d files.", pattern, len(sources) - len(kept), len(sources))
         sources = kept
-    return sources
+    said: set[str] = set()
+    return [replace(source, said=said) for source in sources]
 
 
 def one_source(name: PathLike, what: str, encoding: str = "utf-8") -> Source:
@@ -245,32 +261,5 @@ def _walk(folder: Path, visited: set[Path], left_out: list[Path]) -> Iterator[Pa
 
 
 def _nltk_sources(name: str, encoding: str) -> list[Source]:
-    import nltk.corpus
-    from nltk.corpus.reader import CorpusReader
-    from nltk.corpus.util import LazyCorpusLoader
-
-    corpus = getattr(nltk.corpus, name, None)
-    if not isinstance(corpus, LazyCorpusLoader | CorpusReader):
-        raise InputError(f"nltk:{name}: NLTK has no such corpus; its Penn Treebank sample is nltk:treebank")
-    try:
-        files = corpus.fileids()
-    except LookupError as error:
-        package = re.search(r"nltk\.download\('(.+?)'\)", str(error))
-        raise InputError(
-            f"nltk:{name} is not installed; run: {sys.executable} -m nltk.downloader {package[1] if package else name}"
-        ) from None
-    if not files:
-        raise InputError(
-            f"nltk:{name} holds no files: NLTK ships only a stub of a corpus that needs a licence. "
-            f"Put your copy in {corpus.root}, or give its own folder; nltk:treebank is a free sample"
-        )
-    sources = []
-    for file in files:
-        pointer = corpus.abspath(file)
-        its_encoding = (encoding == "utf-8" and corpus.encoding(file)) or encoding
-        if hasattr(pointer, "zipfile"):
-            member = (pointer.zipfile.filename, pointer.entry)
-            sources.append(Source(f"nltk:{name}/{file}", None, its_encoding, member))
-        else:
-            sources.append(Source(f"nltk:{name}/{file}", Path(pointer.path), its_encoding))
-    return sources
+    files = nltk_files(name, encoding)
+    return [Source(f"nltk:{name}/{one.name}", one.path, one.encoding, one.opener, one.holds) for one in files]

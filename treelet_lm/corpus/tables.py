@@ -1,9 +1,10 @@
-"""Reading TSV and CSV as people save them: any usual separator, quoted or not, under a title, a header or neither."""
+"""Reading tables as they are saved: JSON, or any usual separator, quoted or not, under a title, a header or neither."""
 
 import csv
+import json
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -13,13 +14,17 @@ from treelet_lm.support.reporting import log
 
 Column = str | int  # its header, or its number from 1
 
-TITLE_LINES = 10  # how far down a header may stand
+JSONL = "jsonl"
+JSON_START = re.compile(r'^[ \t\[]*\{\s*"[^"\n]*"\s*:', re.MULTILINE)
+FINAL_STOP = re.compile(r"[.?!。]\W*$")
 
+_TITLE_LINES = 10  # how far down a header may stand
+_FORMULA = re.compile(r"'*[-+=@]")  # with any apostrophes before it, so that such text reads back too
+_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 _DELIMITERS = "\t,;|"
 _NUMBER = re.compile(r"[-+\u2212]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _NAME = re.compile(r"[^\W\d][\w.-]*(?: [\w-]+){0,3}(?<!\.)")
 _NAME_OF_TEXT = re.compile(r"(?<![a-z])(?:sentence|text|segment|word|token|version)s?(?![a-z])", re.IGNORECASE)
-_FINAL_STOP = re.compile(r"[.?!。]\W*$")
 _ROWS_JUDGED = 200
 
 
@@ -30,6 +35,29 @@ class Table(NamedTuple):
     header: list[str]  # empty if there is none
     rows: list[list[str]]
     lines: list[int]  # where each row starts
+    form: str = "\t"  # its separator, or JSONL
+    objects: Sequence[dict[str, Any]] = ()  # of JSON: each row as it came
+
+    @property
+    def width(self) -> int:
+        return len(self.header) or max(map(len, self.rows[:1]), default=0)
+
+    def name_of(self, at: int) -> str:
+        """What a user can call the column with this index."""
+        return (self.header and self.header[at]) or str(at + 1)
+
+    def taken(self, rows: list[int]) -> "Table":
+        return self._replace(
+            rows=[self.rows[row] for row in rows],
+            lines=[self.lines[row] for row in rows],
+            objects=self.objects and [self.objects[row] for row in rows],
+        )
+
+    def without(self, column: Column) -> "Table":
+        at = self.index_of(column)
+        header, *rows = (row[:at] + row[at + 1 :] for row in (self.header, *self.rows))
+        objects = [{key: one[key] for key in one if key != self.header[at]} for one in self.objects]
+        return self._replace(header=header, rows=rows, objects=objects)
 
     def place(self, row: int) -> str:
         return f"{self.name}, line {self.lines[row]}"
@@ -40,7 +68,7 @@ class Table(NamedTuple):
         return [row[at] for row in self.rows]
 
     def index_of(self, column: Column) -> int:
-        width = len(self.header or self.rows[0])
+        width = self.width
         if _is_position(column):
             if not 1 <= int(column) <= width:
                 raise InputError(f"{self.name}: has no column {column}; its columns are numbered from 1 to {width}")
@@ -61,8 +89,7 @@ class Table(NamedTuple):
 def read_table(source: Source, columns: Sequence[Column]) -> Table:
     """A table that has these columns, and whose rows are all as wide. Short rows are filled with empty cells."""
     names = {_plain(column) for column in columns if not _is_position(column)}
-    lines = list(read_lines(source))
-    table = table_of(source.name, lines, lambda cells: bool(names) and names <= set(map(_plain, cells)))
+    table = table_of(source, lambda cells: bool(names) and names <= set(map(_plain, cells)))
     if not table.header:
         table = _with_guessed_header(table)
     if not table.rows:
@@ -75,9 +102,18 @@ def read_table(source: Source, columns: Sequence[Column]) -> Table:
     return table
 
 
-def table_of(name: str, lines: list[str], is_header: Callable[[list[str]], object]) -> Table:
+def table_of(source: Source, is_header: Callable[[list[str]], object]) -> Table:
     """The header is the first line that `is_header` accepts, when cut at some separator. There may be none."""
-    for at, line in enumerate(lines[:TITLE_LINES]):
+    name, lines = source.name, list(read_lines(source))
+    if JSON_START.search("\n".join(lines[:_TITLE_LINES])):
+        return _from_json(name, "\n".join(lines))
+    table = _delimited(name, lines, is_header)
+    is_one_column = max(map(len, [table.header, *table.rows])) == 1
+    return table._replace(form=",") if is_one_column and source.suffix == ".csv" else table
+
+
+def _delimited(name: str, lines: list[str], is_header: Callable[[list[str]], object]) -> Table:
+    for at, line in enumerate(lines[:_TITLE_LINES]):
         for delimiter in _DELIMITERS:
             with suppress(csv.Error):
                 if is_header([cell.strip() for cell in next(_reader([line], delimiter, strict=False))]):
@@ -86,6 +122,35 @@ def table_of(name: str, lines: list[str], is_header: Callable[[list[str]], objec
     holding = {mark: sum(mark in line for line in filled) for mark in _DELIMITERS}
     delimiter = max(_DELIMITERS, key=lambda mark: (holding[mark], mark != ","))
     return _parsed(name, lines, 0, delimiter if 2 * holding[delimiter] > len(filled) else "\t")
+
+
+def _from_json(name: str, text: str) -> Table:
+    """A column for each key. A value that is no string stands as JSON, and null as an empty cell."""
+
+    def cell(value: Any) -> str:
+        return "" if value is None else value.strip() if isinstance(value, str) else json.dumps(value)
+
+    lines, objects = zip(*_objects_in(name, text), strict=True)
+    header = list({key: None for one in objects for key in one})
+    return Table(name, header, [[cell(one.get(key)) for key in header] for one in objects], list(lines), JSONL, objects)
+
+
+def _objects_in(name: str, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """With their lines. They may stand one a line, spread over lines, or in an array."""
+    decoder, at, line, counted = json.JSONDecoder(), 0, 1, 0
+    while (gap := _BETWEEN_OBJECTS.match(text, at)) and gap.end() < len(text):
+        line, counted = line + text.count("\n", counted, gap.end()), gap.end()
+        try:
+            item, at = decoder.raw_decode(text, gap.end())
+            json.dumps(item, ensure_ascii=False).encode()
+        except UnicodeError:
+            raise InputError(f"{name}, line {line}: a \\u escape stands for half a character; mend it") from None
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", "it is too large").removesuffix(" at")
+            raise InputError(f"{name}, line {line}: this is not valid JSON ({cause}); mend or remove it") from None
+        if not isinstance(item, dict):
+            raise InputError(f"{name}, line {line}: expected an object, in braces; mend or remove it")
+        yield line, item
 
 
 def check_widths(table: Table, least: int, most: int) -> None:
@@ -103,6 +168,15 @@ def number_in(cell: str) -> float | None:
     return float(cell.replace(",", ".").replace("\u2212", "-")) if _NUMBER.fullmatch(cell) else None
 
 
+def guarded(text: str) -> str:
+    """With an apostrophe before it, if a spreadsheet would run it as a formula."""
+    return f"'{text}" if _FORMULA.match(text) and number_in(text) is None else text
+
+
+def unguarded(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
 def looks_like_header(first: list[str], below: list[list[str]]) -> bool:
     """Whether a row names its columns: it has no number, and a name stands above numbers or above sentences."""
     if not below or any(number_in(cell) is not None for cell in first):
@@ -111,7 +185,7 @@ def looks_like_header(first: list[str], below: list[list[str]]) -> bool:
         cells = [row[at] for row in below[:_ROWS_JUDGED] if row[at : at + 1] and row[at]]
         if cell and 2 * sum(number_in(one) is not None for one in cells) > len(cells):
             return True
-        is_above_sentences = 4 * sum(bool(_FINAL_STOP.search(one)) for one in cells) > 3 * len(cells)
+        is_above_sentences = 4 * sum(bool(FINAL_STOP.search(one)) for one in cells) > 3 * len(cells)
         if _NAME.fullmatch(cell) and (is_above_sentences or (cell.count(" ") < 2 and _NAME_OF_TEXT.search(cell))):
             return True
     return False
@@ -119,7 +193,7 @@ def looks_like_header(first: list[str], below: list[list[str]]) -> bool:
 
 def _with_guessed_header(table: Table) -> Table:
     """For columns that are given by number. A title is a row of one cell, above wider ones."""
-    top = next((at for at, row in enumerate(table.rows[:TITLE_LINES]) if sum(map(bool, row)) > 1), 0)
+    top = next((at for at, row in enumerate(table.rows[:_TITLE_LINES]) if sum(map(bool, row)) > 1), 0)
     if not table.rows or not looks_like_header(table.rows[top], table.rows[top + 1 :]):
         return table
     log.info("%s: taking this row for the header.", table.place(top))
@@ -132,29 +206,51 @@ def _under_header(table: Table, titles: int) -> Table:
         log.info("%s: this is the header, so the lines above it are left out: %d.", table.place(0), titles)
     header = table.rows[0]
     kept = [at for at, row in enumerate(table.rows) if at and (row != header or len(header) == 1)]
-    return Table(table.name, header, [table.rows[at] for at in kept], [table.lines[at] for at in kept])
+    return table.taken(kept)._replace(header=header)
 
 
 def _parsed(name: str, lines: list[str], first: int, delimiter: str) -> Table:
     """The rows from the line with index `first` on."""
+    rows = _unquoted(name, lines, first, delimiter)
+    rows = rows or {line: text.split("\t") for line, text in enumerate(lines[first:], first + 1)}
+    filled = {line: cells for line, row in rows.items() if any(cells := [unguarded(cell.strip()) for cell in row])}
+    return Table(name, [], list(filled.values()), list(filled), delimiter)
+
+
+def _unquoted(name: str, lines: list[str], first: int, delimiter: str) -> dict[int, list[str]]:
+    """The rows by their lines. There are none for TSV whose quotes belong to its text, as scripts write it."""
     reader = _reader(lines[first:], delimiter, strict=True)
-    rows, line = [], first + 1
+    rows: dict[int, list[str]] = {}
+    spanning: dict[int, bool] = {}  # by line, for a row that spans several: whether each of them could be a row
+    line = first + 1
     try:
         for row in reader:
-            if delimiter == "\t" and any("\t" in cell or ("\n" in cell and " " not in cell) for cell in row):
-                raise csv.Error  # an opening quote has swallowed the cells up to a closing one
-            rows.append((line, row))
-            line = first + reader.line_num + 1
+            rows[line], own = row, lines[line - 1 : first + reader.line_num]
+            if len(own) > 1:
+                spanning[line] = all(text.count(delimiter) + 1 >= len(row) for text in own if _is_filled(text))
+            line += len(own)
     except csv.Error as error:
-        if delimiter != "\t":
-            raise InputError(
-                f"{name}, line {line}: this is not valid CSV ({error}); "
-                'put quotes around a cell that holds one, and write each inside as ""'
-            ) from None
-        # Only a spreadsheet quotes TSV. Here the quotes belong to the sentences.
-        rows = [(line, text.split("\t")) for line, text in enumerate(lines[first:], first + 1)]
-    filled = [(line, cells) for line, row in rows if any(cells := [cell.strip() for cell in row])]
-    return Table(name, [], [cells for _, cells in filled], [line for line, _ in filled])
+        if delimiter == "\t":
+            return {}
+        raise InputError(
+            f"{name}, line {line}: this is not valid CSV ({error}); "
+            'put quotes around a cell that holds one, and write each inside as ""'
+        ) from None
+    # A writer that escapes a quote, or quotes the whole first row, quotes every cell that needs it.
+    top = "".join(lines[first : first + 1]).split(delimiter)
+    if any('""' in text for text in lines) or all(re.fullmatch('"[^"]*"', cell) for cell in top):
+        return rows
+    cells = [cell for row in rows.values() for cell in row]
+    if delimiter == "\t" and any('"' in cell or "\t" in cell for cell in cells):
+        return {}
+    if spanning and all(spanning.values()):
+        if delimiter == "\t" and not any(" " in cell for line in spanning for cell in rows[line]):
+            return {}  # a column of words
+        raise InputError(
+            f"{name}, line {min(spanning)}: a quote opens here and closes on a later line, so these may be one row or "
+            'several. If the quotes belong to the text, write "a as """a"; if not, put the header\'s names in quotes'
+        )
+    return rows
 
 
 def _reader(lines: list[str], delimiter: str, strict: bool) -> Any:

@@ -1,5 +1,6 @@
 """Reading text: sentences to score, one a line, and running text to parse or train on."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, repeat
 
@@ -10,7 +11,6 @@ from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank,
 from treelet_lm.corpus.treebank import parse_chunks
 from treelet_lm.errors import SettingError
 from treelet_lm.language.sentences import split_sentences
-from treelet_lm.support.reporting import log
 
 Splitter = Callable[[str], list[str]]  # from a paragraph to its sentences
 
@@ -60,7 +60,7 @@ def sentences_to_parse(
         lines, sentences = chain(head, lines), set(_split(plain_paragraphs(head), sentences_in))
         whole = sum(len(line) for line in head if not line.strip() or line.strip() in sentences)
         if whole < _LEAST_IN_WHOLE_LINES * sum(map(len, head)):
-            log.info("%s: splitting running text into sentences; --split lines keeps each line whole.", source.name)
+            source.say(logging.INFO, "splitting running text into sentences; --split lines keeps each line whole.")
             split = "sentences"
         else:
             return (sentence for line in lines for sentence in sentences_in(line) or [""])
@@ -94,7 +94,7 @@ def _opened(source: Source, input_format: str | None) -> tuple[Iterator[Iterable
         blanks += len(burst)
     else:
         return iter([repeat("", blanks)]), False
-    if input_format != "text":
+    if "text" not in (input_format, source.holds):
         start = burst.index(first)
         refuse_other_content(source.name, blanks + start + 1, burst[start:])
     return chain([repeat("", blanks), burst], bursts), GIGAWORD_START.match(first) is not None

@@ -1,11 +1,13 @@
 """Minimal pairs: how often the good sentence outscores the bad one."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treelet_lm.corpus.sources import Inputs
+from treelet_lm.corpus.tables import Column
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.judges import OURS, Measure, Panel, Report, cells_of, columns_of, usable
 from treelet_lm.evaluation.pair_files import Pair, read_pairs
@@ -31,12 +33,14 @@ def evaluate_pairs(
     model: Model | PathLike,
     inputs: Inputs,
     *,
+    good: Column | None = None,
+    bad: Column | None = None,
     encoding: str = "utf-8",
     exclude: Iterable[str] | None = (),
     **options: Any,
 ) -> PairsResult:
-    """`compare_pairs` on files."""
-    return compare_pairs(model, read_pairs(inputs, encoding, exclude), **options)
+    """`compare_pairs` on files. `good` and `bad` name the columns, where a header does not say which they are."""
+    return compare_pairs(model, read_pairs(inputs, encoding, exclude, good, bad), **options)
 
 
 def compare_pairs(
@@ -52,6 +56,8 @@ def compare_pairs(
     statuses = [side.status for side in scores[OURS]]
     judged = usable(statuses, "pairs", lambda at: listed[at].place or f"pair {at + 1}")
     kept = [listed[at] for at in np.flatnonzero(judged)]
+    has_oovs = judged & (sum(side.oovs for side in scores[OURS]) > 0)
+    unknown = sum(_differs_in_unknown_word(panel, listed[at]) for at in np.flatnonzero(has_oovs))
     results: dict[str, Report] = {}
     columns: dict[str, Array] = {}
     for judge, (good, bad) in scores.items():
@@ -60,11 +66,18 @@ def compare_pairs(
         results[judge] = {
             **_tally(correct[judged]),
             "skipped": len(listed) - len(kept),
+            "differ_in_unknown_word": unknown,
             "by": measure.value,
             "groups": _tallies([pair.group for pair in kept], correct[judged]),
             "categories": _tallies([pair.category for pair in kept], correct[judged]),
         }
     return PairsResult(panel.report(results), listed, columns)
+
+
+def _differs_in_unknown_word(panel: Panel, pair: Pair) -> bool:
+    """Such a pair is decided by spelling or by chance, more than by grammar."""
+    good, bad = (Counter(panel.model.tokens(sentence, **panel.keywords)) for sentence in pair[:2])
+    return any(token not in panel.model for token in (good - bad) + (bad - good))
 
 
 def _tally(correct: Array) -> Report:

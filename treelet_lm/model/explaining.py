@@ -19,7 +19,7 @@ from treelet_lm.model.parses import TEXT, own_parses
 from treelet_lm.model.records import LOG10_OF_E
 from treelet_lm.model.sentences import Sentence
 from treelet_lm.model.settings import Settings
-from treelet_lm.model.surprisal import Surprisal
+from treelet_lm.model.surprisal import Surprisal, with_pieces_joined
 from treelet_lm.model.typed_words import origins
 from treelet_lm.scoring.given import score_given
 from treelet_lm.scoring.incremental import WORD_BEAM
@@ -86,7 +86,7 @@ def _surprisals(model: "Model", line: Sentence, settings: Settings) -> list[Surp
         model.prepare(settings)
     except InputError:
         return []
-    return model.surprisal(line, **asdict(settings))
+    return with_pieces_joined(model.surprisal(line, **asdict(settings)))
 
 
 def _word_costs_in_tree(model: "Model", text: str, steps: Sequence[Step]) -> tuple[WordCost, ...]:

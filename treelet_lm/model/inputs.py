@@ -1,6 +1,5 @@
 """Reading files for a model or a parser, and scoring them."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -68,9 +67,9 @@ class Reader:
 
         def text(source: Source) -> Bursts:
             bursts = sentence_bursts(source, self.input_format)
-            if not settings.splits or (not (source.path or source.member) and sys.stdin.isatty()):
+            if not settings.splits or source.is_typed:
                 return bursts
-            return (with_wrapping_undone if self.joins else with_wrapping_reported)(bursts, source.name)
+            return (with_wrapping_undone if self.joins else with_wrapping_reported)(bursts, source)
 
         words = TreebankWords(None if settings.tokenized else model.tokeniser, model.vocabulary.frequencies)
         return self.bursts(words, text)

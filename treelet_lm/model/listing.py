@@ -1,18 +1,14 @@
-"""Records as lines of TSV or JSON."""
-
-import json
-import re
+"""Records as lines of TSV, written by compiled code."""
 
 import numpy as np
 
 from treelet_lm.model.columns import STATUSES, Columns
 from treelet_lm.model.records import Record
+from treelet_lm.reports.tables import cell_of
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, kernel
-from treelet_lm.support.files import FORMULA_STARTS
 from treelet_lm.support.strings import NEWLINE, Strings, copy_string
 
-_BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]")  # some reader ends a cell or a row at each of these
 _STATUSES, _INFINITY = Strings.of(STATUSES), Strings.of(["inf"])
 _TAB, _DECIMALS = ord("\t"), 6
 _LARGEST = 1e12
@@ -27,34 +23,13 @@ def tsv_lines(columns: Columns, with_error: bool) -> str:
     cells, cell = columns.texts, np.arange(len(columns.status))
     if len(odd := _not_plain(cells)):
         cell[odd] = cells.size + np.arange(len(odd))
-        cells = Strings.joined([cells, Strings.of(map(tsv_cell, cells.take(odd).tolist()))])
+        cells = Strings.joined([cells, Strings.of(map(cell_of, cells.take(odd).tolist()))])
     return str(_rows(columns._replace(texts=cells, tokens=None), cell, with_error).data, "utf-8")
-
-
-def json_lines(columns: Columns, with_error: bool) -> str:
-    names = column_names(with_error)
-    # In ASCII if need be, since some readers end a line at U+2028.
-    return "".join(
-        json.dumps({name: getattr(record, name) for name in names}, ensure_ascii=not record.sentence.isprintable())
-        + "\n"
-        for record in columns.records()
-    )
-
-
-def tsv_cell(text: str) -> str:
-    """Text that stays one cell, and that no spreadsheet takes for a formula."""
-    if not text.isprintable():
-        text = _BREAKS.sub(" ", text)
-    text = text.strip(" ")
-    if text.startswith(FORMULA_STARTS):
-        return f"'{text}"
-    # A reader of CSV would take a leading quote for its own, and seek the closing one on later rows.
-    return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
 
 
 @kernel
 def _not_plain(texts: Strings) -> Array:
-    """The texts that `tsv_cell` must see: not printable ASCII, or with a start or an end that may need care."""
+    """The texts that `cell_of` must see: not printable ASCII, or with a start or an end that may need care."""
     is_odd = np.empty(len(texts.starts) - 1, np.bool_)
     for index in range(len(is_odd)):
         text, unprintable = texts.data[texts.starts[index] : texts.starts[index + 1] - 1], 0

@@ -2,17 +2,17 @@
 
 import hashlib
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import BinaryIO, NamedTuple
 
 from treelet_lm.corpus.bracket_files import TRANSFORMS_HEADER
 from treelet_lm.corpus.chunks import CONLL
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.corpus.text import sentences_to_parse
+from treelet_lm.errors import InputError
 from treelet_lm.model.inputs import Reader
 from treelet_lm.model.model import Model
 from treelet_lm.model.parsers import FAILURE, ModelParser, SentenceParser, is_failure, open_parser
@@ -21,7 +21,7 @@ from treelet_lm.model.settings import check_k
 from treelet_lm.model.treebank_form import TreebankForm, is_treebank_format
 from treelet_lm.model.treebank_words import TreebankWords, WrittenTokens
 from treelet_lm.support.cluster import workers
-from treelet_lm.support.files import PathLike, compressed_for
+from treelet_lm.support.files import PathLike, compressed_for, replacing
 from treelet_lm.support.journal import Journal
 from treelet_lm.support.parallel import batched
 from treelet_lm.support.reporting import log, progress
@@ -79,8 +79,8 @@ def parse_files(
     if restores and (not isinstance(parser, ModelParser) or TreebankForm(parser.model).is_conllu):
         stand_in = "a flat tree"
     size = max(1, min(parser.batch_size, _TREES_A_BATCH // (k or 1)))
-    if not cluster and all(not (one.path or one.member) for one in reader.sources) and sys.stdin.isatty():
-        size, jobs, split = 1, 1, "lines"  # someone is typing
+    if not cluster and all(one.is_typed for one in reader.sources):
+        size, jobs, split = 1, 1, "lines"
     split = "lines" if tokenized and split == "auto" else split
     bursts = reader.bursts(
         TreebankWords(None if tokenized else parser.tokeniser),
@@ -101,10 +101,14 @@ def parse_files(
         if not isinstance(output, str | os.PathLike):
             _stream(output, header, parsed(batches))
         elif os.path.exists(output) and not os.path.isfile(output):  # a pipe or a device
-            with open(output, "wb") as device:
+            with replacing(output) as device:
                 _stream(device, header, parsed(batches))
         else:
             with Journal(output, f"{VERSION} {parser.identity} {k} {size} {tokenized} {format}") as journal:
+                first = list(islice(batches, 1))
+                if not first and (journal.unread() or os.path.exists(output)):
+                    raise InputError(f"the input is empty, so {output} is left as it was")
+                batches = chain(first, batches)
                 if not journal.reuses("header"):
                     journal.add("header", compressed_for(output, header))
                 for piece in parsed(_not_yet_parsed(batches, journal, counts)):
@@ -124,18 +128,21 @@ def _stream(file: BinaryIO, header: bytes, pieces: Iterator[Piece]) -> None:
 
 
 def _not_yet_parsed(batches: Iterator[Batch], journal: Journal, counts: ParseCounts) -> Iterator[Batch]:
+    ahead: list[Batch] = []
     for batch in batches:
         if not (entry := journal.reuses(_key(batch))):
-            batches = chain([batch], batches)
+            ahead = [batch, *islice(batches, 1)]
             break
         counts.reused += len(batch)
         counts.sentences += len(batch)
         counts.failures += entry.note
+    if len(ahead) < min(2, journal.unread()):  # as when a pipe has broken
+        raise InputError("the input ends before the interrupted run's work does; to parse less, delete its files")
     if counts.reused:
         log.info("Going on from an interrupted run, which parsed %s sentences.", f"{counts.reused:,}")
     if journal.dropped:
         log.warning("The input, the parser or an option has changed since the interrupted run; parsing the rest anew.")
-    return batches
+    return chain(ahead, batches)
 
 
 def _key(batch: Batch) -> str:

@@ -2,17 +2,22 @@
 
 import math
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from treelet_lm.errors import SettingError
+from treelet_lm.language.cutting import is_unspaced, is_word
+from treelet_lm.language.language import Names
+from treelet_lm.language.plain import without_markers
+from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.model.batches import LINES_A_TASK, in_batches, word_logs
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.sentences import Sentence, Tokens
-from treelet_lm.model.typed_words import SUPPLIED, origins
+from treelet_lm.model.typed_words import SUPPLIED, origins, typed_forms
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.files import PathLike
@@ -30,7 +35,7 @@ _MOST_REPORTED = 5
 
 
 class Surprisal(NamedTuple):
-    """One row of `treelet-lm surprisal`. The bits are None in a sentence that is too long."""
+    """One row of `treelet-lm surprisal`. The bits are None in a sentence that is too long, and in a piece."""
 
     sentence_id: int  # the line's number
     token_id: int  # the row's place in the line, from 1
@@ -43,6 +48,22 @@ class Surprisal(NamedTuple):
     unigram: float | None  # its surprisal under the training tokens' relative frequencies
     start: int  # where the typed word lies in the line
     end: int
+
+    @property
+    def is_piece(self) -> bool:
+        """Whether it only begins a token, which a later row pays for."""
+        return self.unigram is None
+
+
+def with_pieces_joined(rows: Iterable[Surprisal]) -> list[Surprisal]:
+    """Each piece goes into the row that pays for it."""
+    joined: list[Surprisal] = []
+    for row in rows:
+        if joined and joined[-1].is_piece:
+            piece = joined.pop()
+            row = row._replace(token=f"{piece.token} {row.token}", start=piece.start)
+        joined.append(row)
+    return joined
 
 
 def column_names(with_kenlm: bool) -> tuple[str, ...]:
@@ -65,7 +86,7 @@ class Surprisals:
         """For each line, its rows. A blank line has none. Lines are numbered on from those of earlier calls."""
         batches = in_batches(self._model, self._of_batch, lines, self.settings, LINES_A_TASK, jobs, self._lines + 1)
         for rows in self._model.case_check.watch(chain.from_iterable(batches), _text_of):
-            if any(row.surprisal is None for row in rows):
+            if any(row.surprisal is None and not row.is_piece for row in rows):
                 self._report(rows[0].sentence_id)
             self._lines += 1
             yield rows
@@ -81,7 +102,7 @@ class Surprisals:
     def _of_batch(self, lines: Lines) -> list[list[Surprisal]]:
         by_sentence = iter(self._costs(lines))
         return [
-            _rows(number, text, sentences, [next(by_sentence) for _ in sentences], self._unit)
+            _rows(number, text, sentences, [next(by_sentence) for _ in sentences], self._unit, self._model.tokeniser)
             for number, (text, sentences) in enumerate(zip(lines.texts, lines.tokens, strict=True), lines.first)
         ]
 
@@ -104,17 +125,33 @@ def _text_of(rows: list[Surprisal], most: int) -> list[str]:
     return [" ".join(row.token for row in rows[:-1])] if rows else []
 
 
-def _rows(line: int, text: str, sentences: list[Tokens], costs: list[Array], unit: str) -> list[Surprisal]:
+def _typed_words(text: str, tokens: Tokens, unspaced: Names) -> list[tuple[int, int]]:
+    """Where each word lies: between white space or, where a script has none, between tokens."""
+    words = list((_TOKEN if text == " ".join(tokens) else _WORD).finditer(text))
+    ends = [0]
+    for typed in typed_forms(text, tokens, tokenized=False) if unspaced else ():
+        for part in typed.form.split():
+            ends.append(text.find(part, ends[-1]) + len(part))
+    spans: list[tuple[int, int]] = []
+    for word in words:
+        inner = ends[bisect_right(ends, word.start()) : bisect_left(ends, word.end())]
+        is_cut = inner and any(is_unspaced(letter, unspaced) for letter in word[0])
+        spans += pairwise([word.start(), *(inner if is_cut else ()), word.end()])
+    return spans
+
+
+def _rows(
+    line: int, text: str, sentences: list[Tokens], costs: list[Array], unit: str, tokeniser: Tokeniser
+) -> list[Surprisal]:
     if not sentences:
         return []
     tokens = list(chain.from_iterable(sentences))
-    words = list((_TOKEN if text == " ".join(tokens) else _WORD).finditer(text))
-    origin = np.array(origins([word[0] for word in words], tokens))
-    if unit == "word":
-        labels, spans, row = [word[0] for word in words], [word.span() for word in words], origin
-    else:
-        typed = np.maximum.accumulate(np.maximum(origin, 0))
-        labels, spans, row = tokens, [words[at].span() for at in typed.tolist()], np.arange(len(tokens))
+    spans = _typed_words(text, tokens, tokeniser.language.cuts.unspaced)
+    labels = [text[start:end] for start, end in spans]
+    row = np.array(origins(labels, tokens))
+    if unit == "token":
+        typed = np.maximum.accumulate(np.maximum(row, 0))
+        labels, spans, row = tokens, [spans[at] for at in typed.tolist()], np.arange(len(tokens))
     # What was not typed, a sentence's end or a supplied stop, is paid by the next row that was.
     row, cost = np.insert(row, np.cumsum(list(map(len, sentences))), SUPPLIED), np.concatenate(costs)
     is_deferred = row == SUPPLIED
@@ -124,6 +161,10 @@ def _rows(line: int, text: str, sentences: list[Tokens], costs: list[Array], uni
     np.add.at(sums, row[~is_passed_over], cost[~is_passed_over])
     if np.isnan(cost[:, _KENLM]).all():
         sums[:, _KENLM] = np.nan
+    # A word in which no token ends is a piece of a later one, unless it was dropped and so truly costs nothing.
+    for at in np.setdiff1d(np.arange(row[~is_deferred].max(initial=0)), row):
+        if without_markers(labels[at]).strip() and (is_word(labels[at]) or not tokeniser.no_punctuation):
+            sums[at, :_OOV] = np.nan
     sums = np.column_stack([sums[:, _SYNTACTIC] + sums[:, _LEXICAL], sums])
     cells = np.where(np.isnan(sums), None, sums).tolist()  # type: ignore[call-overload]
     return [

@@ -13,7 +13,7 @@ from treelet_lm.model.explaining import word_costs
 from treelet_lm.model.model import Model
 from treelet_lm.model.sentences import Tokens
 from treelet_lm.model.settings import Settings
-from treelet_lm.model.surprisal import Surprisal
+from treelet_lm.model.surprisal import Surprisal, with_pieces_joined
 from treelet_lm.model.typed_words import origins
 from treelet_lm.support.parallel import batched
 from treelet_lm.support.reporting import log
@@ -30,7 +30,7 @@ _LEGEND = (
 def surprisal_page(model: Model, lines: Iterable[Sequence[Surprisal]], **settings: Any) -> str:
     """From what `model.surprisal_batch` gave under these settings. The page needs no other file."""
     chosen = model.settings.word_by_word(**settings)
-    shown = list(islice((rows for rows in lines if rows), MOST_LINES + 1))
+    shown = list(islice((with_pieces_joined(rows) for rows in lines if rows), MOST_LINES + 1))
     if len(shown) > MOST_LINES:
         log.warning("The page shows only the first %d lines.", MOST_LINES)
     shown = [rows for rows in shown[:MOST_LINES] if all(row.surprisal is not None for row in rows)]

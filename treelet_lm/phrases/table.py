@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from treelet_lm.corpus.sources import find_sources, read_lines
+from treelet_lm.corpus.tables import guarded, unguarded
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.files import FORMULA_STARTS, PathLike, replacing
+from treelet_lm.support.files import PathLike, replacing
 from treelet_lm.support.strings import Strings
 
 _COLUMNS = ["pass", "left", "right", "count", "score"]
@@ -53,7 +54,7 @@ class PhraseTable:
             writer = csv.writer(text, csv.excel_tab, lineterminator="\n")
             writer.writerow(_COLUMNS)
             writer.writerows(
-                (number, _guarded(left), _guarded(right), count, score) for number, left, right, count, score in self
+                (number, guarded(left), guarded(right), count, score) for number, left, right, count, score in self
             )
             text.detach()
 
@@ -74,19 +75,6 @@ class PhraseTable:
         )
 
 
-def _is_guarded(word: str) -> bool:
-    """Apostrophes are passed over, so that a word that starts with one reads back too."""
-    return word.lstrip("'").startswith(FORMULA_STARTS)
-
-
-def _guarded(word: str) -> str:
-    return f"'{word}" if _is_guarded(word) else word
-
-
-def _unguarded(cell: str) -> str:
-    return cell.removeprefix("'") if _is_guarded(cell) else cell
-
-
 def _read_phrases(path: PathLike) -> Iterator[Phrase]:
     reader = csv.reader((line for source in find_sources(path) for line in read_lines(source)), csv.excel_tab)
     rows = (cells for row in reader if any(cells := [cell.strip(" ") for cell in row]))
@@ -97,7 +85,7 @@ def _read_phrases(path: PathLike) -> Iterator[Phrase]:
             if [cell.lower() for cell in row] == header:
                 continue
             number, left, right, count, score = (row[column] for column in columns)
-            phrase = Phrase(int(number), _unguarded(left), _unguarded(right), int(count), float(score))
+            phrase = Phrase(int(number), unguarded(left), unguarded(right), int(count), float(score))
             in_range = math.isfinite(phrase.score) and 0 <= phrase.occurrences < 2**63
             if not (in_range and _WORD.fullmatch(left) and _WORD.fullmatch(right)):
                 raise ValueError(row)

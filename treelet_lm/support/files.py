@@ -1,6 +1,7 @@
 """Writing a file so that it is either whole or as it was, and by one process at a time."""
 
 import bz2
+import errno
 import glob
 import gzip
 import lzma
@@ -18,7 +19,7 @@ from treelet_lm.errors import InputError, SettingError
 PathLike = str | os.PathLike[str]
 
 STANDARD_OUTPUT = Path("-")
-FORMULA_STARTS = ("=", "+", "-", "@")  # a spreadsheet runs a cell that starts so, unless an apostrophe comes first
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     ".gz": lambda data: gzip.compress(data, 6, mtime=0),
@@ -56,20 +57,31 @@ def is_read(output: Path, inputs: Iterable[PathLike | None]) -> bool:
 
 
 @contextmanager
+def writing_to(path: PathLike) -> Iterator[None]:
+    """The system does not say which file a full disk has stopped."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in DISK_FULL and not error.filename:
+            error.filename = os.fspath(path)
+        raise
+
+
+@contextmanager
 def replacing(path: PathLike, durable: bool = True) -> Iterator[BinaryIO]:
     """Yields a file that takes the place of `path` only if the block ends without an error."""
     if Path(path) == STANDARD_OUTPUT:
         yield sys.stdout.buffer
         return
     if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
-        with open(path, "wb") as device:  # a pipe or a device must be written, not replaced
+        with writing_to(path), open(path, "wb") as device:  # a pipe or a device must be written, not replaced
             yield device
         return
     check_writable(path)
     target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
+    partial = _beside(target)
     try:
-        with open_draft(partial, target) as file:
+        with writing_to(path), open_draft(partial, target) as file:
             yield file
             file.flush()
             if durable:
@@ -79,10 +91,32 @@ def replacing(path: PathLike, durable: bool = True) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+def _beside(target: Path) -> Path:
+    return target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
+
+
+def open_renamable(path: str, flags: int) -> int:
+    """An `opener` for a file that exists. Python's own on Windows lets nobody rename it while it is open or mapped."""
+    if sys.platform != "win32":
+        return os.open(path, flags)
+    import ctypes
+    import msvcrt
+    from ctypes.wintypes import DWORD, HANDLE
+
+    create = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+    create.restype = HANDLE
+    read, write, share_read_write_delete, open_existing = 0x80000000, 0x40000000, 7, 3
+    access = DWORD(read | write if flags & os.O_RDWR else read)
+    handle = create(os.fspath(path), access, share_read_write_delete, None, open_existing, 0, None)
+    if handle == HANDLE(-1).value:
+        raise OSError(None, ctypes.FormatError(code := ctypes.get_last_error()), path, code)
+    return msvcrt.open_osfhandle(handle, os.O_NOINHERIT)
+
+
 def open_draft(path: Path, target: Path) -> BinaryIO:
     """Open a file, to read and write, that is to become `target`. It is private if that exists, as that may be."""
     path.touch(0o600 if target.exists() else 0o666)
-    return path.open("r+b")
+    return open(path, "r+b", opener=open_renamable)
 
 
 def put_in_place(draft: Path, target: Path) -> None:
@@ -93,7 +127,15 @@ def put_in_place(draft: Path, target: Path) -> None:
             os.chown(draft, -1, old.st_gid)
             os.chown(draft, old.st_uid, -1)
         shutil.copymode(target, draft)
-    draft.replace(target)
+    try:
+        draft.replace(target)
+    except PermissionError:
+        if sys.platform != "win32":
+            raise
+        aside = target.rename(_beside(target))  # Windows can rename a mapped file, but not replace or delete it
+        draft.replace(target)
+        with suppress(OSError):
+            aside.unlink()
 
 
 def lock(file: BinaryIO, refusal: str) -> None:
@@ -111,6 +153,7 @@ def lock(file: BinaryIO, refusal: str) -> None:
 
 
 def remove_partials(path: Path) -> None:
-    """Remove what `replacing` left when its process was killed."""
+    """Remove what `replacing` left when its process was killed, or because it was still in use."""
     for partial in path.parent.glob(f".{glob.escape(path.name[:100])}.{'[0-9a-f]' * 8}.partial"):
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from treelet_lm.support.files import PathLike, check_writable, lock, open_draft, put_in_place
+from treelet_lm.support.files import PathLike, check_writable, lock, open_draft, put_in_place, writing_to
 from treelet_lm.support.reporting import log
 
 
@@ -42,7 +42,7 @@ class Journal:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        with self._entries, self._pieces:
+        with writing_to(self._target), self._entries, self._pieces:
             if error is None:
                 self._stop_reusing()
                 os.fsync(self._pieces.fileno())
@@ -68,12 +68,20 @@ class Journal:
         self._is_reusing = False
         return None
 
+    def unread(self) -> int:
+        """How many pieces of the earlier run `reuses` has not reached, counting one that it failed on."""
+        self._entries.seek(self._kept[1])
+        count = self._entries.read().count(b"\n")
+        self._entries.seek(self._kept[1])
+        return count
+
     def add(self, key: str, piece: bytes, note: int = 0) -> None:
         self._stop_reusing()
-        self._pieces.write(piece)
-        self._pieces.flush()
-        self._entries.write(b"%d %d %d %d\n" % Entry(self._hashed(key), len(piece), zlib.crc32(piece), note))
-        self._entries.flush()
+        with writing_to(self._target):
+            self._pieces.write(piece)
+            self._pieces.flush()
+            self._entries.write(b"%d %d %d %d\n" % Entry(self._hashed(key), len(piece), zlib.crc32(piece), note))
+            self._entries.flush()
         self._kept = self._pieces.tell(), self._entries.tell()
 
     def _stop_reusing(self) -> None:

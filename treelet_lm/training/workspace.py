@@ -8,6 +8,7 @@ import hashlib
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from treelet_lm.errors import InputError
-from treelet_lm.support.files import lock, remove_partials, replacing
+from treelet_lm.support.files import DISK_FULL, lock, remove_partials, replacing
 from treelet_lm.support.reporting import log
 from treelet_lm.support.storage import ArrayFile, ArrayWriter
 from treelet_lm.training.budget import format_size
@@ -67,7 +68,8 @@ def workspace(output: Path, temp_dir: Path | None) -> Iterator[Workspace]:
             yield work
         except BaseException as error:
             _tidy_after(error, work.root)
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT) and not error.filename:
+            is_working_file = Path(getattr(error, "filename", None) or work.root).is_relative_to(work.root)
+            if isinstance(error, OSError) and error.errno in DISK_FULL and is_working_file:
                 cause = f"{error.strerror}; make room, or give --temp-dir on another disk"
                 raise OSError(error.errno, cause, os.fspath(work.root.parent)) from None
             raise
@@ -85,6 +87,8 @@ def _claimed(work: Workspace) -> Iterator[None]:
         raise InputError(f"{work.root}: belongs to someone else; give another --temp-dir")
     with open(work.root / _LOCK, "wb") as file:
         lock(file, f"{work.output}: another job is training this model; wait, or stop it")
+        if sys.platform == "win32":  # which takes no lock, and cannot remove a folder that holds an open file
+            file.close()
         if resumed:
             log.info("Resuming from %s.", work.root)
         yield

@@ -1,0 +1,59 @@
+"""Where our commands differ from Typer's: a repeated flag is refused, and help names no Python type."""
+
+import inspect
+from collections import defaultdict
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+_METAVARS = {int: "N", float: "X", str: "NAME", Path: "FILE"}
+
+
+class Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Typer would keep the last of two values."""
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for flag in given:
+            if given.count(flag) > 1 and not (flag.multiple or getattr(flag, "is_flag", False)):
+                raise typer.BadParameter(f"{flag.opts[-1]} is given more than once, but takes one value", ctx)
+        return super().parse_args(ctx, args)
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _write_help(self, ctx, formatter, {})
+
+
+class Toolkit(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _write_help(self, ctx, formatter, self.commands)
+
+
+def _write_help(command: Any, ctx: Any, formatter: Any, subcommands: Any) -> None:
+    sections: dict[str, list[tuple[str, str]]] = defaultdict(list, Arguments=[])
+    declared = inspect.signature(command.callback).parameters
+    for one in command.get_params(ctx):
+        if one.param_type_name == "argument":
+            sections["Arguments"] += [] if one.hidden else [(one.metavar, one.help)]
+            continue
+        value = "" if one.is_flag else one.metavar or _metavar(declared[one.name].annotation)
+        default = one.show_default if isinstance(one.show_default, str) else None if one.is_flag else one.default
+        note = " Required." if one.required else "" if default is None else f" Default: {default}."
+        row = f"{', '.join(sorted(one.opts, key=len))} {value}", one.help + note
+        sections[getattr(one, "rich_help_panel", None) or "Options"].append(row)
+    for name, one in subcommands.items():
+        sections[one.rich_help_panel].append((name, one.help))
+    command.format_usage(ctx, formatter)
+    command.format_help_text(ctx, formatter)
+    for title, rows in sections.items():
+        if rows:
+            with formatter.section(title):
+                formatter.write_dl(rows, col_max=24)
+    formatter.write(f"\n{command.epilog}\n")
+
+
+def _metavar(annotation: Any) -> str:
+    """What stands for a value of this type, which may be annotated, optional or a list."""
+    if get_origin(annotation) is Literal:
+        return "|".join(get_args(annotation))
+    return _metavar(get_args(annotation)[0]) if get_args(annotation) else _METAVARS[annotation]

@@ -1,0 +1,1 @@
+"""How results are written: as tables, and as pages."""
