@@ -107,9 +107,12 @@ def test_named_columns_are_followed(tmp_path, columns, chunk_bytes, newline):
     assert [line for some in trees for line in some.line] == [5, 16, 24]
 
 
-def test_named_columns_may_lack_numbers_and_heads(tmp_path):
-    (tmp_path / "a.conllu").write_text("# global.columns = FORM UPOS\n# a note\nOwl\tNOUN\n#1\tNUM\n\nGo\tVERB\n")
-    assert list(read_sentences(tmp_path / "a.conllu")) == [["Owl", "#1"], ["Go"]]
+@pytest.mark.parametrize("name", ["a.conllup", "a.cupt"])
+def test_named_columns_may_lack_numbers_and_heads_and_are_never_prose(tmp_path, name):
+    (tmp_path / name).write_text("# global.columns = FORM UPOS\n# a note\nOwl\tNOUN\n#1\tNUM\n\nGo\tVERB\n")
+    assert list(read_sentences(tmp_path / name)) == [["Owl", "#1"], ["Go"]]
+    with pytest.raises(InputError, match="looks like CoNLL-U"):
+        list(read_sentences((tmp_path / name).rename(tmp_path / "a.txt")))
 
 
 def test_a_treebank_without_its_words_is_refused_and_one_such_sentence_is_skipped():

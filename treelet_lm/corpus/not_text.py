@@ -3,6 +3,7 @@
 import csv
 import re
 
+from treelet_lm.corpus.conll_repairs import COLUMNS_COMMENT
 from treelet_lm.corpus.tables import JSON_START
 from treelet_lm.errors import InputError
 
@@ -29,7 +30,8 @@ def refuse_other_content(name: str, first_line: int, lines: list[str]) -> None:
         raise InputError(
             f"{where}: this looks like a treebank; give --input-format trees to take its words, {_AS_IT_IS}"
         )
-    if _CONLL_WORD.fullmatch(next((line for line in head if not line.startswith("#")), "")):
+    first_word = next((line for line in head if not line.startswith("#")), "")
+    if _CONLL_WORD.fullmatch(first_word) or COLUMNS_COMMENT.match(head[0].encode()):
         raise InputError(f"{where}: this looks like CoNLL-U; give --input-format trees to take its words, {_AS_IT_IS}")
     if JSON_START.match("".join(line[:_LONGEST_ROW] for line in head[:3])):
         raise InputError(

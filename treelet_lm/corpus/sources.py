@@ -30,7 +30,7 @@ STANDARD_INPUT = "<stdin>"
 MAX_LINE_BYTES = 16 << 20
 TREEBANK_SUFFIXES = frozenset(
     {".mrg", ".ptb", ".penn", ".parse", ".parsed", ".tree", ".trees", ".kbest", ".nbest", ".xml", ".psd", ".fid"}
-    | {".conllu", ".conll", ".conllx"}
+    | {".conllu", ".conllup", ".cupt", ".conll", ".conllx"}
 )
 
 _BLOCK_BYTES = 1 << 20
