@@ -64,6 +64,8 @@ def test_words_out_of_order_need_order_and_come_back_as_they_stood(added, bits, 
     rows = sorted(enumerate(STORY.split(), 1), key=str)
     with pytest.raises(InputError, match=f"line 6: {name} does not rise.*--order {name}"):
         added([(name, "word"), *rows])
+    with pytest.raises(InputError, match="does not rise"):
+        added([(name, "word"), *((float(place), word) for place, word in rows), ("total", "")])
     assert added([(name, "word"), *rows], order=name) == [bits(STORY)[place - 1] for place, _ in rows]
 
 

@@ -78,9 +78,11 @@ def test_a_cell_may_span_lines(read):
 
 @pytest.mark.parametrize("delimiter", "\t,;")
 @pytest.mark.parametrize("first", ["He left.", 'He said "no".'])
-def test_a_line_break_in_one_cell_leaves_the_others_alone(read, delimiter, first):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_line_break_in_one_cell_leaves_the_others_alone(read, delimiter, first, end):
     rows = [[first, "4", "ann\nbob"], ["We went.", "5", "ann"]]
-    assert read(quoted([["sentence", "rating", "raters"], *rows], delimiter=delimiter), "sentence").rows == rows
+    text = quoted([["sentence", "rating", "raters"], *rows], delimiter=delimiter)
+    assert read(text.replace("\r\n", end), "sentence").rows == rows
 
 
 def test_a_quoted_header_or_a_bare_quote_settles_what_a_quotation_over_lines_is(read):

@@ -34,7 +34,7 @@ def _write_help(command: Any, ctx: Any, formatter: Any, subcommands: Any) -> Non
     declared = inspect.signature(command.callback).parameters
     for one in command.get_params(ctx):
         if one.param_type_name == "argument":
-            sections["Arguments"] += [] if one.hidden else [(one.metavar, one.help)]
+            sections["Arguments"] += [] if one.hidden else [(one.metavar, one.help or "")]
             continue
         value = "" if one.is_flag else one.metavar or _metavar(declared[one.name].annotation)
         default = one.show_default if isinstance(one.show_default, str) else None if one.is_flag else one.default

@@ -33,7 +33,7 @@ def refuse_other_content(name: str, first_line: int, lines: list[str]) -> None:
     first_word = next((line for line in head if not line.startswith("#")), "")
     if _CONLL_WORD.fullmatch(first_word) or COLUMNS_COMMENT.match(head[0].encode()):
         raise InputError(f"{where}: this looks like CoNLL-U; give --input-format trees to take its words, {_AS_IT_IS}")
-    if JSON_START.match("".join(line[:_LONGEST_ROW] for line in head[:3])):
+    if JSON_START.search("\n".join(line[:_LONGEST_ROW] for line in head[:3])):
         raise InputError(
             f"{where}: this looks like JSON; score the text under one key with score --column NAME, "
             f"or give the sentences alone, {_AS_IT_IS}"

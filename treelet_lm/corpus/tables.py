@@ -105,6 +105,8 @@ def read_table(source: Source, columns: Sequence[Column]) -> Table:
 def table_of(source: Source, is_header: Callable[[list[str]], object]) -> Table:
     """The header is the first line that `is_header` accepts, when cut at some separator. There may be none."""
     name, lines = source.name, list(read_lines(source))
+    if lines and "\r" in lines[0]:  # a Mac's spreadsheet ends rows with CR, and lines within a cell with LF
+        lines = "\r".join(lines).split("\r")
     if JSON_START.search("\n".join(lines[:_TITLE_LINES])):
         return _from_json(name, "\n".join(lines))
     table = _delimited(name, lines, is_header)

@@ -1,6 +1,7 @@
 """Finding the texts in a table that has a word in each row. A table that would be misread is refused."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -50,7 +51,7 @@ def texts_in(
 
 def _filled_down(table: Table, column: Column) -> list[str]:
     """A spreadsheet saves merged cells as their value, and then blanks."""
-    cells = table.cells(column)
+    cells = [unicodedata.normalize("NFKC", cell) for cell in table.cells(column)]
     if "" in cells and (not cells[0] or any(cell and cell == below for cell, below in pairwise(cells))):
         raise InputError(f"{table.place(cells.index(''))}: {column} is blank, so this row is in no text; fill it in")
     for row in range(1, len(cells)):
@@ -97,20 +98,23 @@ def _refuse_copies(table: Table, words: list[str], texts: list[Text]) -> None:
 
 def _refuse_disorder(table: Table, words: list[str], texts: list[Text]) -> None:
     """A column gives positions if its name says so or, where none does, if it numbers the rows of each text."""
-    columns = {
-        table.name_of(at): [int(cell) for cell in cells]
-        for at, cells in enumerate(zip(*table.rows, strict=True))
-        if all(re.fullmatch("[0-9]{1,18}", cell) for cell in cells)
-    }
+    columns = {}
+    for at, cells in enumerate(zip(*table.rows, strict=True)):
+        places = {row: number for row, number in enumerate(map(number_in, cells)) if number is not None}
+        if 2 * len(places) > len(cells) and all(map(float.is_integer, places.values())):
+            columns[table.name_of(at)] = places
 
-    def numbers_the_rows(places: list[int]) -> bool:
-        in_texts = ([places[row] for row in text] for text in texts)
-        return min(places) <= 1 and all(len(set(one)) == len(one) > 0.8 * (max(one) - min(one)) for one in in_texts)
+    def numbers_the_rows(places: dict[int, float]) -> bool:
+        in_texts = filter(None, ([places[row] for row in text if row in places] for text in texts))
+        is_dense = all(len(set(one)) == len(one) > 0.8 * (max(one) - min(one)) for one in in_texts)
+        return is_dense and min(places.values()) in (0, 1)
 
-    def first_fall(places: list[int]) -> int | None:
+    def first_fall(places: dict[int, float]) -> int | None:
         """The count may start again after a sentence's end."""
-        falls = ((before, row) for text in texts for before, row in pairwise(text) if places[row] < places[before])
-        return next((row for before, row in falls if places[row] > 1 or not FINAL_STOP.search(words[before])), None)
+        for before, row in (step for text in texts for step in pairwise(filter(places.__contains__, text))):
+            if places[row] < places[before] and (places[row] > 1 or not FINAL_STOP.search(words[before])):
+                return row
+        return None
 
     named = {name: first_fall(places) for name, places in columns.items() if _NAME_OF_POSITION.fullmatch(name)}
     if None in named.values():
