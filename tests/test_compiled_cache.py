@@ -78,8 +78,11 @@ def test_a_changed_callee_or_a_damaged_entry_is_compiled_again_and_changed_plumb
         file.write("# changed\n")
     assert run() == "4 reused"
     [entry] = (tmp_path / "cache").glob("*/*/second-*")
-    entry.write_bytes(entry.read_bytes()[:100])
-    assert run() == "4 compiled"
+    whole = entry.read_bytes()
+    code = whole.index(b"ELF") if b"ELF" in whole else len(whole) // 2
+    for damaged in whole[:100], whole[:code] + bytes(512) + whole[code + 512 :]:
+        entry.write_bytes(damaged)
+        assert (run(), run()) == ("4 compiled", "4 reused")
     (tmp_path / "treelet_lm/callee.py").write_text(CALLEE.replace("[index]", "[index - 1]"))
     assert run() == "3 compiled"
 

@@ -9,7 +9,6 @@ A constant that is passed to one of them is an ordinary number there, so it cann
 import functools
 import hashlib
 import importlib.util
-import os
 import pickle
 import re
 import sys
@@ -31,13 +30,14 @@ from treelet_lm.support.linking import Function
 _CONFIG: Any = numba.config
 CACHE_FOLDER = Path(_CONFIG.CACHE_DIR or platformdirs.user_cache_dir("treelet-lm"))
 
+_DIGEST_SIZE = 16
 _OUR_IMPORTS = re.compile(rb"^from (treelet_lm[\w.]*) import", re.MULTILINE)
 # No compiled function uses anything from these, so a change to one of them leaves the cache as it is.
 _PLUMBING = re.compile(r".*\.(errors|version|support\.(ahead|cluster|files|journal|parallel|reporting|storage))")
 
 
 def _digest(value: Any) -> str:
-    return hashlib.sha256(value if isinstance(value, bytes) else repr(value).encode()).hexdigest()[:16]
+    return hashlib.sha256(value if isinstance(value, bytes) else repr(value).encode()).hexdigest()[:_DIGEST_SIZE]
 
 
 @functools.cache
@@ -47,6 +47,16 @@ def _fingerprint(module: str) -> str:
     source = Path(spec.origin).read_bytes() if spec and spec.origin else b""
     imported = sorted({name.decode() for name in _OUR_IMPORTS.findall(source)} - {module})
     return _digest([_digest(source), *(_fingerprint(name) for name in imported if not _PLUMBING.fullmatch(name))])
+
+
+def _intact(entry: Path) -> bytes:
+    """What an entry holds after its digest. Damaged machine code would crash us, so it counts as missing."""
+    try:
+        content = entry.read_bytes()
+    except OSError:
+        return b""
+    stored = content[_DIGEST_SIZE:]
+    return stored if content[:_DIGEST_SIZE] == _digest(stored).encode() else b""
 
 
 class _Cache(caching.NullCache):
@@ -70,13 +80,10 @@ class _Cache(caching.NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         path = self._path(signature, context.codegen())
-        if not os.path.exists(path):
+        if not (stored := _intact(path)):
             missed(self._function, signature, path)  # another process may compile it meanwhile
-        try:
-            stored = pickle.loads(path.read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
-            return None
-        return compiler.CompileResult._rebuild(context, *stored)
+            stored = _intact(path)
+        return compiler.CompileResult._rebuild(context, *pickle.loads(stored)) if stored else None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # addresses that hold only in this process
@@ -85,7 +92,8 @@ class _Cache(caching.NullCache):
         with suppress(OSError, InputError):  # a full or read-only folder costs only time
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path, durable=False) as file:
-                file.write(serialize.dumps(result._reduce()))
+                stored = serialize.dumps(result._reduce())
+                file.write(_digest(stored).encode() + stored)
 
 
 def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
