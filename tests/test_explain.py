@@ -1,13 +1,14 @@
 import math
 import re
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 import pytest
 
 from treelet_lm.errors import InputError
 from treelet_lm.events.vocabulary import SENTENCE_END
 from treelet_lm.explaining.analysis import Step, notable_differences, token_costs
-from treelet_lm.explaining.plot import Point, columns_of
+from treelet_lm.explaining.plot import columns_of
 from treelet_lm.explaining.text import branches
 
 GOOD, BAD = "The owls hunt mice.", "The owls hunts mice."
@@ -91,8 +92,8 @@ def test_a_productions_cost_goes_to_its_childrens_first_words():
 
 def test_the_plot_lines_up_shared_words():
     sentences = ["the owls hunt mice.", "The owls that sleep, hunt", "owls sleep hunts mice"]
-    columns = columns_of([[Point(word, 0, 0, 0, None) for word in one.split()] for one in sentences])
-    rows = [" ".join(column[at].word if at in column else "_" for column in columns) for at in range(3)]
+    columns = columns_of([[SimpleNamespace(token=word) for word in one.split()] for one in sentences])
+    rows = [" ".join(column[at].token if at in column else "_" for column in columns) for at in range(3)]
     assert rows == ["the owls _ _ hunt mice.", "The owls that sleep, hunt _", "_ owls _ sleep hunts mice"]
 
 

@@ -7,17 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from nltk import Tree
 
 import treelet_lm
-from treelet_lm.model.columns import Columns
-from treelet_lm.model.listing import tsv_lines
-from treelet_lm.reports.tables import cell_of
-from treelet_lm.support.strings import Strings
 
 CASES = Path(__file__).parent / "cases"
 CLEAN = CASES / "same" / "clean.mrg"
@@ -76,26 +69,6 @@ def test_lines_are_numbered_across_files(score):
 def test_sampling_reports_its_error(score):
     [record] = score("--method", "sample", "-k", 30, stdin="Zorp qux the blick wug.")
     assert list(record) == [*COLUMNS[:-1], "standard_error", "fluency"] and 0 < record["standard_error"] < 1
-
-
-@given(
-    st.lists(
-        st.tuples(st.integers(0, 10**9), st.sampled_from([None, -math.inf]) | st.floats(-1e9, 1e9), st.text()),
-        min_size=1,
-    )
-)
-def test_tsv_lines_are_what_python_would_format(rows):
-    words, scores, texts = zip(*rows, strict=True)
-    texts, nothing = Strings.of(text.replace("\n", " ") for text in texts), [0] * len(rows)
-    columns = Columns(98, np.array(nothing), np.array([words, *[nothing] * 3]), np.array([scores] * 5, float), texts)
-    records = list(columns.records())
-    assert [(record.words, record.slor) for record in records] == list(zip(words, scores, strict=True))
-    for record, line in zip(records, tsv_lines(columns, True).split("\n")[:-1], strict=True):
-        *cells, prob, unigram, slor, sentence, error, fluency = line.split("\t")
-        assert [*cells, sentence] == [*map(str, record[:4]), cell_of(record.sentence)]
-        assert prob == unigram == slor == error == fluency and (prob == "") == (record.slor is None)
-        if prob:
-            assert prob == f"{float(prob):.6f}" and float(prob) == pytest.approx(record.slor, abs=7e-7)
 
 
 def test_tsv_is_safe_in_a_spreadsheet(command, sample_model):

@@ -1,6 +1,7 @@
 """The `treelet-lm` command. Each command is the function `run` in the file of its name.
 
-Those files import the heavy libraries inside `run`, so that `--help` is quick.
+Those files use the public names of `treelet_lm`, which are imported on first use, or import inside `run`, so that
+`--help` is quick.
 """
 
 import errno
@@ -13,9 +14,8 @@ from typing import Any
 
 import typer
 
-from treelet_lm.cli.command import Command, Toolkit
-from treelet_lm.cli.groups import with_groups
-from treelet_lm.errors import InputError, SettingError
+from treelet_lm.cli.command import Command, Toolkit, for_typer
+from treelet_lm.errors import InputError
 from treelet_lm.support.files import DISK_FULL
 from treelet_lm.support.reporting import log
 from treelet_lm.version import VERSION
@@ -84,7 +84,7 @@ def _application(first_argument: str | None) -> typer.Typer:
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in [first_argument] if first_argument in panels else panels:
         example = f"Example: treelet-lm {name} {COMMANDS[panels[name]][name]}"
-        command = with_groups(importlib.import_module(f"{__name__}.{name}").run)
+        command = for_typer(name, importlib.import_module(f"{__name__}.{name}").run)
         app.command(name, cls=Command, rich_help_panel=panels[name], epilog=example)(command)
     return app
 
@@ -108,7 +108,6 @@ def run(arguments: list[str]) -> int:
         return 0 if isinstance(ending.__context__, BrokenPipeError) else int(ending.code or 0)
     except InputError as error:
         log.error("error: %s", error)
-        return 2 if isinstance(error, SettingError) else 1
     except OSError as error:
         log.error("error: %s", _cause_of(error))
     except MemoryError:

@@ -1,18 +1,18 @@
 from typing import Annotated
 
-import typer
+from typer import Option
 
-from treelet_lm.cli.judging import By, Judges, report_text
-from treelet_lm.cli.options import InputFormat, Json, ModelPath, Scoring
+import treelet_lm
+from treelet_lm.cli.options import By, InputFormat, Json, Judges, ModelPath, Scoring
 
 
 def run(
     model: ModelPath,
     dev: Annotated[
-        tuple[str, str], typer.Option(metavar="GOOD BAD", help="Real and false sentences to tune the threshold on.")
+        tuple[str, str], Option(metavar="GOOD BAD", help="Real and false sentences to tune the threshold on.")
     ],
     test: Annotated[
-        tuple[str, str], typer.Option(metavar="GOOD BAD", help="Those to judge. Lines of one number are a pair.")
+        tuple[str, str], Option(metavar="GOOD BAD", help="Those to judge. Lines of one number are a pair.")
     ],
     by: By = "fluency",
     as_json: Json = False,
@@ -22,9 +22,8 @@ def run(
     judges: Judges,
 ) -> None:
     """Tell real sentences from false ones by their fluency: with a tuned threshold, and in pairs."""
-    from treelet_lm.evaluation.classify import classify
-    from treelet_lm.evaluation.tables import classification_table
+    from treelet_lm.evaluation.tables import classification_table, report_text
 
-    report = classify(model, dev, test, by=by, input_format=input_format, **judges, **settings)
+    report = treelet_lm.classify(model, dev, test, by=by, input_format=input_format, **judges, **settings)
     summary = "Judged {good:,} good and {bad:,} bad sentences, and {pairs:,} pairs, by {by}. Skipped: {skipped:,}."
-    print(report_text(report, as_json, classification_table(report).text(), summary.format(**report)))
+    print(report_text(report, as_json, classification_table(report), summary.format(**report)))

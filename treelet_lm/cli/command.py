@@ -1,14 +1,53 @@
-"""Where our commands differ from Typer's: a repeated flag is refused, and help names no Python type."""
+"""What we add to Typer: sets of flags that commands share, no flag dropped if repeated, and plain help."""
 
+import functools
 import inspect
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from treelet_lm.cli.options import Quiet
+from treelet_lm.errors import SettingError
+from treelet_lm.support.ahead import expecting
+
 _METAVARS = {int: "N", float: "X", str: "NAME", Path: "FILE"}
+_QUIET = inspect.Parameter("quiet", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Quiet)
+# The jobs in support/calls.toml that a command's first run compiles on all cores.
+_JOBS = {
+    "demo": ["train", "parse", "score", "surprisal"],
+    **{name: [name] for name in ("train", "parse", "surprisal")},
+    **{name: ["score"] for name in ("score", "perplexity", "pairs", "mt", "rerank", "ratings", "classify")},
+    "suites": ["surprisal"],
+}
+
+
+def for_typer(name: str, command: Callable[..., None]) -> Callable[..., None]:
+    """The command with `--quiet`, and with its sets of flags spelled out.
+
+    A parameter of the type `Annotated[..., collect]` stands for the flags of that function, and gets what it returns.
+    """
+    sets: dict[str, Callable[..., Any]] = {}
+    parameters: list[inspect.Parameter] = []
+    for key, parameter in inspect.signature(command).parameters.items():
+        if inspect.isfunction(collect := getattr(parameter.annotation, "__metadata__", [None])[0]):
+            sets[key] = collect
+        parameters += inspect.signature(collect).parameters.values() if key in sets else [parameter]
+
+    @functools.wraps(command)
+    def run(quiet: bool, **flags: Any) -> None:
+        with expecting(_JOBS.get(name, ()), flags.get("jobs")):
+            for key, collect in sets.items():
+                flags[key] = collect(**{flag: flags.pop(flag) for flag in inspect.signature(collect).parameters})
+            command(**flags)
+
+    by_name = {parameter.name: parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*parameters, _QUIET)}
+    run.__signature__ = inspect.Signature(list(by_name.values()))  # type: ignore[attr-defined]
+    run.__annotations__ = {key: parameter.annotation for key, parameter in by_name.items()}
+    return run
 
 
 class Command(TyperCommand):
@@ -19,6 +58,12 @@ class Command(TyperCommand):
             if given.count(flag) > 1 and not (flag.multiple or getattr(flag, "is_flag", False)):
                 raise typer.BadParameter(f"{flag.opts[-1]} is given more than once, but takes one value", ctx)
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SettingError as error:
+            raise typer.BadParameter(str(error), ctx) from None
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         _write_help(self, ctx, formatter, {})

@@ -1,33 +1,32 @@
 from typing import Annotated
 
-import typer
+from typer import Option
 
+import treelet_lm
 from treelet_lm.cli.options import IdleJobs, Mix, ModelPath
+from treelet_lm.errors import SettingError
 from treelet_lm.support.reporting import log, tracked
 
 
 def run(
     model: ModelPath,
-    n: Annotated[int, typer.Option("-n", min=0, metavar="N", help="How many to print.")] = 10,
-    min_words: Annotated[int, typer.Option(min=0, metavar="N", help="Punctuation counts as words.")] = 1,
-    max_words: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="The longest.", show_default="--min-words + 99")
-    ] = None,
-    trees: Annotated[bool, typer.Option("--trees", help="Print trees, in the model's symbols.")] = False,
+    n: Annotated[int, Option("-n", min=0, help="How many to print.")] = 10,
+    min_words: Annotated[int, Option(min=0, help="Punctuation counts as words.")] = 1,
+    max_words: Annotated[int | None, Option(min=1, help="The longest.", show_default="--min-words + 99")] = None,
+    trees: Annotated[bool, Option("--trees", help="Print trees, in the model's symbols.")] = False,
     seed: Annotated[
-        int | None, typer.Option(min=0, help="The same seed gives the same output.", show_default="a new one")
+        int | None, Option(min=0, help="The same seed gives the same output.", show_default="a new one")
     ] = None,
     mix: Mix = None,
     jobs: IdleJobs = None,
 ) -> None:
     """Print sentences or trees sampled from a model, one a line."""
     if max_words is not None and max_words < min_words:
-        raise typer.BadParameter("--max-words is less than --min-words")
+        raise SettingError("--max-words is less than --min-words")
     from treelet_lm.corpus.bracket_files import TRANSFORMS_HEADER
     from treelet_lm.corpus.writing import format_trees
-    from treelet_lm.model.model import Model
 
-    opened = Model(model, mix=mix)
+    opened = treelet_lm.Model(model, mix=mix)
     sampler = opened.sampler(mix, seed, min_words, max_words)
     if trees:
         print(TRANSFORMS_HEADER + opened.transforms)

@@ -2,9 +2,11 @@ import json
 import sys
 from typing import Annotated, Any
 
-import typer
+from typer import Option
 
-from treelet_lm.cli.options import Json, ModelPath, aligned
+import treelet_lm
+from treelet_lm.cli.options import Json, ModelPath
+from treelet_lm.reports.tables import aligned
 
 _INPUTS_SHOWN = _SYMBOLS_SHOWN = 10
 
@@ -12,17 +14,15 @@ _INPUTS_SHOWN = _SYMBOLS_SHOWN = 10
 def run(
     model: ModelPath,
     as_json: Json = False,
-    verify: Annotated[bool, typer.Option("--verify", help="Check every byte now, even in a file over 512 MB.")] = False,
-    vocab: Annotated[bool, typer.Option("--vocab", help="Print only the words, from frequent to rare.")] = False,
-    language: Annotated[bool, typer.Option("--language", help="Print only the language, as a TOML file.")] = False,
+    verify: Annotated[bool, Option("--verify", help="Check every byte now, even in a file over 512 MB.")] = False,
+    vocab: Annotated[bool, Option("--vocab", help="Print only the words, from frequent to rare.")] = False,
+    language: Annotated[bool, Option("--language", help="Print only the language, as a TOML file.")] = False,
 ) -> None:
     """Describe a model: its inputs, settings, sizes and discounts."""
-    from treelet_lm.model.description import describe
     from treelet_lm.model.languages import as_toml
-    from treelet_lm.model.model import Model
 
-    opened = Model(model)
-    described = describe(opened, verify)
+    opened = treelet_lm.Model(model)
+    described = treelet_lm.describe(opened, verify)
     if language:
         settings = opened.vocabulary.language.to_json()
         print(json.dumps(settings, indent=2) if as_json else as_toml(settings))

@@ -1,19 +1,20 @@
 from typing import Annotated, Literal
 
-import typer
+from typer import Option
 
+import treelet_lm
 from treelet_lm.cli.options import Files, IdleJobs, Inputs, Seed, Tokenized
 
 
 def run(
     kind: Annotated[
         Literal["trigram", "noisy"],
-        typer.Option(help="Trigram samples of the same length, or one word inserted, deleted or misspelled."),
+        Option(help="Trigram samples of the same length, or one word inserted, deleted or misspelled."),
     ],
     inputs: Inputs = None,
     train: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="FILE",
             help="Text or trees that give the trigram model, or the words of the noise. May be repeated.",
             show_default="the input",
@@ -27,8 +28,9 @@ def run(
 ) -> None:
     """Write a false sentence for each real one, for classify."""
     from treelet_lm.corpus.text import read_sentences
-    from treelet_lm.evaluation.negatives import negatives_of
 
     corpus = read_sentences(train, encoding=files["encoding"]) if train else None
-    for tokens in negatives_of(read_sentences(inputs, **files), kind, train=corpus, seed=seed, tokenized=tokenized):
+    for tokens in treelet_lm.negatives_of(
+        read_sentences(inputs, **files), kind, train=corpus, seed=seed, tokenized=tokenized
+    ):
         print(" ".join(tokens))

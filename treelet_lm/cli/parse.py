@@ -1,55 +1,49 @@
 import sys
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
-import typer
+from typer import Argument, Option
 
-from treelet_lm.cli.options import Files, Inputs, Jobs, SplitName, Tokenized, check_output
+import treelet_lm
+from treelet_lm.cli.options import Files, Inputs, Jobs, Keywords, SplitName, Tokenized, check_outputs
 from treelet_lm.support.files import STANDARD_OUTPUT
 
 
-class Flags(NamedTuple):
-    """The keywords of `parse_files`."""
-
-    k: Annotated[
-        int | None, typer.Option("-k", min=1, metavar="N", help="Write the N best trees, with their scores.")
-    ] = None
+def _flags(
+    k: Annotated[int | None, Option("-k", min=1, help="Write the N best trees, with their scores.")] = None,
     format: Annotated[
         Literal["model", "treebank"],
-        typer.Option(
+        Option(
             "--format", help="model: the model's own symbols. treebank: the training treebank's labels, or CoNLL-U."
         ),
-    ] = "model"
+    ] = "model",
     beam: Annotated[
-        float | None,
-        typer.Option(help="Drop rules less probable than this. Lower is slower, and misses fewer trees."),
-    ] = None
+        float | None, Option(help="Drop rules less probable than this. Lower is slower, and misses fewer trees.")
+    ] = None,
     split: Annotated[
         SplitName,
-        typer.Option(
-            help="lines: each line is a sentence. sentences: split running text. auto: also keep blank lines."
-        ),
-    ] = "auto"
-    tokenized: Tokenized = False
-    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")] = None
-    jobs: Jobs = None
+        Option(help="lines: each line is a sentence. sentences: split running text. auto: also keep blank lines."),
+    ] = "auto",
+    tokenized: Tokenized = False,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")] = None,
+    jobs: Jobs = None,
+) -> Keywords:
+    """The keywords of `parse_files`."""
+    return locals()
 
 
 def run(
-    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A model file, spacy:NAME, benepar or benepar:NAME.")],
+    source: Annotated[str, Argument(metavar="SOURCE", help="A model file, spacy:NAME, benepar or benepar:NAME.")],
     inputs: Inputs = None,
     output: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", metavar="FILE", help="Write here. Run the same command again to resume."),
+        Path | None, Option("-o", "--output", help="Write here. Run the same command again to resume.")
     ] = None,
     *,
-    flags: Flags,
+    flags: Annotated[Keywords, _flags],
     files: Files,
 ) -> None:
     """Parse sentences or running text into trees, which train can read."""
-    from treelet_lm.model.parse_files import parse_files
 
     output = None if output == STANDARD_OUTPUT else output
-    if output:
-        check_output(output, [source, *(inputs or ())])
-    parse_files(source, inputs, output or sys.stdout.buffer, **flags._asdict(), **files)
+    check_outputs([output], [source, *(inputs or ())])
+    treelet_lm.parse_files(source, inputs, output or sys.stdout.buffer, **flags, **files)

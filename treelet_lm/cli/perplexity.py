@@ -2,7 +2,9 @@ import json
 import math
 from typing import Any
 
-from treelet_lm.cli.options import Inputs, Interpolate, Jobs, Json, Kenlm, ModelPath, Reading, Scoring, aligned
+import treelet_lm
+from treelet_lm.cli.options import Inputs, Interpolate, Jobs, Json, Kenlm, ModelPath, Reading, Scoring
+from treelet_lm.reports.tables import aligned
 
 
 def run(
@@ -17,10 +19,10 @@ def run(
     jobs: Jobs = None,
 ) -> None:
     """Measure the perplexity of text or of a treebank's sentences."""
-    from treelet_lm.evaluation.perplexity import perplexity
-    from treelet_lm.model.model import Model
 
-    result = perplexity(Model(model), inputs, kenlm=kenlm, interpolate=interpolate, **settings, **reading, jobs=jobs)
+    result = treelet_lm.perplexity(
+        treelet_lm.Model(model), inputs, kenlm=kenlm, interpolate=interpolate, **settings, **reading, jobs=jobs
+    )
     print(json.dumps(result, indent=2) if as_json else aligned(_rows(result)))
 
 

@@ -1,64 +1,62 @@
 import math
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
-from treelet_lm.cli.judging import Judges, MeasureName, report_text
-from treelet_lm.cli.options import ModelPath, Scoring
+import treelet_lm
+from treelet_lm.cli.options import Judges, MeasureName, ModelPath, Scoring
+from treelet_lm.errors import SettingError
 from treelet_lm.support.reporting import log
 
 
 def run(
     model: ModelPath,
-    nbest: Annotated[str, typer.Argument(metavar="NBEST", help="A Moses n-best list, or - for standard input.")] = "-",
+    nbest: Annotated[str, Argument(metavar="NBEST", help="A Moses n-best list, or - for standard input.")] = "-",
     weight: Annotated[
         float | None,
-        typer.Option(
+        Option(
             metavar="W", help="Add W times the feature to each total, and sort again.", show_default="1 with --best"
         ),
     ] = None,
     word_penalty: Annotated[
-        float | None, typer.Option(metavar="P", help="Add P to each total for each of its words.", show_default="0")
+        float | None, Option(metavar="P", help="Add P to each total for each of its words.", show_default="0")
     ] = None,
-    best: Annotated[bool, typer.Option("--best", help="Print only the words of each best hypothesis.")] = False,
+    best: Annotated[bool, Option("--best", help="Print only the words of each best hypothesis.")] = False,
     tune: Annotated[
         list[str] | None,
-        typer.Option(metavar="REFERENCE", help="Find the W and P with the best BLEU. Repeat for more references."),
+        Option(metavar="REFERENCE", help="Find the W and P with the best BLEU. Repeat for more references."),
     ] = None,
-    by: Annotated[MeasureName, typer.Option(help="The feature.")] = "log-prob",
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result of --tune as JSON.")] = False,
+    by: Annotated[MeasureName, Option(help="The feature.")] = "log-prob",
+    as_json: Annotated[bool, Option("--json", help="Print the result of --tune as JSON.")] = False,
     *,
     settings: Scoring,
     judges: Judges,
 ) -> None:
     """Add the model's score to a Moses n-best list, print its best hypotheses, or tune its weight."""
-    from treelet_lm.evaluation.rerank import DEFAULT_WEIGHT, best_lines, rerank, tune_weight
-    from treelet_lm.evaluation.tables import tuning_table
+    from treelet_lm.evaluation.rerank import DEFAULT_WEIGHT
+    from treelet_lm.evaluation.tables import report_text, tuning_table
 
     given = {name: value for name, value in (("weight", weight), ("word_penalty", word_penalty)) if value is not None}
     if given and tune:
-        raise typer.BadParameter("--tune finds both, so leave out --weight and --word-penalty")
+        raise SettingError("--tune finds both, so leave out --weight and --word-penalty")
     if not all(map(math.isfinite, given.values())):
-        raise typer.BadParameter("--weight and --word-penalty must be finite")
+        raise SettingError("--weight and --word-penalty must be finite")
     if as_json and (best or not tune):
-        raise typer.BadParameter("--json prints the result of --tune, without --best")
+        raise SettingError("--json prints the result of --tune, without --best")
     if judges["kenlm"] and best and not tune:
-        raise typer.BadParameter("--best chooses by our model alone, so leave out --kenlm")
+        raise SettingError("--best chooses by our model alone, so leave out --kenlm")
     settings |= judges | {"by": by}
     if tune:
-        report, lists = tune_weight(model, nbest, tune, **settings)
-        text = report_text(report, as_json, tuning_table(report).text(), f"BLEU: {report['bleu_signature']}")
+        report, lists = treelet_lm.tune_weight(model, nbest, tune, **settings)
+        text = report_text(report, as_json, tuning_table(report), f"BLEU: {report['bleu_signature']}")
         if best:
             log.info(text)
-        lines = best_lines(lists, report["weight"], report["word_penalty"]) if best else iter([text])
+        lines = treelet_lm.best_lines(lists, report["weight"], report["word_penalty"]) if best else iter([text])
     elif best:
         if weight is None:
-            log.info(
-                "Using the weight %g. --tune finds the weight and the word penalty that suit your decoder.",
-                DEFAULT_WEIGHT,
-            )
-        lines = best_lines(rerank(model, nbest, **settings), **given)
+            log.info("Using the weight %g. --tune finds the weight and penalty that suit your decoder.", DEFAULT_WEIGHT)
+        lines = treelet_lm.best_lines(treelet_lm.rerank(model, nbest, **settings), **given)
     else:
-        lines = (line for scored in rerank(model, nbest, **settings) for line in scored.lines(**given))
+        lines = (line for scored in treelet_lm.rerank(model, nbest, **settings) for line in scored.lines(**given))
     for line in lines:
         print(line)

@@ -3,10 +3,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import typer
+from typer import Option
 
-from treelet_lm.cli.options import Inputs, Interpolate, Jobs, Kenlm, ModelPath, Reading, WordByWord, check_output
-from treelet_lm.cli.score import Format
+import treelet_lm
+from treelet_lm.cli.options import (
+    Format,
+    Inputs,
+    Interpolate,
+    Jobs,
+    Kenlm,
+    ModelPath,
+    Reading,
+    WordByWord,
+    check_outputs,
+)
+from treelet_lm.errors import SettingError
+from treelet_lm.reports.tables import table_lines
 from treelet_lm.support.files import replacing
 from treelet_lm.support.reporting import tracked
 
@@ -16,27 +28,24 @@ def run(
     inputs: Inputs = None,
     output_format: Format = None,
     unit: Annotated[
-        Literal["word", "token"], typer.Option(help="A row is a word as it was typed, or one of the model's tokens.")
+        Literal["word", "token"], Option(help="A row is a word as it was typed, or one of the model's tokens.")
     ] = "word",
     column: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Read a table whose rows have a word in this column: a header or a number."),
+        str | None, Option(help="Read a table whose rows have a word in this column: a header or a number.")
     ] = None,
     group: Annotated[
         list[str] | None,
-        typer.Option(help="Rows that share this column are one text. May be repeated.", show_default="the whole table"),
+        Option(help="Rows that share this column are one text. May be repeated.", show_default="the whole table"),
     ] = None,
     order: Annotated[
-        str | None, typer.Option(help="Read a text's rows by the numbers in this column.", show_default="as they stand")
+        str | None, Option(help="Read a text's rows by the numbers in this column.", show_default="as they stand")
     ] = None,
     sentences: Annotated[
-        str | None, typer.Option(help="Read a table whose rows are items, with their text in this column.")
+        str | None, Option(help="Read a table whose rows are items, with their text in this column.")
     ] = None,
     kenlm: Kenlm = None,
     interpolate: Interpolate = None,
-    html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a page with a plot and partial trees.")
-    ] = None,
+    html: Annotated[Path | None, Option(help="Also write a page with a plot and partial trees.")] = None,
     *,
     settings: WordByWord,
     reading: Reading,
@@ -44,25 +53,21 @@ def run(
 ) -> None:
     """Give each word its surprisal in bits, with a syntactic and a lexical part."""
     from treelet_lm.model.inputs import surprisal_lines
-    from treelet_lm.model.model import Model
-    from treelet_lm.model.scored_tables import surprisal_table
     from treelet_lm.model.surprisal import column_names
-    from treelet_lm.model.surprisal_page import MOST_LINES, surprisal_page
-    from treelet_lm.reports.tables import table_lines
+    from treelet_lm.model.surprisal_page import MOST_LINES
 
     is_table = column is not None or sentences is not None
     if not is_table and (group or order is not None):
-        raise typer.BadParameter("--group and --order arrange the rows of a table, so they need --column")
+        raise SettingError("--group and --order arrange the rows of a table, so they need --column")
     if column is not None and unit == "token":
-        raise typer.BadParameter("--column gives the table back row for row, so it cannot go with --unit token")
-    if html:
-        if is_table:
-            raise typer.BadParameter("--html plots lines of text, so it cannot go with a table")
-        check_output(html, [model, kenlm, *(inputs or ())])
-    opened = Model(model, **settings)
+        raise SettingError("--column gives the table back row for row, so it cannot go with --unit token")
+    if html and is_table:
+        raise SettingError("--html plots lines of text, so it cannot go with a table")
+    check_outputs([html], [model, kenlm, *(inputs or ())])
+    opened = treelet_lm.Model(model, **settings)
     keywords: dict[str, Any] = reading | {"unit": unit, "kenlm": kenlm, "interpolate": interpolate, "jobs": jobs}
     if is_table:
-        table = surprisal_table(opened, inputs, column, group, order=order, sentences=sentences, **keywords)
+        table = treelet_lm.surprisal_table(opened, inputs, column, group, order=order, sentences=sentences, **keywords)
         sys.stdout.writelines(table.lines(output_format))
         return
     lines = surprisal_lines(opened, inputs, on_pause=sys.stdout.flush, **keywords)
@@ -80,4 +85,4 @@ def run(
     if html:
         mixed = {} if interpolate is None else {"kenlm": kenlm, "interpolate": interpolate}
         with replacing(html) as file:
-            file.write(surprisal_page(opened, plotted, **mixed).encode())
+            file.write(treelet_lm.surprisal_page(opened, plotted, **mixed).encode())

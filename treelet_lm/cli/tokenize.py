@@ -1,7 +1,8 @@
 from typing import Annotated
 
-import typer
+from typer import Option
 
+import treelet_lm
 from treelet_lm.cli.options import IdleJobs, Inputs, ModelPath, Reading, Split, Tokenized
 from treelet_lm.support.reporting import tracked
 
@@ -10,7 +11,7 @@ def run(
     model: ModelPath,
     inputs: Inputs = None,
     unknown: Annotated[
-        str | None, typer.Option(metavar="TOKEN", help="Write this for each word that the model does not know.")
+        str | None, Option(metavar="TOKEN", help="Write this for each word that the model does not know.")
     ] = None,
     tokenized: Tokenized = False,
     split: Split = None,
@@ -19,9 +20,9 @@ def run(
     jobs: IdleJobs = None,
 ) -> None:
     """Print a sentence a line as the model sees it, for another tool to train on."""
-    from treelet_lm.model.inputs import tokenize_files
-    from treelet_lm.model.model import Model
 
-    groups = tokenize_files(Model(model), inputs, tokenized=tokenized, split=split, unknown=unknown, **reading)
+    groups = treelet_lm.tokenize_files(
+        treelet_lm.Model(model), inputs, tokenized=tokenized, split=split, unknown=unknown, **reading
+    )
     for lines in tracked(groups, "Tokenising", "sentences", work=len):
         print("\n".join(lines), flush=True)

@@ -1,20 +1,31 @@
 import sys
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
-import typer
+from typer import Option
 
-from treelet_lm.cli.options import ConfigName, Encoding, Exclude, Inputs, Jobs, LanguageName, Strict, TemporalNouns
+from treelet_lm.cli.options import (
+    ConfigName,
+    Encoding,
+    Exclude,
+    Inputs,
+    Jobs,
+    Keywords,
+    LanguageName,
+    Strict,
+    TemporalNouns,
+)
 
 
-class Flags(NamedTuple):
+def _flags(
+    steps: Annotated[bool, Option("--steps", help="Show each tree after each transform.")] = False,
+    temporal_nouns: TemporalNouns = None,
+    encoding: Encoding = "utf-8",
+    exclude: Exclude = None,
+    strict: Strict = False,
+    jobs: Jobs = None,
+) -> Keywords:
     """The keywords of `transform_treebank`."""
-
-    steps: Annotated[bool, typer.Option("--steps", help="Show each tree after each transform.")] = False
-    temporal_nouns: TemporalNouns = None
-    encoding: Encoding = "utf-8"
-    exclude: Exclude = None
-    strict: Strict = False
-    jobs: Jobs = None
+    return locals()
 
 
 def run(
@@ -22,7 +33,7 @@ def run(
     config: ConfigName = "default",
     language: LanguageName = None,
     *,
-    flags: Flags,
+    flags: Annotated[Keywords, _flags],
 ) -> None:
     """Print trees as a model sees them, after its transforms."""
     from treelet_lm.events.config import load_config
@@ -30,6 +41,6 @@ def run(
     from treelet_lm.transforms.listing import transform_treebank
 
     names = load_config(config).transforms
-    for block in transform_treebank(inputs, names, language=named_language(language), **flags._asdict()):
+    for block in transform_treebank(inputs, names, language=named_language(language), **flags):
         sys.stdout.buffer.write(block)
         sys.stdout.buffer.flush()

@@ -1,52 +1,36 @@
 """The result of `mt` as one page that needs no other file."""
 
 from html import escape
-from importlib.resources import files
-from string import Template
 
 import numpy as np
 
 from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Report, by_judge
 from treelet_lm.evaluation.mt import CAVEAT, MtResult
-from treelet_lm.evaluation.tables import Table, comparison_table, system_table
+from treelet_lm.evaluation.tables import comparison_table, system_table
 from treelet_lm.explaining.words import COLOURS, coloured
+from treelet_lm.reports.pages import fragment, html_table, whole_page
 
-LEAST_FLUENT = 10
-
+_TITLE = "Fluency of MT output"
 _TICKS = range(0, 101, 25)
-_SEGMENT_HEADER = ["line", "output", "score", "reference", "score"]
-_SEGMENT_KINDS = ["number", "text", "number", "text", "number"]
+_SEGMENTS_SHOWN = 10
 
 
-def mt_page(result: MtResult, least_fluent: int = LEAST_FLUENT) -> str:
+def mt_page(result: MtResult) -> str:
     judges, comparisons = by_judge(result.report), comparison_table(result.report)
-    return Template(files(__package__).joinpath("mt_page.html").read_text("utf-8")).substitute(
-        summary=escape(result.summary),
-        measure=Measure(result.report["by"]).label,
-        colours=COLOURS,
-        caveat=escape(CAVEAT),
-        systems=_figures(system_table(result.report)),
-        plot=_plot(judges),
-        comparisons=f"<h2>Paired tests</h2>{_figures(comparisons)}" if comparisons.rows else "",
-        segments="".join(_least_fluent(result, at, least_fluent) for at in range(1, len(result.texts))),
-        signatures="".join(f"<p>{escape(one['signature'])}</p>" for one in judges.values()),
-    )
-
-
-def _table(name: str, header: list[str], rows: list[list[str]], kinds: list[str]) -> str:
-    """The cells are HTML."""
-
-    def row(cells: list[str], tag: str) -> str:
-        marked = (f'<{tag} class="{kind}">{cell}</{tag}>' for cell, kind in zip(cells, kinds, strict=True))
-        return f"<tr>{''.join(marked)}</tr>\n"
-
-    body = "".join(row(cells, "td") for cells in rows)
-    return f'<div class="{name}"><table><thead>{row(header, "th")}</thead><tbody>{body}</tbody></table></div>'
-
-
-def _figures(table: Table) -> str:
-    kinds = ["text" if at < table.text_columns else "number" for at in range(len(table.header))]
-    return _table("figures", table.header, [list(map(escape, row)) for row in table.rows], kinds)
+    body = f"""<div class="report"><h1>{_TITLE}</h1>
+        <p>{escape(result.summary)}</p>
+        <p class="caveat">{escape(CAVEAT)}</p>
+        <h2>How often the reference wins</h2>
+        <p>Segments are compared by {Measure(result.report["by"]).label}. The less often the reference wins, the more
+        fluent the system; at 50% the two are level. Output loses if it is blank, or under half or over twice as long
+        as its reference. A tie counts half. Intervals are 95%, by the bootstrap.</p>
+        {system_table(result.report).html()}
+        <div class="intervals">{_plot(judges)}</div>
+        {"<h2>Paired tests</h2>" + comparisons.html() if comparisons.rows else ""}
+        <h2>Least fluent segments</h2>
+        <p>Those that fall furthest below their reference, blank ones aside. {COLOURS}</p>
+        {"".join(_least_fluent(result, at) for at in range(1, len(result.texts)))}</div>"""
+    return whole_page(_TITLE, fragment(body, *(one["signature"] for one in judges.values())))
 
 
 def _plot(judges: dict[str, Report]) -> str:
@@ -69,25 +53,16 @@ def _plot(judges: dict[str, Report]) -> str:
     return f'{"".join(rows)}<div class="legend">{legend}</div><svg height="20">{ticks}</svg>'
 
 
-def _least_fluent(result: MtResult, at: int, limit: int) -> str:
+def _least_fluent(result: MtResult, at: int) -> str:
     """Ranked by how far the output falls below its reference, since a headline is hard for any system."""
-    reference, output = (result.scores[OURS][text].by(result.report["by"]) for text in (0, at))
-    gap = np.where(result.judged & ~np.isnan(output), reference - output, 0)
-    rows = [
-        [
-            str(line + 1),
-            _coloured(result, at, line),
-            f"{output[line]:.2f}",
-            _coloured(result, 0, line),
-            f"{reference[line]:.2f}",
-        ]
-        for line in np.argsort(-gap, kind="stable")[:limit]
-        if gap[line] > 0
-    ]
-    table = _table("segments", _SEGMENT_HEADER, rows, _SEGMENT_KINDS)
+    scores = {text: result.scores[OURS][text].by(result.report["by"]) for text in (0, at)}
+    gap = np.where(result.judged & ~np.isnan(scores[at]), scores[0] - scores[at], 0)
+
+    def cells(text: int, line: int) -> tuple[str, str]:
+        [analysis] = result.panel.model.explain(result.texts[text].lines[line], **result.panel.keywords).analyses
+        return coloured(analysis.words), f"{scores[text][line]:.2f}"
+
+    worst = np.argsort(-gap, kind="stable")[:_SEGMENTS_SHOWN]
+    rows = [[str(line + 1), *cells(at, line), *cells(0, line)] for line in worst if gap[line] > 0]
+    table = html_table("segments", ["line", "output", "score", "reference", "score"], rows, [1, 3])
     return f"<h3>{escape(result.texts[at].name)}</h3>{table if rows else '<p>None.</p>'}"
-
-
-def _coloured(result: MtResult, at: int, line: int) -> str:
-    [analysis] = result.panel.model.explain(result.texts[at].lines[line], **result.panel.keywords).analyses
-    return coloured(analysis.words)

@@ -1,9 +1,13 @@
 """The reports of the judging commands as tables, for the terminal and the page alike."""
 
+import json
 from collections.abc import Callable
+from html import escape
 from typing import NamedTuple
 
 from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Report, by_judge
+from treelet_lm.reports.pages import html_table
+from treelet_lm.reports.tables import aligned
 
 Columns = dict[str, tuple[str, str]]  # by title: the key of a cell's value, and its format
 _NAME, _COUNT, _SHARE, _FIXED = "{}", "{:,}", "{:.1%}", "{:.3f}"
@@ -16,12 +20,19 @@ class Table(NamedTuple):
 
     def text(self) -> str:
         rows = [self.header, *([" ".join(cell.split()) for cell in row] for row in self.rows)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        pads = [str.ljust if at < self.text_columns else str.rjust for at in range(len(widths))]
-        return "\n".join(
-            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip()
-            for row in rows
-        )
+        return aligned(rows, range(self.text_columns))
+
+    def html(self) -> str:
+        return html_table("", self.header, (list(map(escape, row)) for row in self.rows), range(self.text_columns))
+
+
+def report_text(report: Report, as_json: bool, *parts: Table | str) -> str:
+    """The report as JSON, or else these tables and paragraphs, and the signatures."""
+    if as_json:
+        return json.dumps(report, indent=2, ensure_ascii=False)
+    paragraphs = [one if isinstance(one, str) else one.text() for one in parts if isinstance(one, str) or one.rows]
+    signatures = [f"signature: {result['signature']}" for result in by_judge(report).values()]
+    return "\n\n".join([*paragraphs, "\n".join(signatures)])
 
 
 def _cells(entry: Report, columns: Columns) -> list[str]:

@@ -1,8 +1,6 @@
-"""What the pages share: trees as SVG, and the frame that makes a page need no other file."""
+"""Trees as SVG."""
 
 from collections.abc import Sequence
-from html import escape
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 DEEPEST_DRAWN = 150  # svgling recurses, and browsers limit how deeply elements nest
@@ -46,23 +44,3 @@ def drawn(nodes: Sequence[Node]) -> str:
     svg = TreeLayout(path[0][0], options=options).get_svg()
     svg["style"] += f"; min-width: calc({svg['width']} * {_SMALLEST_SCALE})"
     return f'<div class="wide">{svg.tostring()}</div>'
-
-
-def fragment(body: str, legend: str, signature: str) -> str:
-    """Its styles touch nothing outside it, so it can stand in a notebook."""
-    style = files("treelet_lm.explaining").joinpath("page.css").read_text("utf-8")
-    # MathJax would read the text between two dollar signs as a formula.
-    return (
-        f'<div class="treelet-explanation tex2jax_ignore mathjax_ignore">\n<style>\n{style}</style>\n'
-        f'{body}<p class="aside">{legend}<br>{escape(signature)}</p>\n</div>'
-    )
-
-
-def whole_page(title: str, body: str) -> str:
-    return (
-        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(title)}</title>\n"
-        "<style>:root { color-scheme: light dark; } body { margin: 1rem 1.5rem; }</style>\n"
-        f"</head>\n<body>\n{body}\n</body>\n</html>\n"
-    )

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from html import escape
 
 from treelet_lm.explaining.analysis import Analysis, Step, notable_differences
-from treelet_lm.explaining.drawing import DEEPEST_DRAWN, Node, drawn, fragment
-from treelet_lm.explaining.text import LEGEND, branches, compared, described, signed, summary, verdict
+from treelet_lm.explaining.drawing import DEEPEST_DRAWN, Node, drawn
+from treelet_lm.explaining.text import HEADER, LEGEND, branches, compared, described, signed, summary, verdict
 from treelet_lm.explaining.words import COLOURS, coloured
+from treelet_lm.reports.pages import fragment, html_table
 
 _COSTLIEST, _CLEARLY_MORE = 3, 0.5
 
@@ -33,28 +34,19 @@ def _section(analysis: Analysis, marked: Sequence[Step | None]) -> str:
         Node(step.label, step.depth, None if step.children else step.word, f"{step.cost:.2f}", step in marked)
         for step in steps
     ]
-    rows = "".join(
-        f'<tr><td class="number">{step.cost:.2f}</td><td>{branch}{escape(described(step))}</td></tr>\n'
-        for step, branch in zip(steps, branches(steps), strict=True)
-    )
+    rows = [
+        (f"{step.cost:.2f}", line + escape(described(step))) for step, line in zip(steps, branches(steps), strict=True)
+    ]
     return (
-        f'<section>\n<h2>{coloured(analysis.words)}</h2>\n<p class="aside">{summary(analysis)}</p>\n'
-        f"{drawn(nodes)}\n"
+        f'<section>\n<h2>{coloured(analysis.words)}</h2>\n<p class="aside">{summary(analysis)}</p>\n{drawn(nodes)}\n'
         f"<details{'' if is_drawn else ' open'}><summary>Every step</summary>\n"
-        f'<div class="wide"><table class="outline">\n{rows}</table></div></details>\n</section>\n'
+        f"{html_table('outline', [], rows, [1])}</details>\n</section>\n"
     )
 
 
 def _comparison(first: Analysis, second: Analysis) -> str:
     rows = [
-        f'<tr><td class="number {"dear" if extra > 0 else "cheap"}">{signed(extra)}</td>'
-        f'<td class="number">{own}</td><td>{escape(step)}</td>'
-        f'<td class="number">{its}</td><td>{escape(other)}</td></tr>\n'
-        for extra, own, step, its, other in compared(first, second)
+        (f'<span class="{"dear" if extra > 0 else "cheap"}">{signed(extra)}</span>', *map(escape, cells))
+        for extra, *cells in compared(first, second)
     ]
-    cost = '<th class="number">cost</th>'
-    return (
-        f'<h2>Where their trees part</h2>\n<p>{verdict(first, second)}</p>\n<div class="wide"><table>\n'
-        f'<tr><th class="number">extra</th>{cost}<th>first</th>{cost}<th>second</th></tr>\n'
-        f"{''.join(rows)}</table></div>\n"
-    )
+    return f"<h2>Where their trees part</h2>\n<p>{verdict(first, second)}</p>\n{html_table('', HEADER, rows, [2, 4])}"

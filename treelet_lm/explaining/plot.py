@@ -5,24 +5,14 @@ import math
 from collections.abc import Sequence
 from html import escape
 from itertools import accumulate, zip_longest
-from typing import NamedTuple
+from typing import Any
 
 COLOURS = ("#1f77b4", "#d95f02", "#1b9e77", "#9467bd", "#d6409f", "#8c7a2b")
 
 _MARGIN, _HEIGHT, _GAP, _WORD_HEIGHT = 44, 150, 44, 19  # pixels
 _LONGEST_LABEL = 24
 
-
-class Point(NamedTuple):
-    """A word's bits."""
-
-    word: str
-    surprisal: float
-    syntactic: float
-    unigram: float
-    kenlm: float | None
-
-
+Point = Any  # a `Surprisal` that has its values
 Column = dict[int, Point]  # by sentence
 
 
@@ -30,7 +20,7 @@ def plot(sentences: Sequence[Sequence[Point]]) -> str:
     """Of at most as many sentences as there are COLOURS."""
     columns = columns_of(sentences)
     widths = [
-        max(40, 14 + 8 * min(max(_width(one.word) for one in column.values()), _LONGEST_LABEL)) for column in columns
+        max(40, 14 + 8 * min(max(_width(one.token) for one in column.values()), _LONGEST_LABEL)) for column in columns
     ]
     edges = list(accumulate(widths, initial=_MARGIN))
     centres = [edge + width // 2 for edge, width in zip(edges, widths, strict=False)]
@@ -41,7 +31,7 @@ def plot(sentences: Sequence[Sequence[Point]]) -> str:
     top = 2 * (_HEIGHT + _GAP) + 8
     for x, column in zip(centres, columns, strict=True):
         for sentence, point in column.items():
-            label = point.word if len(point.word) <= _LONGEST_LABEL else point.word[: _LONGEST_LABEL - 1] + "…"
+            label = point.token if len(point.token) <= _LONGEST_LABEL else point.token[: _LONGEST_LABEL - 1] + "…"
             y = top + sentence * _WORD_HEIGHT
             parts.append(f'<text class="word" x="{x}" y="{y}" fill="{COLOURS[sentence]}">{escape(label)}</text>')
     size = f'width="{edges[-1]}" height="{top + len(sentences) * _WORD_HEIGHT}"'
@@ -63,7 +53,7 @@ def columns_of(sentences: Sequence[Sequence[Point]]) -> list[Column]:
 
 
 def _key(point: Point) -> str:
-    return "".join(filter(str.isalnum, point.word.lower())) or point.word
+    return "".join(filter(str.isalnum, point.token.lower())) or point.token
 
 
 def _width(word: str) -> int:
@@ -75,7 +65,7 @@ def _panel(title: str, columns: list[Column], centres: list[int], right: int, to
     curves: dict[tuple[int, bool], list[tuple[int, float, Point]]] = {}  # by sentence, and whether it is KenLM's
     for x, column in zip(centres, columns, strict=True):
         for sentence, point in column.items():
-            for is_kenlm, bits in (True, point.kenlm), (False, point.surprisal):
+            for is_kenlm, bits in (True, point.kenlm_surprisal), (False, point.surprisal):
                 if bits is not None:
                     curves.setdefault((sentence, is_kenlm), []).append((x, bits - is_extra * point.unigram, point))
     values = [0.0, *(bits for curve in curves.values() for _, bits, _ in curve)]
@@ -103,7 +93,6 @@ def _panel(title: str, columns: list[Column], centres: list[int], right: int, to
 
 
 def _described(point: Point) -> str:
-    kenlm = "" if point.kenlm is None else f"; KenLM {point.kenlm:.1f}"
-    return (
-        f"{point.word}: {point.surprisal:.1f} bits, {point.syntactic:.1f} syntactic; unigram {point.unigram:.1f}{kenlm}"
-    )
+    kenlm = "" if point.kenlm_surprisal is None else f"; KenLM {point.kenlm_surprisal:.1f}"
+    bits = f"{point.surprisal:.1f} bits, {point.syntactic:.1f} syntactic; unigram {point.unigram:.1f}"
+    return f"{point.token}: {bits}{kenlm}"

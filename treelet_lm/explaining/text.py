@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from treelet_lm.explaining.analysis import Analysis, Step, notable_differences
+from treelet_lm.reports.tables import aligned
 
 LEGEND = "A cost is minus a log10 probability, given what was generated before it. A tree's costs add up."
+HEADER = ("extra", "cost", "first", "cost", "second")  # of a comparison
 
 _EXTRA = "A word's extra is its cost beyond its unigram's. The largest shows where the sentence is least expected."
 _BLOCKS_PER_COST, _LONGEST_BAR = 2, 12
-_WIDEST_COLUMN, _WIDEST_ROW = 60, 100
+_WIDEST_ROW = 100
 
 
 def summary(analysis: Analysis) -> str:
@@ -55,7 +57,8 @@ def as_text(analyses: Sequence[Analysis], in_colour: bool = False) -> str:
     """Colour is for a terminal."""
     blocks = [_tree(analysis, in_colour) for analysis in analyses]
     if len(analyses) == 2:
-        blocks.append(_comparison(*analyses))
+        rows = [(signed(extra), *cells) for extra, *cells in compared(*analyses)]
+        blocks += [f"{verdict(*analyses)} Where their trees part:", aligned([HEADER, *rows], [2, 4])]
     return "\n\n".join([*blocks, f"{LEGEND}\n{_EXTRA}"])
 
 
@@ -93,14 +96,3 @@ def compared(first: Analysis, second: Analysis) -> list[tuple[float, str, str, s
     ]
     total = first.tree_log10_prob - second.tree_log10_prob
     return [*rows, (rest, "", "all smaller differences", "", ""), (total, "", "in all", "", "")]
-
-
-def _comparison(first: Analysis, second: Analysis) -> str:
-    *rows, rest, total = ((signed(extra), *cells) for extra, *cells in compared(first, second))
-    width = min(max((len(row[2]) for row in rows), default=5), _WIDEST_COLUMN)
-    lines = [
-        f"{extra:>6}  {cost:>6} {step:{width}}  {other_cost:>6} {other}".rstrip()
-        for extra, cost, step, other_cost, other in [("extra", "cost", "first", "cost", "second"), *rows]
-    ]
-    totals = [f"{extra:>6}  {what}" for extra, _, what, *_ in (rest, total)]
-    return "\n".join([f"{verdict(first, second)} Where their trees part:", "", *lines, *totals])

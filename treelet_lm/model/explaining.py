@@ -9,7 +9,6 @@ import numpy as np
 from treelet_lm.corpus.chunk_trees import parse_chunk
 from treelet_lm.errors import InputError
 from treelet_lm.explaining.analysis import Analysis, Difference, Step, aligned, steps_of, token_costs
-from treelet_lm.explaining.drawing import whole_page
 from treelet_lm.explaining.page import as_fragment
 from treelet_lm.explaining.text import as_text
 from treelet_lm.explaining.words import BITS_PER_COST, WordCost
@@ -21,6 +20,7 @@ from treelet_lm.model.sentences import Sentence
 from treelet_lm.model.settings import Settings
 from treelet_lm.model.surprisal import Surprisal, with_pieces_joined
 from treelet_lm.model.typed_words import origins
+from treelet_lm.reports.pages import whole_page
 from treelet_lm.scoring.given import score_given
 from treelet_lm.scoring.incremental import WORD_BEAM
 from treelet_lm.support.strings import Strings

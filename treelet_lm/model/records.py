@@ -35,6 +35,11 @@ class Record(NamedTuple):
     sentences: int = 1  # in the line
 
 
+def column_names(with_error: bool) -> list[str]:
+    """Those that `score` writes."""
+    return [*Record._fields[: Record._fields.index("sentence") + 1], *["standard_error"] * with_error, "fluency"]
+
+
 def slor_of(log10_prob: Any, log10_unigram: Any, tokens: Any) -> Any:
     """Of numbers or arrays. `tokens` counts the words and each sentence's end."""
     return (log10_prob - log10_unigram) / tokens

@@ -11,8 +11,8 @@ from treelet_lm.errors import InputError, SettingError
 from treelet_lm.language.cutting import is_word
 from treelet_lm.model import surprisal
 from treelet_lm.model.inputs import Reader
-from treelet_lm.model.listing import column_names
 from treelet_lm.model.model import Model
+from treelet_lm.model.records import column_names
 from treelet_lm.model.surprisal import Surprisal
 from treelet_lm.model.table_texts import texts_in
 from treelet_lm.reports.tables import json_line, table_lines

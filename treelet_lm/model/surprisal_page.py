@@ -7,7 +7,7 @@ from typing import Any
 
 from treelet_lm.errors import InputError
 from treelet_lm.explaining import plot
-from treelet_lm.explaining.drawing import Node, drawn, fragment, whole_page
+from treelet_lm.explaining.drawing import Node, drawn
 from treelet_lm.explaining.words import COLOURS, coloured
 from treelet_lm.model.explaining import word_costs
 from treelet_lm.model.model import Model
@@ -15,6 +15,7 @@ from treelet_lm.model.sentences import Tokens
 from treelet_lm.model.settings import Settings
 from treelet_lm.model.surprisal import Surprisal, with_pieces_joined
 from treelet_lm.model.typed_words import origins
+from treelet_lm.reports.pages import fragment, whole_page
 from treelet_lm.support.parallel import batched
 from treelet_lm.support.reporting import log
 from treelet_lm.support.strings import Strings
@@ -38,14 +39,10 @@ def surprisal_page(model: Model, lines: Iterable[Sequence[Surprisal]], **setting
         raise InputError("there is no sentence to plot")
     parts = []
     for some in batched(shown, len(plot.COLOURS)):
-        parts.append(plot.plot([list(map(_point, rows)) for rows in some]))
+        parts.append(plot.plot(some))
         parts += [_section(model, chosen, rows, colour) for rows, colour in zip(some, plot.COLOURS, strict=False)]
     signature = model.signature(**settings | {"method": "incremental"})
     return whole_page("Surprisal word by word", fragment("".join(parts), _LEGEND, signature))
-
-
-def _point(row: Any) -> plot.Point:
-    return plot.Point(row.token, row.surprisal, row.syntactic, row.unigram, row.kenlm_surprisal)
 
 
 def _section(model: Model, settings: Settings, rows: Sequence[Surprisal], colour: str) -> str:
@@ -63,9 +60,9 @@ def _section(model: Model, settings: Settings, rows: Sequence[Surprisal], colour
             break
         first, end = first - len(tokens), end - len(tokens)
     before, after = (_partial_tree(model, settings, tokens[:size]) for size in (first, end))
-    known, point = set(_places(before)), _point(rows[at])
+    known, point = set(_places(before)), rows[at]
     after = [node._replace(is_red=place not in known) for node, place in zip(after, _places(after), strict=True)]
-    word = f"“<b>{escape(point.word)}</b>”"
+    word = f"“<b>{escape(point.token)}</b>”"
     trees = (
         f'<section><p class="aside">The likeliest tree {when} {word}</p>{drawn(nodes)}</section>\n'
         for when, nodes in (("before", before), ("after", after))

@@ -1,8 +1,8 @@
-"""Writing rows as TSV, CSV or JSON lines. No cell is taken for a formula by a spreadsheet that opens them."""
+"""Writing rows: for the terminal, or as TSV, CSV or JSON lines. A spreadsheet takes no cell for a formula."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -23,6 +23,13 @@ def table_lines(names: Sequence[str], rows: Iterable[Iterable[Any]], form: str =
         raise SettingError(f"--format is tsv, csv or jsonl, not {form!r}")
     separator = _SEPARATORS[form]
     return (separator.join([cell_of(value, separator) for value in row]) + "\n" for row in chain([names], rows))
+
+
+def aligned(rows: Sequence[Sequence[str]], text_columns: Container[int] = (0, 1)) -> str:
+    """For the terminal. Outside `text_columns` the cells hold numbers, and stand to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    forms = [f"{'<' if at in text_columns else '>'}{width}" for at, width in enumerate(widths)]
+    return "\n".join("  ".join(map(format, row, forms)).rstrip() for row in rows)
 
 
 def save_table(path: PathLike, records: Iterator[dict[str, Any]]) -> None:
