@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from treelet_lm.evaluation.bleu import bleu_for, bleu_tokeniser
 from treelet_lm.evaluation.statistics import (
-    area_under_curve,
     best_threshold,
     interval,
     matthews,
@@ -110,10 +109,9 @@ def test_bleu_cuts_each_script_as_it_needs(line, tokeniser):
     assert bleu_tokeniser([line]) == tokeniser
 
 
-def test_auc_and_mcc_against_counting():
+def test_mcc_against_counting():
     rng = np.random.default_rng(0)
     good, bad = rng.integers(2, 9, 30).astype(float), rng.integers(0, 7, 12).astype(float)
-    assert area_under_curve(good, bad) == pytest.approx(outcomes(good[:, None], bad).mean())
     is_good, scores = np.arange(42) < 30, np.concatenate((good, bad))
     counted = [np.corrcoef(is_good, scores > cut)[0, 1] for cut in np.unique(scores)[:-1]]
     assert matthews(good, bad, np.unique(scores)) == pytest.approx([*counted, 0])

@@ -15,11 +15,11 @@ from benchmarks.texts import spread
 from treelet_lm.corpus.sources import find_sources
 from treelet_lm.corpus.tables import read_table
 from treelet_lm.evaluation.judges import OURS, Panel, columns_of
-from treelet_lm.evaluation.statistics import area_under_curve, best_threshold, matthews, pearson, ranks
+from treelet_lm.evaluation.statistics import best_threshold, matthews
 
 
 def run(model: Path, kenlm: Path, data: Path, tuning: int = 1000, jobs: int | None = None) -> dict[str, Any]:
-    """Correlations on GUG's dev rows. MCC on CoLA's dev set, with a threshold tuned on `tuning` rows of train.
+    """Pearson's correlation on GUG's dev rows. MCC on CoLA's dev set, with a threshold tuned on `tuning` rows of train.
 
     All judge by fluency, GPT-2 with our divisor under its own probability. Since that divisor suits our vocabulary,
     GPT-2 is also judged by its mean log probability per token, under `gpt2_mean_`.
@@ -39,13 +39,8 @@ def run(model: Path, kenlm: Path, data: Path, tuning: int = 1000, jobs: int | No
     for judge, (gug, train, dev) in scores.items():
         threshold = best_threshold(train[labels[0] == 1], train[labels[0] == 0], by_matthews=True)
         good, bad = dev[labels[1] == 1], dev[labels[1] == 0]
-        figures |= columns_of(
-            judge,
-            gug_pearson=pearson(gug, ratings),
-            gug_spearman=pearson(ranks(gug), ranks(ratings)),
-            cola_mcc=matthews(good, bad, threshold),
-            cola_auc=area_under_curve(good, bad),
-        )
+        pearson = np.corrcoef(gug, ratings)[0, 1]
+        figures |= columns_of(judge, gug_pearson=pearson, cola_mcc=matthews(good, bad, threshold))
     return figures
 
 

@@ -9,16 +9,7 @@ from treelet_lm.corpus.sources import one_source
 from treelet_lm.corpus.tables import Column, Table, number_in, read_table
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.judges import OURS, Measure, Panel, Report, usable
-from treelet_lm.evaluation.statistics import (
-    FOLDS,
-    area_under_curve,
-    best_threshold,
-    interval,
-    matthews,
-    pearson,
-    ranks,
-    resampled_pearson,
-)
+from treelet_lm.evaluation.statistics import FOLDS, RESAMPLES, best_threshold, interval, matthews
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import OK
 from treelet_lm.model.sentences import Sentence
@@ -78,10 +69,15 @@ def _ratings(table: Table, column: Column) -> list[float | None]:
 
 
 def _agreement(scores: Array, ratings: Array, seed: int) -> Report:
+    from scipy.stats import mannwhitneyu, rankdata
+
+    draws = np.random.default_rng(seed).integers
+    resamples = (draws(len(scores), size=len(scores)) for _ in range(RESAMPLES))
+    scaled = ratings / np.abs(ratings).max()  # so that no sum overflows
     report = {
-        "pearson": pearson(scores, ratings),
-        "interval": interval(resampled_pearson(scores, ratings, seed)),
-        "spearman": pearson(ranks(scores), ranks(ratings)),
+        "pearson": _pearson(scores, scaled),
+        "interval": interval(np.array([_pearson(scores[rows], scaled[rows]) for rows in resamples])),
+        "spearman": _pearson(rankdata(scores), rankdata(ratings)),
     }
     if len(np.unique(ratings)) > 2:
         return report
@@ -89,11 +85,18 @@ def _agreement(scores: Array, ratings: Array, seed: int) -> Report:
     good, bad = scores[is_good], scores[~is_good]
     threshold = best_threshold(good, bad, by_matthews=True)
     return report | {
-        "auc": area_under_curve(good, bad),
+        "auc": float(mannwhitneyu(good, bad).statistic) / (len(good) * len(bad)),
         "threshold": threshold,
         "mcc_tuned": float(matthews(good, bad, threshold)),
         "mcc": _cross_validated_mcc(scores, is_good),
     }
+
+
+def _pearson(first: Array, second: Array) -> float:
+    """0 if either never varies."""
+    from scipy.stats import pearsonr
+
+    return float(pearsonr(first, second).statistic) if np.ptp(first) and np.ptp(second) else 0.0
 
 
 def _cross_validated_mcc(scores: Array, is_good: Array) -> float:

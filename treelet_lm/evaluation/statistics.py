@@ -1,4 +1,4 @@
-"""Comparing scores: wins and ties, thresholds, correlations, and the bootstrap."""
+"""Comparing scores: wins and ties, thresholds, and the bootstrap."""
 
 import numpy as np
 
@@ -41,40 +41,6 @@ def best_threshold(good: Array, bad: Array, by_matthews: bool = False) -> float:
         gain = np.searchsorted(np.sort(bad), cuts, "right") - np.searchsorted(np.sort(good), cuts, "right")
     best = np.flatnonzero(gain == gain.max())
     return float(cuts[best[len(best) // 2]])
-
-
-def ranks(values: Array) -> Array:
-    """From 1. Equal values share the mean of their ranks."""
-    _, place, copies = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(copies) - (copies - 1) / 2)[place]
-
-
-def area_under_curve(good: Array, bad: Array) -> float:
-    """How often a good sentence outscores a bad one, over all their pairings. A tie counts half."""
-    above = ranks(np.concatenate((good, bad)))[: len(good)].sum() - len(good) * (len(good) + 1) / 2
-    return float(above / (len(good) * len(bad)))
-
-
-def pearson(first: Array, second: Array) -> float:
-    """0 if either never varies."""
-    return float(_correlations(_moments(first, second).mean(axis=1)))
-
-
-def resampled_pearson(first: Array, second: Array, seed: int) -> Array:
-    return _correlations(resampled_means(_moments(first, second), seed))
-
-
-def _moments(first: Array, second: Array) -> Array:
-    scaled = (np.ldexp(one, -np.frexp(np.abs(one).max())[1]) for one in (first, second))  # so that no square overflows
-    x, y = (one - np.median(one) for one in scaled)  # nor loses precision
-    return np.array([x, y, x * x, y * y, x * y])
-
-
-def _correlations(means: Array) -> Array:
-    x, y, xx, yy, xy = means
-    spread = (xx - x * x) * (yy - y * y)
-    varies = spread > 1e-12 * xx * yy
-    return np.where(varies, np.clip((xy - x * y) / np.sqrt(np.where(varies, spread, 1)), -1, 1), 0.0)
 
 
 def resampled_means(rows: Array, seed: int) -> Array:
