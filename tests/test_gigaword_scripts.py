@@ -6,7 +6,7 @@ import pytest
 from conftest import SAMPLE
 
 from treelet_lm import InputError
-from treelet_lm.corpus.treebank import parse_trees, read_trees
+from treelet_lm.corpus.treebank import parse_trees
 
 SCRIPTS, CASES = Path(__file__).parents[1] / "scripts", Path(__file__).parent / "cases"
 
@@ -29,7 +29,7 @@ def test_annotated_gigaword_trains_with_the_training_sections_only(tmp_path, tre
     folder.mkdir(parents=True)
     (folder / "index.html").write_text("<html>")
     for name in ("afp_eng_199405.xml.gz", "nyt_eng_199407.xml.gz"):
-        script("benchmarks/annotated.py")["write_annotated"](read_trees(CASES / "same/clean.mrg"), folder / name)
+        (folder / name).write_bytes(gzip.compress((CASES / "same/annotated-gigaword.xml").read_bytes()))
     train = script("gigaword.py")["train_gigaword"]
     model = train(tmp_path / "gigaword", treebank, tmp_path / "model.tlm", "paper", None, min_count=1)
     words = model.vocabulary.words().tolist()

@@ -28,7 +28,10 @@ def run(
     results = _kenlm(treebanks, work, kenlm_bin, memory) if kenlm_bin else {}
     for preset in presets:
         model = work / f"{preset}.tlm"
-        cost, disk = timed_training(treebanks, model, "--config", preset, "--memory", memory)
+        flags = ["-o", model, "--config", preset, "--memory", memory]
+        measure([*TREELET_LM, "train", _SAMPLE, *flags])  # compiles, if need be
+        model.unlink()
+        cost, disk = measure_with_disk([*TREELET_LM, "train", *treebanks, *flags], work)
         results |= _named(preset, cost, disk, model)
         results["words"] = treelet_lm.Model(model).contents.training["words"]
         results[f"{preset}_seconds_per_million_words"] = cost.seconds / results["words"] * 1e6
@@ -37,12 +40,6 @@ def run(
             results[f"{preset}_size"] = results[f"{preset}_file_megabytes"] / results["kenlm_file_megabytes"]
         model.unlink()
     return results
-
-
-def timed_training(treebanks: list[Path], model: Path, *flags: str) -> tuple[Cost, float]:
-    measure([*TREELET_LM, "train", _SAMPLE, "-o", model, *flags])  # compiles, if need be
-    model.unlink()
-    return measure_with_disk([*TREELET_LM, "train", *treebanks, "-o", model, *flags], model.parent)
 
 
 def _kenlm(treebanks: list[Path], work: Path, folder: Path, memory: str) -> dict[str, float]:
