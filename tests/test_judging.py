@@ -59,7 +59,7 @@ def test_a_segment_is_split_and_summed_for_both_judges(sample_model, arpa):
 def test_each_distinct_line_is_scored_once(sample_model):
     panel, asked = Panel(sample_model), []
     ours = panel.judges["treelet"]
-    panel.judges["treelet"] = ours._replace(score_batch=lambda some: asked.extend(some) or ours.score_batch(some))
+    panel.judges["treelet"] = lambda some: asked.extend(some) or ours(some)
     first, second = panel.scores([[GOOD[0], GOOD[1], GOOD[0]], [GOOD[1], ""]])["treelet"]
     assert asked == [*GOOD[:2], ""]
     assert first.fluency[0] == first.fluency[2] != first.fluency[1] == second.fluency[0]

@@ -5,15 +5,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from treelet_lm import sample
 from treelet_lm.cli.options import Jobs
 
 if TYPE_CHECKING:
     from rich.table import Table
     from rich.text import Text
 
+    from treelet_lm.model.model import Model
     from treelet_lm.model.records import Record
     from treelet_lm.model.surprisal import Surprisal
 
+_SAMPLE = Path(sample.__file__).parent
+_SENTENCE = "The cat chased a mouse into the barn."
+_TREE = "(S (NP (CD 12) (NNS owls)) (VP (MD will) (VP (VB hunt) (NP (NN tonight)))))"
 _PIECES = re.compile(r"[^\s()]+|.")
 
 
@@ -25,8 +30,8 @@ def run(
     from nltk.tree import TreePrettyPrinter
     from rich.console import Console
 
-    from treelet_lm.evaluation import demo
     from treelet_lm.model.description import describe
+    from treelet_lm.training.driver import train
 
     console = Console(highlight=False, markup=False)
 
@@ -35,18 +40,20 @@ def run(
         for part in parts:
             console.print(part)
 
-    model = demo.trained(output, jobs)
+    model = train(_SAMPLE / "treebank.mrg", output=output, jobs=jobs)
     training = describe(model)["training"]
     section(
         "1. Train",
         f"On the sample treebank: {training['sentences']:,} trees, {training['words']:,} words. It is "
         "model-labelled and mostly built from templates, so it shows the method and is no test of it.",
     )
-    section("2. Transform each tree, so that its labels say more", _steps(demo.steps(model)))
-    tree, log10_prob = model.parse(demo.SENTENCE)[0]
-    section("3. Parse a sentence", f"{demo.SENTENCE}  (log10 probability of this tree: {log10_prob:.2f})\n")
+    section("2. Transform each tree, so that its labels say more", _steps(model))
+    tree, log10_prob = model.parse(_SENTENCE)[0]
+    section("3. Parse a sentence", f"{_SENTENCE}  (log10 probability of this tree: {log10_prob:.2f})\n")
     console.print(TreePrettyPrinter(tree).text(unicodelines=True, maxwidth=80).rstrip(), soft_wrap=True)
-    pairs = demo.scored_pairs(model, jobs)
+    lines = (_SAMPLE / "pairs.txt").read_text("utf-8").splitlines()
+    records = list(model.score_batch([sentence for line in lines for sentence in line.split("\t")], jobs=jobs))
+    pairs = list(zip(records[::2], records[1::2], strict=True))
     wins = sum(good.log10_prob > bad.log10_prob for good, bad in pairs)  # type: ignore[operator]
     section(
         "4. Score sentences, summing over their trees",
@@ -66,14 +73,19 @@ def run(
     )
 
 
-def _steps(steps: list[tuple[str, str]]) -> "Table":
+def _steps(model: "Model") -> "Table":
+    """A tree, and then each transform that changes it, with the tree after that."""
     from rich.table import Column, Table
 
-    table = Table(Column(style="dim", no_wrap=True), Column(), box=None, show_header=False)
-    before = steps[0][1]
-    for name, tree in steps:
-        table.add_row(name, _with_changes(before, tree, "bold yellow"))
-        before = tree
+    from treelet_lm.corpus.treebank import parse_trees
+    from treelet_lm.corpus.writing import format_trees
+
+    table, trees = Table(Column(style="dim", no_wrap=True), Column(), box=None, show_header=False), parse_trees(_TREE)
+    table.add_row("input", before := format_trees(trees)[0])
+    for name, after in model.contents.pipeline.steps(trees):
+        if (tree := format_trees(after)[0]) != before:
+            table.add_row(name, _with_changes(before, tree, "bold yellow"))
+            before = tree
     return table
 
 

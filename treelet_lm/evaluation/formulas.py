@@ -20,7 +20,6 @@ class Region(NamedTuple):
 class _Operator(NamedTuple):
     rank: int
     takes: type
-    gives: type
     apply: Callable[[Any, Any], Any]
 
 
@@ -30,13 +29,13 @@ def _is_close(first: float, second: float) -> bool:
 
 
 _OPERATORS = {
-    "+": _Operator(3, float, float, operator.add),
-    "-": _Operator(3, float, float, operator.sub),
-    "<": _Operator(2, float, bool, operator.lt),
-    ">": _Operator(2, float, bool, operator.gt),
-    "=": _Operator(2, float, bool, _is_close),
-    "&": _Operator(1, bool, bool, operator.and_),
-    "|": _Operator(1, bool, bool, operator.or_),
+    "+": _Operator(3, float, operator.add),
+    "-": _Operator(3, float, operator.sub),
+    "<": _Operator(2, float, operator.lt),
+    ">": _Operator(2, float, operator.gt),
+    "=": _Operator(2, float, _is_close),
+    "&": _Operator(1, bool, operator.and_),
+    "|": _Operator(1, bool, operator.or_),
 }
 _CLOSERS = {"(": ")", "[": "]"}
 _OPERAND = re.compile(
@@ -54,7 +53,7 @@ class Formula:
     def __init__(self, text: str) -> None:
         self.text = text.strip()
         self._postfix = list(self._parsed())
-        self._check_types()
+        self.holds(lambda region: 0.0)  # refuses an operator whose sides are of the wrong kind
 
     @property
     def regions(self) -> list[Region]:
@@ -63,11 +62,16 @@ class Formula:
     def holds(self, surprisal: Callable[[Region], float]) -> bool:
         stack: list[Any] = []
         for term in self._postfix:
-            if isinstance(term, str):
-                stack[-2:] = [_OPERATORS[term].apply(*stack[-2:])]
-            else:
-                stack.append(surprisal(term) if isinstance(term, Region) else term)
-        return bool(stack[0])
+            if not isinstance(term, str):
+                stack.append(float(surprisal(term)) if isinstance(term, Region) else term)
+                continue
+            _, takes, apply = _OPERATORS[term]
+            if not all(isinstance(side, takes) for side in stack[-2:]):
+                raise self._error(f"{term} needs {'a number' if takes is float else 'a comparison'} on each side")
+            stack[-2:] = [apply(*stack[-2:])]
+        if not isinstance(stack[0], bool):
+            raise self._error("it compares nothing")
+        return stack[0]
 
     def _parsed(self) -> Iterator[_Term]:
         """By the shunting-yard algorithm, which needs no recursion however deep the brackets are."""
@@ -96,19 +100,6 @@ class Formula:
         if _CLOSERS.keys() & waiting:
             raise self._error("a bracket is never closed")
         yield from reversed(waiting)
-
-    def _check_types(self) -> None:
-        kinds: list[type] = []
-        for term in self._postfix:
-            if not isinstance(term, str):
-                kinds.append(float)
-            elif kinds[-2:] == [_OPERATORS[term].takes] * 2:
-                kinds[-2:] = [_OPERATORS[term].gives]
-            else:
-                wanted = "a number" if _OPERATORS[term].takes is float else "a comparison"
-                raise self._error(f"{term} needs {wanted} on each side")
-        if kinds != [bool]:
-            raise self._error("it compares nothing")
 
     def _error(self, cause: str) -> InputError:
         return InputError(f"the formula {self.text[:200]!r} is not valid: {cause}")

@@ -27,7 +27,7 @@ TITLES = {OURS: "Treelet", KENLM: "KenLM"}
 Report = dict[str, Any]  # what `--json` prints
 
 _WORDS_THAT_SHOW_CASE = 20
-_SHARED = ("model:", "tok:", "split:", "case:", "version:")
+_SHARED = ("model:", "tok:", "split:", "case:", "version:")  # what our model decides for KenLM too
 
 
 class Measure(StrEnum):
@@ -65,11 +65,6 @@ class Scores(NamedTuple):
         return Scores(*(column[lines] for column in self))
 
 
-class Judge(NamedTuple):
-    signature: str
-    score_batch: Callable[[Iterable[Sentence]], Iterator[Record]]
-
-
 class Panel:
     """The judges, by name. Ours uses its `judging` mix if it has one, unless `mix` or the `Model` names another."""
 
@@ -85,14 +80,17 @@ class Panel:
             raise SettingError("--method given needs trees, and this command compares text; choose another")
         self.model.scorer(chosen.mix)  # refuses an unknown mix before any work
         self.keywords, self.settings = settings, chosen
-        self.judges = {
-            OURS: Judge(self.model.signature(**settings), partial(self.model.score_batch, jobs=jobs, **settings))
+        self.judges: dict[str, Callable[[Iterable[Sentence]], Iterator[Record]]] = {
+            OURS: partial(self.model.score_batch, jobs=jobs, **settings)
         }
+        self._signatures = {OURS: self.model.signature(**settings)}
         if kenlm is not None:
             theirs = KenlmModel(kenlm, self.model)
             for mismatch in theirs.mismatches():
                 log.warning(mismatch)
-            self.judges[KENLM] = Judge(self._kenlm_signature(theirs), partial(theirs.score_batch, **settings))
+            shared = [part for part in self._signatures[OURS].split("|") if part.startswith(_SHARED)]
+            self._signatures[KENLM] = "|".join([f"kenlm:{os.path.basename(kenlm)}", f"order:{theirs.order}", *shared])
+            self.judges[KENLM] = partial(theirs.score_batch, **settings)
 
     def scores(
         self, texts: Sequence[Sequence[Sentence]], advance: Callable[[int], None] | None = None
@@ -109,7 +107,7 @@ class Panel:
         copies = Counter(chain.from_iterable(places))
         records: dict[str, list[Record]] = {name: [] for name in self.judges}
         for name, judge in self.judges.items():
-            for place, record in enumerate(judge.score_batch(list(distinct))):
+            for place, record in enumerate(judge(list(distinct))):
                 records[name].append(record)
                 advance(copies[place] if name == OURS else 0)  # an n-gram model takes next to no time
         by_line = zip(*records.values(), strict=True)
@@ -117,14 +115,9 @@ class Panel:
         scores = {name: _scores(found, np.array(status, str)) for name, found in records.items()}
         return {name: [found.take(np.array(lines, np.int64)) for lines in places] for name, found in scores.items()}
 
-    def _kenlm_signature(self, kenlm: KenlmModel) -> str:
-        """Our model gives it the tokens and the unigram."""
-        shared = [part for part in self.judges[OURS].signature.split("|") if part.startswith(_SHARED)]
-        return "|".join([f"kenlm:{os.path.basename(kenlm.path)}", f"order:{kenlm.order}", *shared])
-
     def report(self, results: dict[str, Report]) -> Report:
         """Our result, with KenLM's under `kenlm`, and each with its signature."""
-        signed = {name: {**result, "signature": self.judges[name].signature} for name, result in results.items()}
+        signed = {name: {**result, "signature": self._signatures[name]} for name, result in results.items()}
         return {**signed.pop(OURS), **signed}
 
 

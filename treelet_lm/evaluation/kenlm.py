@@ -5,8 +5,8 @@ SLOR and fluency use our unigram, but for words that it cannot price as KenLM do
 """
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
@@ -32,17 +32,6 @@ _FAIR_COMPARISON = (
 )
 
 
-@dataclass
-class Disagreements:
-    """Sums over the sentences scored so far."""
-
-    only_ours: int = 0  # tokens that only our model knows
-    only_theirs: int = 0
-    unknown: int = 0  # tokens that KenLM does not know
-    tokens: int = 0
-    log10_shares: float = 0.0  # what was added to KenLM's own log10 probabilities
-
-
 class KenlmModel:
     """Scores like `model`, whose tokeniser and unigram it shares. Keywords for parsing are ignored."""
 
@@ -50,7 +39,8 @@ class KenlmModel:
         self.path, self.model = os.fspath(path), model
         self._ngrams = ngrams = model.ngrams(self.path)
         self.order: int = ngrams.kenlm.order
-        self.disagreements = Disagreements()
+        self._tokens: Counter[tuple[bool, bool]] = Counter()  # those scored, by whether we and KenLM know them
+        self.log10_shares = 0.0  # what has been added to KenLM's own log10 probabilities
         self._words = model.vocabulary.words().tolist()
         # lmplz never sees <unk>, and leaves it less probable than any word.
         rarest = min(map(ngrams.log_unigram, compress(self._words, ngrams.is_shared)), default=0.0)
@@ -58,9 +48,6 @@ class KenlmModel:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return KenlmModel, (os.path.abspath(self.path), self.model)
-
-    def __contains__(self, word: str) -> bool:
-        return word in self._ngrams
 
     def score(self, sentence: Sentence, **settings: Any) -> float:
         return self._record(sentence, settings).log10_prob
@@ -81,11 +68,8 @@ class KenlmModel:
     def columns(self, lines: Lines) -> Columns:
         seen = self._ngrams.seen(lines)
         ours, theirs, is_scored = ~lines.is_unknown, seen.is_known, np.repeat(~lines.is_too_long, np.diff(lines.starts))
-        self.disagreements.only_ours += int((ours & ~theirs)[is_scored].sum())
-        self.disagreements.only_theirs += int((theirs & ~ours)[is_scored].sum())
-        self.disagreements.unknown += int((~theirs)[is_scored].sum())
-        self.disagreements.tokens += int(is_scored.sum())
-        self.disagreements.log10_shares += LOG10_OF_E * float(seen.shares[is_scored].sum())
+        self._tokens.update(zip(ours[is_scored].tolist(), theirs[is_scored].tolist(), strict=True))
+        self.log10_shares += LOG10_OF_E * float(seen.shares[is_scored].sum())
         lines.is_unknown = ~theirs
         for at in np.flatnonzero(np.where(theirs, ~ours, not self.trained_unknown)):
             lines.unigram[at] = self._ngrams.log_unigram(seen.words[at]) + seen.shares[at]
@@ -96,26 +80,26 @@ class KenlmModel:
         frequent = self._words[:_FREQUENT_WORDS]
         missing = list(compress(frequent, ~self._ngrams.is_shared))
         capitalised, found = [word for word in frequent if is_cased(word)], []
-        if capitalised and not any(word in self for word in capitalised):
+        if capitalised and not any(word in self._ngrams for word in capitalised):
             found.append("Case differs: KenLM's model is lower-cased and ours is not. Train ours with --lowercase.")
-        elif not capitalised and any(word.title() in self for word in frequent if word.isalpha() and word.islower()):
+        elif not capitalised and any(word.title() in self._ngrams for word in frequent if word.islower()):
             found.append("Case differs: our model is lower-cased and KenLM's is not.")
         if unseen := [token for token in _PENN_TOKENS if token in missing]:
             found.append(f"Tokenisation differs: KenLM's model does not know {' '.join(unseen)}")
         return found
 
+    def incomparabilities(self) -> list[str]:
+        """Why the perplexities of what was scored cannot be compared, if so, and lastly the remedy."""
+        found, only_ours, only_theirs = self.mismatches(), self._tokens[True, False], self._tokens[False, True]
+        if only_ours or only_theirs:
+            found.append(
+                f"The vocabularies differ: of these tokens, only KenLM knows {only_theirs:,}, "
+                f"and only our model {only_ours:,}."
+            )
+        unknown = only_ours + self._tokens[False, False]
+        if unknown > _NEGLIGIBLE_SHARE * self._tokens.total() and not self.trained_unknown:
+            found.append("KenLM's model never saw <unk> in training, so it gives unknown words too little probability.")
+        return [*found, _FAIR_COMPARISON] if found else []
+
     def _record(self, sentence: Sentence, settings: dict[str, Any]) -> Any:
         return checked(next(self.score_batch([single(sentence, self.model)], **settings)))
-
-
-def incomparabilities(kenlm: KenlmModel) -> list[str]:
-    """Why the perplexities of what was scored cannot be compared, if so, and lastly the remedy."""
-    found, seen = kenlm.mismatches(), kenlm.disagreements
-    if seen.only_ours or seen.only_theirs:
-        found.append(
-            f"The vocabularies differ: of these tokens, only KenLM knows {seen.only_theirs:,}, "
-            f"and only our model {seen.only_ours:,}."
-        )
-    if seen.unknown > _NEGLIGIBLE_SHARE * seen.tokens and not kenlm.trained_unknown:
-        found.append("KenLM's model never saw <unk> in training, so it gives unknown words too little probability.")
-    return [*found, _FAIR_COMPARISON] if found else []

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from treelet_lm.corpus.sources import Inputs, Source
-from treelet_lm.evaluation.kenlm import KenlmModel, incomparabilities
+from treelet_lm.evaluation.kenlm import KenlmModel
 from treelet_lm.language.tokenise import split_tokens
 from treelet_lm.model.inputs import Reader, read_columns
 from treelet_lm.model.lines import Lines
@@ -84,8 +84,8 @@ def _in_training(model: Model, sources: list[Source]) -> list[str]:
 
 
 def _comparison(peer: KenlmModel, ours: Totals, theirs: Totals, of: str) -> dict[str, Any]:
-    own = theirs.log10_prob - peer.disagreements.log10_shares
-    problems = incomparabilities(peer)
+    own = theirs.log10_prob - peer.log10_shares
+    problems = peer.incomparabilities()
     if of == TREES_AND_WORDS:
         problems.insert(0, "Our figure pays for the trees as well as the words; leave out --method given.")
     if problems:
