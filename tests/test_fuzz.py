@@ -1,10 +1,17 @@
-"""Damaged files give a result that accounts for all of their content, or an `InputError`, and never anything else."""
+"""Damaged files give a result that accounts for all of their content, or an `InputError`, and never anything else.
+
+Each reader below returns the text of what was read. A pattern finds the content in the file by itself, and all of that
+must be in the text, unless the user was told of its loss.
+"""
 
 import contextlib
 import json
+import logging
 import math
 import random
 import re
+import tomllib
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -17,6 +24,7 @@ from treelet_lm.corpus.treebank import parse_chunks, parse_trees
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.events.config import load_config
 from treelet_lm.events.vocabulary import Vocabulary
+from treelet_lm.induction import read_grammar as grammar_in
 from treelet_lm.language.language import shipped
 from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.model.languages import as_toml, named_language
@@ -29,6 +37,7 @@ CONLLU, BRACKETS = ((CASES / name).read_text("utf-8") for name in ("languages/sm
 TRANSFORMS = load_config("default").transforms
 NUMBERS = ["0", "-1", "1e308", "-1e308", "1e999", "nan", "2147483648", "9" * 20, "9" * 5000, "٣", "1.5", "1,5"]
 VALUES = ['""', '" "', '"\\n"', '"("', '"|"', "[]", "{}", "[[]]", "[1]", '[""]', '["\\n"]', "null", "true", "7"]
+TREE_START = r"(?m)^\(ROOT |<parse>\(|(?:\A|\n\n)(?:#.*\n)*1\t"
 MARKS = [*"\t\n\r\"',;|()[]{}<>#=_-\\\0\u00a0\u2028\ufeff", "\n\n", "|||", "(" * 2000, "[" * 2000]
 
 
@@ -72,7 +81,10 @@ def check_finite(report):
 def check_trees(trees, language):
     transformed = Pipeline.of(TRANSFORMS, language).apply(trees)
     lines = format_trees(transformed)
-    assert format_trees(parse_trees("\n".join(lines), transformed=True)) == lines and len(lines) == len(trees)
+    try:
+        assert format_trees(parse_trees("\n".join(lines), transformed=True)) == lines and len(lines) == len(trees)
+    except InputError as error:  # that would pass for a refusal of the user's file
+        pytest.fail(f"our own trees do not read back: {error}")
     assert len(transformed.leaves()[0]) == len(trees.leaves()[0])
 
 
@@ -80,15 +92,12 @@ def read_treebank(path, model):
     chunks = list(parse_chunks(read_chunks(find_sources(path)), jobs=1))
     for trees in filter(len, (chunk.trees for chunk in chunks)):
         check_trees(trees, learn_language([trees], TRANSFORMS))
-    return chunks
-
-
-def read_conll(path, model):
-    chunks, lines = read_treebank(path, model), [line.lstrip("\ufeff \t\r") for line in filled_lines(path)]
-    if any(len(chunk.trees) for chunk in chunks) and not any(chunk.skipped for chunk in chunks):
-        words = sum(bool(re.match(r"\d+\s", line)) for line in lines)
-        joined = sum(int(span[2]) - int(span[1]) for line in lines if (span := re.match(r"(\d+)-(\d+)", line)))
-        assert sum(len(chunk.trees.leaves()[0]) for chunk in chunks) == words - joined
+    text, skipped = path.read_bytes().decode(), sum(len(chunk.skipped) for chunk in chunks)
+    sentences = [words for chunk in chunks for words in chunk.trees.sentences()]
+    if skipped:  # each report excuses one tree, and no more
+        assert len(sentences) + skipped >= len(re.findall(TREE_START, text))
+        return text
+    return " ".join(map(" ".join, sentences))
 
 
 def read_language(path, model):
@@ -100,6 +109,19 @@ def read_language(path, model):
     for sentence in tokeniser.sentences("Dr. Barr can't (gonna) re-use 10 000 猫头鹰. İt's \"odd\", e.g. 'em!"):
         tokens = tokeniser.tokens(sentence)
         assert all(tokens) and len(vocabulary.encode(Strings.of(tokens)).ids) == len(tokens)
+    kept = set(items_of(language.to_json()))
+    given = tomllib.loads(path.read_text("utf-8-sig")) | {"name": path.name}  # a language is named by its file
+    assert set(items_of(given)) <= kept
+    return ""
+
+
+def items_of(value, keys=()):
+    """Each number, truth value and word of some settings, with the keys that lead to it."""
+    if isinstance(value, dict):
+        return [item for key, inner in value.items() for item in items_of(inner, (*keys, key))]
+    if isinstance(value, list | tuple):
+        return [item for inner in value for item in items_of(inner, keys)]
+    return [(keys, item) for item in (value.split() if isinstance(value, str) else [value])]
 
 
 def read_suite(path, model):
@@ -107,43 +129,53 @@ def read_suite(path, model):
     check_finite(result.report)
     judged = sum(suite["items"] for suite in result.report["suites"].values())
     assert judged + result.report["skipped"] == path.read_text("utf-8").count('"conditions"')
+    formulas = [formula for suite in result.report["suites"].values() for formula in suite["formulas"]]
+    return " ".join([*formulas, *(row["content"] for row in result.regions())])
 
 
 def read_table(path, model):
-    scored = treelet_lm.score_table(model, path, "sentence", jobs=1)
-    written = "".join(scored.lines())
-    assert len(written.split("\n")) == len(scored.table.rows) + 2
-    below = path.read_bytes().decode().partition("rating")[2]
-    assert set(re.findall("[A-Z][a-z]+", below)) <= set(re.findall("[A-Z][a-z]+", written))
-    list(treelet_lm.surprisal_table(model, path, "sentence", "id", jobs=1).lines("jsonl"))
-    check_finite(treelet_lm.evaluate_ratings(model, path, "sentence", "rating", jobs=1))
+    return "".join(treelet_lm.score_table(model, path, "sentence", jobs=1).lines())
+
+
+def read_words(path, model):
+    return "".join(treelet_lm.surprisal_table(model, path, "sentence", "id", jobs=1).lines())
+
+
+def read_ratings(path, model):
+    report = treelet_lm.evaluate_ratings(model, path, "sentence", "rating", jobs=1)
+    check_finite(report)
+    return "Owls " * (report["sentences"] + report["skipped"])
 
 
 def read_pairs(path, model):
     result = treelet_lm.evaluate_pairs(model, path, jobs=1)
     check_finite(result.report)
     assert len(result.pairs) == result.report["pairs"] + result.report["skipped"]
-    below_header = path.read_bytes().rpartition(b"good,bad")[2].split(b"\n")  # what stands above it is reported
-    assert len(result.pairs) >= sum(line.count(b"Owls") == 2 for line in below_header)
+    return " ".join(f"{pair.good} {pair.bad}" for pair in result.pairs)
 
 
 def read_nbest(path, model):
     lists = list(treelet_lm.rerank(model, path, jobs=1))
     assert sum(len(scored.lines(0.5)) for scored in lists) == len(filled_lines(path))
     assert len(list(treelet_lm.best_lines(lists))) == lists[-1].id - lists[0].id + 1
-    path.with_name("reference").write_text("Owls hunt mice at night .\nWe waited in the park .\n")
-    check_finite(treelet_lm.tune_weight(model, path, path.with_name("reference"), jobs=1).report)
+    if lists[-1].id - lists[0].id == 1:
+        path.with_name("reference").write_text("Owls hunt mice at night .\nWe waited in the park .\n")
+        check_finite(treelet_lm.tune_weight(model, path, path.with_name("reference"), jobs=1).report)
+    return " ".join(one.text for scored in lists for one in scored.hypotheses)
 
 
 def read_phrases(path, model):
     path.with_name("text").write_text("in new york city\n")
-    joined = b"".join(treelet_lm.apply_phrases(treelet_lm.PhraseTable.load(path), path.with_name("text")))
+    table = treelet_lm.PhraseTable.load(path)
+    joined = b"".join(treelet_lm.apply_phrases(table, path.with_name("text")))
     assert joined.replace(b"_", b" ") == b"in new york city\n"
+    return " ".join(f"{phrase.left} {phrase.right}" for phrase in table)
 
 
 def read_grammar(path, model):
     induced = treelet_lm.induce(path, [["owls", "hunt", "mice"]], iterations=2, jobs=1)
     assert all(math.isfinite(sweep.log10_prob) for sweep in induced.sweeps) and "mice" in induced.trees[0]
+    return " ".join(child.name for rule in grammar_in(path).rules for child in rule.children)
 
 
 def suite():
@@ -163,36 +195,69 @@ def learned_toml(treebank):
 ROWS = ["id,sentence,rating", "1,Owls hunt mice.,4", '2,"Mice, hunt.",2.5', "2,We waited.,4", '3,"Say ""no"".",1']
 PAIRS = [("Owls hunt.", "Owls hunts."), ("Owls sleep.", "Owls sleeps."), ("Owls wait.", "Owls waits.")]
 NBEST = ["0 ||| Owls hunt mice at night .", "0 ||| Owls mice hunt at night .", "1 ||| We wait@@ ed in the park ."]
-# By kind of file: what reads it, and a sound one.
+RATED = ["sentence,rating", "Owls hunt.,4", '"Owls, hunt.",2.5', "Owls wait.,1", "Owls sleep.,3"]
+WORDS = ["id,sentence", "1,Owls", "1,hunt", '1,"mice,"', "2,We", "2,waited."]
+PHRASES = [
+    "pass\tleft\tright\tcount\tscore",
+    "1\tnew\tyork\t2\t0.9",
+    "1\towls\thunt\t3\t0.8",
+    "2\tmice\twaited\t2\t0.7",
+]
+GRAMMAR = ["1 0.5 S --> N VP", "2 VP --> hunt N", "1 N --> owls", "3 N --> mice", "N --> lamps", "1 VP --> waited"]
+CONLLX = re.sub(r"(?m)^(#|\d+[-.]).*\n|(\t\S+){2}$", "", CONLLU)
+
+WORD = r"\b(?:[Oo]wls|hunts?|mice|Sons|lamps|waited|sleeps?|york)\b"
+FORM = r"(?m)^\d+\t([^\W\d]{4,})\t"  # the parts of the multiword tokens are shorter
+IN_PARSE = rf"{WORD}(?=.*</parse>)"
+# By kind of file: what reads it, what finds its content, and a sound one.
 KINDS = {
-    "conllu": (read_conll, lambda: CONLLU),
-    "conllx": (read_conll, lambda: re.sub(r"(?m)^(#|\d+[-.]).*\n|(\t\S+){2}$", "", CONLLU)),
-    "english.toml": (read_language, lambda: as_toml(shipped().to_json())),
-    "brackets.toml": (read_language, lambda: learned_toml(BRACKETS)),
-    "dependencies.toml": (read_language, lambda: learned_toml(CONLLU)),
-    "suite.json": (read_suite, suite),
-    "table.csv": (read_table, lambda: "\n".join(ROWS)),
-    "table.tsv": (read_table, lambda: (CASES / "text/table.tsv").read_text("utf-8")),
-    "pairs.tsv": (read_pairs, lambda: "\n".join(map("\t".join, PAIRS))),
-    "pairs.csv": (read_pairs, lambda: "\n".join(map(",".join, [("good", "bad"), *PAIRS]))),
-    "pairs.jsonl": (read_pairs, lambda: "\n".join(json.dumps({"good": a, "bad": b, "UID": 1}) for a, b in PAIRS)),
-    "nbest": (read_nbest, lambda: "".join(f"{line} ||| F0= -2 ||| -1.{len(set(line))}\n" for line in NBEST)),
-    "phrases.tsv": (read_phrases, lambda: "pass\tleft\tright\tcount\tscore\n1\tnew\tyork\t2\t0.9\n"),
-    "grammar": (read_grammar, lambda: "1 0.5 S --> N VP\n2 VP --> hunt N\n1 N --> owls\n3 N --> mice\n"),
-    "mrg": (read_treebank, lambda: BRACKETS),
-    "xml": (read_treebank, lambda: (CASES / "same/annotated-gigaword.xml").read_text("utf-8")),
+    "conllu": (read_treebank, FORM, lambda: CONLLU),
+    "conllx": (read_treebank, FORM, lambda: CONLLX),
+    "mrg": (read_treebank, WORD, lambda: BRACKETS),
+    "xml": (read_treebank, IN_PARSE, lambda: (CASES / "same/annotated-gigaword.xml").read_text("utf-8")),
+    "english.toml": (read_language, None, lambda: as_toml(shipped().to_json())),
+    "brackets.toml": (read_language, None, lambda: learned_toml(BRACKETS)),
+    "dependencies.toml": (read_language, None, lambda: learned_toml(CONLLU)),
+    "suite.json": (read_suite, rf"{WORD}|(?<=;%)\w", suite),
+    "table.csv": (read_table, WORD, lambda: "\n".join(ROWS)),
+    "table.tsv": (read_table, WORD, lambda: (CASES / "text/table.tsv").read_text("utf-8")),
+    "words.csv": (read_words, WORD, lambda: "\n".join(WORDS)),
+    "ratings.csv": (read_ratings, r'(?m)^"?(Owls)', lambda: "\n".join(RATED)),
+    "pairs.tsv": (read_pairs, WORD, lambda: "\n".join(map("\t".join, PAIRS))),
+    "pairs.csv": (read_pairs, WORD, lambda: "\n".join(map(",".join, [("good", "bad"), *PAIRS]))),
+    "pairs.jsonl": (read_pairs, WORD, lambda: "\n".join(json.dumps({"good": a, "bad": b, "UID": 1}) for a, b in PAIRS)),
+    "nbest": (read_nbest, WORD, lambda: "".join(f"{line} ||| F0= -2 ||| -1.{len(set(line))}\n" for line in NBEST)),
+    "phrases.tsv": (read_phrases, WORD, lambda: "\n".join(PHRASES)),
+    "grammar": (read_grammar, WORD, lambda: "\n".join(GRAMMAR)),
 }
+NOT_READ = re.compile(r"holds no trees|not of type story|Skipped \d+ of \d+ items")
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_damaged_file_is_read_whole_or_refused(tmp_path, sample_model, kind):
-    (read, sound), rng, path = KINDS[kind], random.Random(kind), tmp_path / f"input.{kind}"
-    path.write_text(text := sound(), "utf-8")
-    read(path, sample_model)
-    for _ in range(40):
-        path.write_bytes(damaged(text, rng))
+def test_a_damaged_file_is_read_whole_or_refused(tmp_path, sample_model, caplog, kind):
+    (read, content, sound), rng, path = KINDS[kind], random.Random(kind), tmp_path / f"input.{kind}"
+
+    def lost(data):
+        path.write_bytes(data)
+        caplog.clear()
+        result = read(path, sample_model)
+        if not content or NOT_READ.search(caplog.text):
+            return Counter()
+        header = re.search(r"line (\d+): this is the header, so the lines above", caplog.text)
+        given = re.findall(content, data.decode().split("\n", int(header[1]) - 1 if header else 0)[-1])
+        if read is read_phrases or read is read_grammar:  # a line that is given twice says nothing new
+            given = set(given)
+        return Counter(given) - Counter(re.findall(r"\w+", result))
+
+    caplog.set_level(logging.INFO, "treelet_lm")
+    text = sound()
+    assert not lost(text.encode()) and (not content or re.search(content, text))
+    accepted = 0
+    for data in (damaged(text, rng) for _ in range(40)):
         with contextlib.suppress(InputError):
-            read(path, sample_model)
+            assert not lost(data), data
+            accepted += 1
+    assert accepted
 
 
 def test_a_damaged_model_is_refused_or_scores_as_before(tmp_path, monkeypatch):
@@ -252,4 +317,4 @@ def test_a_total_that_would_overflow_is_refused(tmp_path, sample_model):
 
 def test_a_file_that_was_cut_before_its_first_tree_is_reported(tmp_path, caplog):
     (path := tmp_path / "a.conllu").write_text(CONLLU[: CONLLU.index("\tle")], "utf-8")
-    assert not any(len(chunk.trees) for chunk in read_treebank(path, None)) and "holds no trees" in caplog.text
+    assert not read_treebank(path, None) and "holds no trees" in caplog.text
