@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from treelet_lm.errors import SettingError
-from treelet_lm.support.files import PathLike, check_writable, is_read
+from treelet_lm.support.files import PathLike, check_writable, is_device, is_read
 from treelet_lm.support.reporting import log
 
 Keywords = dict[str, Any]
@@ -160,7 +160,7 @@ Judges = Annotated[Keywords, _judges]
 def check_outputs(outputs: Iterable[Path | None], inputs: Sequence[PathLike | None]) -> None:
     """Refuse, before any work, a file that cannot be written or that the command is to read."""
     for output in filter(None, outputs):
-        if not output.exists() or output.is_dir() or output.is_file():  # else a pipe or a device
+        if not is_device(output):
             check_writable(output)
         if is_read(output, inputs):
             raise SettingError(

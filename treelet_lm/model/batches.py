@@ -8,16 +8,31 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from treelet_lm.corpus.chunk_trees import parse_chunk
+from treelet_lm.errors import SettingError
+from treelet_lm.language.hyphens import Reconciler
 from treelet_lm.latent.scorer import LatentScorer
 from treelet_lm.model.columns import Columns
-from treelet_lm.model.given import given_columns, outside_batch_size, outside_columns, tree_chunks
+from treelet_lm.model.given import (
+    given_columns,
+    in_model_symbols,
+    outside_batch_size,
+    outside_columns,
+    outside_trees,
+    tree_chunks,
+)
 from treelet_lm.model.lines import Lines
+from treelet_lm.model.parses import own_parses
 from treelet_lm.model.sentences import Sentence, text_of
 from treelet_lm.model.settings import PARSING_BEAM, Settings
+from treelet_lm.model.surprisal import Surprisal, surprisal_rows, with_long_reported
 from treelet_lm.parsing.parser import MAX_WORDS
+from treelet_lm.scoring.given import score_given
 from treelet_lm.scoring.methods import Estimate, forest_sums, kbest_sum, sampled_sum
 from treelet_lm.support.arrays import Array
+from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import batched, ordered_map, up_to_failure
+from treelet_lm.trees import Trees
 
 if TYPE_CHECKING:
     from treelet_lm.model.model import Model
@@ -38,6 +53,37 @@ def columns_of(
     if settings.parser:
         method, size = outside_columns, outside_batch_size(model.outside_parser(settings.parser), settings.k)
     return in_batches(model, partial(method, model, settings), lines, settings, size, jobs, first)
+
+
+def surprisals_of(
+    model: "Model",
+    bursts: Iterable[Iterable[Sentence]],
+    jobs: int | None = None,
+    unit: str = "word",
+    kenlm: PathLike | None = None,
+    **changes: Any,
+) -> Iterator[list[Surprisal]]:
+    """The rows of each line. Each group of lines is finished before the next is asked for."""
+    if unit not in ("word", "token"):
+        raise SettingError(f"--unit is word or token, not {unit!r}")
+    settings = model.settings.word_by_word(**changes, kenlm=None if changes.get("interpolate") is None else kenlm)
+    model.prepare(settings)
+    ngrams = None if kenlm is None else model.ngrams(kenlm)
+
+    def work(lines: Lines) -> list[list[Surprisal]]:
+        logs = word_logs(model, settings, lines) if len(lines.parsable) else []
+        theirs = ngrams.logs(lines, ngrams.seen(lines)) if ngrams and logs else []
+        return surprisal_rows(lines, logs, theirs, model.tokeniser, unit)
+
+    def read() -> Iterator[list[Surprisal]]:
+        done = 0
+        for burst in bursts:
+            for batch in in_batches(model, work, burst, settings, LINES_A_TASK, jobs, done + 1):
+                done += len(batch)
+                yield from batch
+
+    rows = with_long_reported(read(), settings.splits)
+    return model.case_check.watch(rows, lambda line, _: [" ".join(row.token for row in line[:-1])] if line else [])
 
 
 def in_batches(
@@ -76,6 +122,22 @@ def own_columns(model: "Model", settings: Settings, lines: Lines) -> Columns:
         sums = forest_sums(scorer, parser, sentences, settings.chosen_beam)
     logs, errors = np.array(list(sums), np.float64).reshape(-1, 2).T
     return lines.columns(logs + lines.spelling(), errors)
+
+
+def best_trees(model: "Model", line: Any, settings: Settings) -> list[Trees]:
+    """For each sentence of a line, the best of the trees that these settings sum over, in the model's symbols."""
+    if settings.method == "given":
+        [chunk] = tree_chunks(model, [line])
+        parsed = parse_chunk(chunk, strict=True, kbest=True, no_punctuation=model.tokeniser.no_punctuation)
+        hyphens = Reconciler(None if settings.tokenized else model.tokenisation)
+        lists = [in_model_symbols(model, parsed.trees, chunk, hyphens)]
+    elif settings.parser:
+        parser = model.outside_parser(settings.parser)
+        lists = [outside_trees(model, parser, [tokens], settings.k)[0] for tokens in model.cut(line, settings)]
+    else:
+        return [own_parses(model, [one], 1, settings.mix, settings.chosen_beam)[0] for one in model.cut(line, settings)]
+    best = (score_given(model.scorer(settings.mix), trees).tree_logs.argmax() for trees in lists)
+    return [trees.select(np.arange(len(trees)) == at) for trees, at in zip(lists, best, strict=True)]
 
 
 def word_logs(model: "Model", settings: Settings, lines: Lines) -> list[Array]:

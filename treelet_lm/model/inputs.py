@@ -13,14 +13,14 @@ from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.treebank import parse_chunks
 from treelet_lm.errors import SettingError
-from treelet_lm.model.batches import columns_of
+from treelet_lm.model.batches import columns_of, surprisals_of
 from treelet_lm.model.columns import Columns, records_in
 from treelet_lm.model.given import given_columns
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import Record
 from treelet_lm.model.sentences import Sentence
 from treelet_lm.model.settings import Settings
-from treelet_lm.model.surprisal import Surprisal, Surprisals
+from treelet_lm.model.surprisal import Surprisal
 from treelet_lm.model.treebank_words import TreebankWords
 from treelet_lm.support.parallel import batched, up_to_failure
 from treelet_lm.support.strings import Strings
@@ -112,12 +112,10 @@ def surprisal_files(model: Model, inputs: Inputs, **options: Any) -> Iterator[Su
     return chain.from_iterable(surprisal_lines(model, inputs, **options))
 
 
-def surprisal_lines(
-    model: Model, inputs: Inputs, *, jobs: int | None = None, **options: Any
-) -> Iterator[list[Surprisal]]:
-    reader, settings = Reader.of(inputs, **options)
-    surprisals = Surprisals(model, **settings)
-    return (rows for burst in reader.lines(model, surprisals.settings) for rows in surprisals.of(burst, jobs))
+def surprisal_lines(model: Model, inputs: Inputs, **options: Any) -> Iterator[list[Surprisal]]:
+    reader, rest = Reader.of(inputs, **options)
+    settings = model.settings.updated(tokenized=rest.get("tokenized"), split=rest.get("split"))
+    return surprisals_of(model, reader.lines(model, settings), **rest)
 
 
 def tokenize_files(model: Model, inputs: Inputs, *, unknown: str | None = None, **options: Any) -> Iterator[list[str]]:

@@ -16,7 +16,7 @@ from treelet_lm.language.tokenise import Style
 from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.latent.sampling import LatentSampler
 from treelet_lm.latent.scorer import LatentScorer
-from treelet_lm.model.batches import columns_of
+from treelet_lm.model.batches import best_trees, columns_of, surprisals_of
 from treelet_lm.model.case import CaseCheck
 from treelet_lm.model.columns import Columns, records_in
 from treelet_lm.model.contents import open_contents
@@ -29,9 +29,9 @@ from treelet_lm.model.records import EMPTY, Record, Totals, checked
 from treelet_lm.model.sentences import Sentence, Tokens, is_tree, many, sentences_of, single
 from treelet_lm.model.settings import PARSING_BEAM, Settings
 from treelet_lm.model.states import NO_MIDDLE, FullScoreReturn, State, StateReader, full_scores, reader_of, unfinished
-from treelet_lm.model.surprisal import Surprisal, Surprisals
+from treelet_lm.model.surprisal import Surprisal
 from treelet_lm.scoring.generation import Sampler, TreeSampler
-from treelet_lm.scoring.incremental import PrefixParser
+from treelet_lm.scoring.incremental import WORD_BEAM, PrefixParser
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.support.files import PathLike, replacing
 from treelet_lm.support.strings import Strings
@@ -139,7 +139,7 @@ class Model:
         self, sentences: Iterable[Sentence], *, jobs: int | None = None, **options: Any
     ) -> Iterator[list[Surprisal]]:
         """The rows of each line, in order. `unit` may be "token". With `kenlm`, rows also have that model's bits."""
-        return Surprisals(self, **options).of(many(sentences), jobs)
+        return surprisals_of(self, [many(sentences)], jobs, **options)
 
     def predict(self, prefix: Sentence = "", n: int = 10, **settings: Any) -> list[tuple[str, float]]:
         """The n likeliest next tokens with their log10 probabilities, likeliest first. `</s>` is the end."""
@@ -201,10 +201,23 @@ class Model:
     def explain(self, sentence: Sentence, other: Sentence | None = None, **settings: Any) -> Explanation:
         """The best tree, with each production's and word's cost. With `other`, where the scores part."""
         sentences = [sentence] if other is None else [sentence, other]
-        analyses = tuple(
-            analysis_of(self, single(one, self), settings, place) for place, one in enumerate(sentences, 1)
-        )
-        return Explanation(analyses, self.signature(**settings))
+        chosen, analyses = self.settings.updated(**settings), []
+        for place, line in enumerate((single(one, self) for one in sentences), 1):
+            record, trees = self.record(line, settings, place), best_trees(self, line, chosen)
+            analyses.append(analysis_of(record, self.scorer(chosen.mix), trees, self._own_surprisals(line, chosen)))
+        return Explanation(tuple(analyses), self.signature(**settings))
+
+    def _own_surprisals(self, line: Sentence, settings: Settings) -> list[Surprisal]:
+        """Empty if the tree to explain came from elsewhere, or the model cannot read word by word."""
+        if settings.method == "given" or settings.parser:
+            return []
+        if settings.method != "incremental":
+            settings = settings.word_by_word(beam=WORD_BEAM)
+        try:
+            self.prepare(settings)
+        except InputError:
+            return []
+        return self.surprisal(line, **asdict(settings))
 
     def generate(
         self,

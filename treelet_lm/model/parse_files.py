@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -21,7 +22,7 @@ from treelet_lm.model.settings import check_k
 from treelet_lm.model.treebank_form import TreebankForm, is_treebank_format
 from treelet_lm.model.treebank_words import TreebankWords, WrittenTokens
 from treelet_lm.support.cluster import workers
-from treelet_lm.support.files import PathLike, compressed_for, replacing
+from treelet_lm.support.files import PathLike, compressed_for, is_device, replacing
 from treelet_lm.support.journal import Journal
 from treelet_lm.support.parallel import batched
 from treelet_lm.support.reporting import log, progress
@@ -98,11 +99,13 @@ def parse_files(
                 advance(piece.sentences)
                 yield piece
 
-        if not isinstance(output, str | os.PathLike):
-            _stream(output, header, parsed(batches))
-        elif os.path.exists(output) and not os.path.isfile(output):  # a pipe or a device
-            with replacing(output) as device:
-                _stream(device, header, parsed(batches))
+        if not isinstance(output, str | os.PathLike) or is_device(output):
+            with replacing(output) if isinstance(output, str | os.PathLike) else nullcontext(output) as file:
+                for piece in parsed(batches):
+                    file.write(header + piece.text)
+                    file.flush()
+                    header = b""
+                file.write(header)
         else:
             with Journal(output, f"{VERSION} {parser.identity} {k} {size} {tokenized} {format}") as journal:
                 first = list(islice(batches, 1))
@@ -117,14 +120,6 @@ def parse_files(
         share = f"{counts.failures:,} of {counts.sentences:,}"
         log.warning("%s sentences have no parse, being empty or too long; each stands as %s.", share, stand_in)
     return counts
-
-
-def _stream(file: BinaryIO, header: bytes, pieces: Iterator[Piece]) -> None:
-    for piece in pieces:
-        file.write(header + piece.text)
-        file.flush()
-        header = b""
-    file.write(header)
 
 
 def _not_yet_parsed(batches: Iterator[Batch], journal: Journal, counts: ParseCounts) -> Iterator[Batch]:

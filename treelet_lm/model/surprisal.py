@@ -5,29 +5,22 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.errors import SettingError
 from treelet_lm.language.cutting import is_unspaced, is_word
 from treelet_lm.language.language import Names
 from treelet_lm.language.plain import without_markers
 from treelet_lm.language.tokeniser import Tokeniser
-from treelet_lm.model.batches import LINES_A_TASK, in_batches, word_logs
 from treelet_lm.model.lines import Lines
-from treelet_lm.model.sentences import Sentence, Tokens
+from treelet_lm.model.sentences import Tokens
 from treelet_lm.model.typed_words import SUPPLIED, origins, typed_forms
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.files import PathLike
 from treelet_lm.support.reporting import log
 
-if TYPE_CHECKING:
-    from treelet_lm.model.model import Model
-
 END = "</s>"
-UNITS = ("word", "token")
 
 _WORD, _TOKEN = re.compile(r"\S+"), re.compile("[^ ]+")  # a token may hold a no-break space
 _SYNTACTIC, _LEXICAL, _KENLM, _UNIGRAM, _OOV = _COSTS = range(5)
@@ -70,59 +63,42 @@ def column_names(with_kenlm: bool) -> tuple[str, ...]:
     return Surprisal._fields[: Surprisal._fields.index("kenlm_surprisal") + with_kenlm]
 
 
-class Surprisals:
-    """Gives the rows of lines, and reports the sentences that are too long."""
+def surprisal_rows(
+    lines: Lines, logs: list[Array], kenlm_logs: list[Array], tokeniser: Tokeniser, unit: str
+) -> list[list[Surprisal]]:
+    """For each line, its rows. A blank line has none. The logs are for each sentence that is scored."""
+    costs = iter(_costs(lines, logs, kenlm_logs))
+    return [
+        _rows(number, text, sentences, [next(costs) for _ in sentences], unit, tokeniser)
+        for number, (text, sentences) in enumerate(zip(lines.texts, lines.tokens, strict=True), lines.first)
+    ]
 
-    def __init__(self, model: "Model", unit: str = "word", kenlm: PathLike | None = None, **settings: Any) -> None:
-        if unit not in UNITS:
-            raise SettingError(f"--unit is word or token, not {unit!r}")
-        is_mixed = settings.get("interpolate") is not None
-        self.settings = model.settings.word_by_word(**settings, kenlm=kenlm if is_mixed else None)
-        model.prepare(self.settings)
-        self._ngrams = None if kenlm is None else model.ngrams(kenlm)
-        self._model, self._unit, self._lines, self._too_long = model, unit, 0, 0
 
-    def of(self, lines: Iterable[Sentence], jobs: int | None) -> Iterator[list[Surprisal]]:
-        """For each line, its rows. A blank line has none. Lines are numbered on from those of earlier calls."""
-        batches = in_batches(self._model, self._of_batch, lines, self.settings, LINES_A_TASK, jobs, self._lines + 1)
-        for rows in self._model.case_check.watch(chain.from_iterable(batches), _text_of):
-            if any(row.surprisal is None and not row.is_piece for row in rows):
-                self._report(rows[0].sentence_id)
-            self._lines += 1
-            yield rows
-
-    def _report(self, line: int) -> None:
-        self._too_long += 1
-        if self._too_long <= _MOST_REPORTED:
-            remedy = "split it" if self.settings.splits else "if the text holds several, give --split sentences"
-            more = " No more of these are reported." if self._too_long == _MOST_REPORTED else ""
+def with_long_reported(lines: Iterable[list[Surprisal]], splits: bool) -> Iterator[list[Surprisal]]:
+    """The same rows, with a warning for each of the first lines that have a sentence that is too long."""
+    too_long, remedy = 0, "split it" if splits else "if the text holds several, give --split sentences"
+    for rows in lines:
+        if too_long < _MOST_REPORTED and any(row.surprisal is None and not row.is_piece for row in rows):
+            too_long += 1
+            more = " No more of these are reported." if too_long == _MOST_REPORTED else ""
             cause = f"has a sentence of over {MAX_WORDS} words, whose rows have no values"
-            log.warning("Text %d %s; %s.%s", line, cause, remedy, more)
-
-    def _of_batch(self, lines: Lines) -> list[list[Surprisal]]:
-        by_sentence = iter(self._costs(lines))
-        return [
-            _rows(number, text, sentences, [next(by_sentence) for _ in sentences], self._unit, self._model.tokeniser)
-            for number, (text, sentences) in enumerate(zip(lines.texts, lines.tokens, strict=True), lines.first)
-        ]
-
-    def _costs(self, lines: Lines) -> list[Array]:
-        """For each sentence, (tokens + 1, _COSTS): the bits of each token and of the end, or NaN."""
-        ends = lines.starts[1:]
-        logs = np.full((lines.words.size + len(ends), len(_COSTS)), np.nan)
-        logs[:, _UNIGRAM] = np.insert(lines.unigram, ends, lines.end_unigram)
-        is_scored = np.repeat(~lines.is_too_long, np.diff(lines.starts) + 1)
-        if len(lines.parsable):
-            logs[is_scored, _SYNTACTIC : _LEXICAL + 1] = np.concatenate(word_logs(self._model, self.settings, lines))
-            if self._ngrams:
-                logs[is_scored, _KENLM] = np.concatenate(self._ngrams.logs(lines, self._ngrams.seen(lines)))
-        costs = 0.0 - logs / math.log(2)
-        costs[:, _OOV] = np.insert(lines.is_unknown, ends, False)
-        return np.split(costs, starts_of(np.diff(lines.starts) + 1)[1:-1])
+            log.warning("Text %d %s; %s.%s", rows[0].sentence_id, cause, remedy, more)
+        yield rows
 
 
-def _text_of(rows: list[Surprisal], most: int) -> list[str]:
-    return [" ".join(row.token for row in rows[:-1])] if rows else []
+def _costs(lines: Lines, word_logs: list[Array], kenlm_logs: list[Array]) -> list[Array]:
+    """For each sentence, (tokens + 1, _COSTS): the bits of each token and of the end, or NaN."""
+    ends = lines.starts[1:]
+    logs = np.full((lines.words.size + len(ends), len(_COSTS)), np.nan)
+    logs[:, _UNIGRAM] = np.insert(lines.unigram, ends, lines.end_unigram)
+    is_scored = np.repeat(~lines.is_too_long, np.diff(lines.starts) + 1)
+    if word_logs:
+        logs[is_scored, _SYNTACTIC : _LEXICAL + 1] = np.concatenate(word_logs)
+    if kenlm_logs:
+        logs[is_scored, _KENLM] = np.concatenate(kenlm_logs)
+    costs = 0.0 - logs / math.log(2)
+    costs[:, _OOV] = np.insert(lines.is_unknown, ends, False)
+    return np.split(costs, starts_of(np.diff(lines.starts) + 1)[1:-1])
 
 
 def _typed_words(text: str, tokens: Tokens, unspaced: Names) -> list[tuple[int, int]]:

@@ -33,6 +33,11 @@ def compressed_for(path: PathLike, data: bytes) -> bytes:
     return _COMPRESSORS.get(Path(path).suffix.lower(), bytes)(data)
 
 
+def is_device(path: PathLike) -> bool:
+    """Or a pipe. These are written, and never replaced."""
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
 def check_writable(path: PathLike) -> None:
     """Fail before long work, not after it."""
     target = Path(path)
@@ -73,8 +78,8 @@ def replacing(path: PathLike, durable: bool = True) -> Iterator[BinaryIO]:
     if Path(path) == STANDARD_OUTPUT:
         yield sys.stdout.buffer
         return
-    if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
-        with writing_to(path), open(path, "wb") as device:  # a pipe or a device must be written, not replaced
+    if is_device(path):
+        with writing_to(path), open(path, "wb") as device:
             yield device
         return
     check_writable(path)
