@@ -5,20 +5,24 @@ import os
 import pickle
 import sys
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from treelet_lm.errors import InputError
-from treelet_lm.support.dask_memory import count_only_own_memory
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.parallel import Item, Result, ordered_map, usable_cores
+from treelet_lm.support.parallel import Item, Result, in_turn, ordered_map, usable_cores
 from treelet_lm.support.reporting import log
 from treelet_lm.version import VERSION
 
-_SECONDS_TO_CONNECT = 15
+_SECONDS_TO_CONNECT, _SECONDS_BETWEEN_LOOKS = 15, 60
+# Dask counts the pages of a mapped model as a worker's own memory, though the system shares them and takes them back.
+_MORE_MEMORY = (
+    "give each worker more memory or fewer threads, or for a large --parser model start them with "
+    "DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE=False and DASK_DISTRIBUTED__WORKER__MEMORY__TERMINATE=False"
+)
 
 
 @dataclass(frozen=True)
@@ -46,18 +50,8 @@ class Cluster:
 
         # A task, since scattered data would be lost with the worker that held it.
         shared = self._submit(bytes, cloudpickle.dumps(function))
-        pending: deque[Any] = deque()
-        ahead = 2 * self.count
-        try:
-            for item in items:
-                pending.append(self._submit(_call, shared, _pickled(item)))
-                while pending and (len(pending) > ahead or pending[0].done()):
-                    yield _result_of(pending.popleft())
-            while pending:
-                yield _result_of(pending.popleft())
-        finally:
-            for future in (shared, *pending):
-                future.release()
+        futures = (self._submit(_call, shared, _pickled(item)) for item in items)
+        yield from map(self._result_of, in_turn(futures, 2 * self.count))
 
     def workers_without(self, folder: PathLike) -> list[str]:
         """The addresses of the workers that cannot write to this folder."""
@@ -68,6 +62,22 @@ class Cluster:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.client.submit(*call, pure=False)
+
+    def _result_of(self, future: Any) -> Any:
+        from distributed import KilledWorker
+
+        while True:
+            try:
+                return pickle.loads(future.result(_SECONDS_BETWEEN_LOOKS))
+            except KilledWorker:
+                raise InputError(f"one piece of work has killed several workers; {_MORE_MEMORY}") from None
+            except CancelledError:
+                raise InputError("the cluster's scheduler was lost; start it, and run this command again") from None
+            except TimeoutError:
+                if future.status == "error":  # the work itself timed out
+                    raise
+                if {worker["status"] for worker in _workers_of(self.client)} == {"paused"}:
+                    log.warning("Dask has paused every worker; %s.", _MORE_MEMORY)
 
 
 # `count` is how many items can be worked on at once. `map` gives results in order, reading only a little ahead of them.
@@ -85,9 +95,7 @@ def workers(jobs: int | None, cluster_address: str | None = None) -> Iterator[Wo
             log.warning("Waiting for a worker; start one with: dask worker %s", cluster_address)
             client.wait_for_workers(1)
         _check_versions(client)
-        count_only_own_memory(client)
-        limits = client.run(lambda dask_worker: dask_worker.memory_manager.memory_limit or 0)
-        yield Cluster(client, jobs or usable_cores(), list(limits.values()))
+        yield Cluster(client, jobs or usable_cores(), [worker["memory_limit"] or 0 for worker in _workers_of(client)])
 
 
 def worker_threads() -> int | None:
@@ -96,6 +104,10 @@ def worker_threads() -> int | None:
         return sys.modules["distributed"].get_worker().state.nthreads
     except (KeyError, ValueError):
         return None
+
+
+def _workers_of(client: Any) -> Iterable[dict[str, Any]]:
+    return client.scheduler_info(n_workers=-1)["workers"].values()
 
 
 def _connected(address: str) -> Any:
@@ -135,18 +147,3 @@ _function_in = functools.lru_cache(maxsize=1)(pickle.loads)
 
 def _call(function: bytes, item: bytes) -> bytes:
     return _pickled(_function_in(function)(pickle.loads(item)))
-
-
-def _result_of(future: Any) -> Any:
-    from concurrent.futures import CancelledError
-
-    from distributed import KilledWorker
-
-    try:
-        return pickle.loads(future.result())
-    except KilledWorker:
-        raise InputError(
-            "one piece of work has killed several workers; give each more memory, or fewer threads"
-        ) from None
-    except CancelledError:
-        raise InputError("the cluster's scheduler was lost; start it, and run this command again") from None

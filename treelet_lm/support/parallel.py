@@ -4,11 +4,11 @@ import functools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -70,16 +70,23 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
         yield from map(work, items)
         return
     pool = ThreadPoolExecutor(jobs)
-    pending: deque[Future[Result]] = deque()
     try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            while pending and (len(pending) > 2 * jobs or pending[0].done()):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        for future in in_turn((pool.submit(work, item) for item in items), 2 * jobs):
+            yield future.result()
+        pool.shutdown()
     finally:
-        pool.shutdown(wait=not pending, cancel_futures=True)  # an error or Ctrl-C does not wait for long work
+        pool.shutdown(wait=False, cancel_futures=True)  # an error or Ctrl-C does not wait for long work
+
+
+def in_turn(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
+    """The same futures. Each is held back until it is done, or until `ahead` later ones have been made."""
+    pending: deque[Any] = deque()
+    for future in futures:
+        pending.append(future)
+        while pending and (len(pending) > ahead or pending[0].done()):
+            yield pending.popleft()
+    while pending:
+        yield pending.popleft()
 
 
 def up_to_failure(stage: Callable[[Iterator[Item]], Iterable[Result]], items: Iterable[Item]) -> Iterator[Result]:
