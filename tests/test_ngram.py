@@ -1,5 +1,6 @@
 import gzip
 import math
+import os
 import shutil
 import subprocess
 from collections import Counter
@@ -57,7 +58,7 @@ def test_very_little_text_gets_the_discounts_that_lmplz_prints():
     assert ngram_of(["a b c c b c"], 2).table.discounts.tolist() == [[0.5, 0.5, 3], [0.5, 1, 1.5]]
 
 
-@pytest.mark.skipif(not shutil.which("lmplz"), reason="needs KenLM's lmplz on the PATH")
+@pytest.mark.skipif(not (shutil.which("lmplz") or os.getenv("REQUIRE_LMPLZ")), reason="needs lmplz on the PATH")
 def test_every_number_is_that_of_lmplz(tmp_path):
     text = "".join(" ".join(tokens) + "\n" for tokens in read_sentences(SAMPLE))
     lmplz = ["lmplz", "-o", "4", "-S", "50M", "--discount_fallback"]
