@@ -24,7 +24,7 @@ from treelet_lm.events.config import CHILDREN, WORDS, Chain, Config, Fitting, lo
 from treelet_lm.events.fields import FIELDS, VIEWS
 from treelet_lm.scoring.mixture import Mixture
 from treelet_lm.support.cluster import Threads
-from treelet_lm.training.fitting import held_out_components, held_out_events, joined
+from treelet_lm.training.held_out import held_out_components, held_out_events, joined
 from treelet_lm.training.shards import in_sample, sentence_hashes
 
 
@@ -61,8 +61,9 @@ class Laboratory:
 
         self.train, self.dev = events_of(train), events_of(dev)
         chosen = in_sample(self.train.hashes, self.fitting.words / model.contents.training["words"])
-        events, sizes, hashes = self.train
-        self.slice = self.train._make((events[:, np.repeat(chosen, sizes)], sizes[chosen], hashes[chosen]))
+        events, sizes, hashes, proposals = self.train
+        kept = np.repeat(chosen, sizes)
+        self.slice = self.train._make((events[:, kept], sizes[chosen], hashes[chosen], proposals[:, kept]))
         self.dev_tokens = sum(len(trees.leaves()[0]) + len(trees) for trees in read_trees(dev))
         self.looked_up = functools.lru_cache(maxsize=16)(self._looked_up)
 

@@ -13,8 +13,8 @@ import treelet_lm
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.estimation import gate as gates
 from treelet_lm.estimation import gate_fitting
-from treelet_lm.estimation.held_out import OwnCounts, leave_out
 from treelet_lm.estimation.kneser_ney import Table
+from treelet_lm.estimation.leave_out import OwnCounts, leave_out
 from treelet_lm.events import spelling
 from treelet_lm.events.alphabet import ROOT_SYMBOL, STOP, UNKNOWN_PHRASE, UNKNOWN_TAG
 from treelet_lm.events.config import load_config, preset_names
@@ -174,9 +174,9 @@ def test_the_gates_gradient_equals_finite_differences():
     # The gradient is that of exp(x), which the gate's weights follow closely near zero.
     gate = gates.Gate(*(rng.normal(0, 0.2, shape).astype(np.float32) for shape in ((7, 32), (33, 32))))
     slope = gates.Gate(*map(np.zeros_like, gate))
-    run = gates.new_run(gate, parts)
-    gates.forward(gate, parts, 0, run)
-    gate_fitting._backward(gate, run, gate_fitting._Slopes.of(slope, run))
+    bundle = gates.new_bundle(gate, parts)
+    gates.forward(gate, parts, 0, bundle)
+    gate_fitting._backward(gate, bundle, gate_fitting._Slopes.of(slope, bundle))
     for weights, found in zip(gate, slope, strict=True):
         expected = np.zeros_like(found)
         for index in np.ndindex(weights.shape):

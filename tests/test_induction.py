@@ -9,8 +9,8 @@ import pytest
 
 from treelet_lm.corpus.treebank import read_trees
 from treelet_lm.errors import InputError
-from treelet_lm.induction import chain, charts, induce, parse_grammar, read_grammar
-from treelet_lm.induction.chain import Chain, Sentence
+from treelet_lm.induction import charts, induce, markov_chain, parse_grammar, read_grammar
+from treelet_lm.induction.markov_chain import MarkovChain, Sentence
 from treelet_lm.induction.samplers import Posterior
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph
 from treelet_lm.parsing.kbest import best_derivations
@@ -73,13 +73,13 @@ def test_a_chart_holds_exactly_the_sentences_trees():
     rng, ambiguous = np.random.default_rng(0), 0
     for _ in range(40):
         grammar = random_grammar(rng)
-        trie, states = charts.compile_grammar(grammar)
+        prefixes, states = charts.compile_grammar(grammar)
         for words in (words for length in range(1, 6) for words in itertools.product("ab", repeat=length)):
             expected = all_derivations(grammar, [("S", False)], words)
-            chart = charts.build_chart(trie, np.array([states[word] for word in words], np.int32))
+            chart = charts.build_chart(prefixes, np.array([states[word] for word in words], np.int32))
             assert (chart is None) == (not expected)
             if chart:
-                *structure, rule = chart
+                structure, rule = chart
                 _, starts, arcs = best_derivations(Hypergraph(*structure, np.zeros(len(rule))), 10**6)
                 found = [tuple(part[part != NONE].tolist()) for part in np.split(rule[arcs], starts[1:-1])]
                 assert sorted(found) == sorted(expected)
@@ -94,7 +94,7 @@ def test_tree_frequencies_match_the_exact_posterior(sampler, temperature):
     states = itertools.product(*(all_derivations(grammar, [("S", False)], words) for words in corpus))
     joint = {trees: exact_probability(grammar, sum(trees, ()), alpha) for trees in states}
     total = sum(probability ** (1 / temperature) for probability in joint.values())
-    markov = Chain(grammar, [Sentence(words, "") for words in corpus], alpha)
+    markov = MarkovChain(grammar, [Sentence(words, "") for words in corpus], alpha)
     seen = Counter()
     for _ in range(sweeps):
         getattr(markov, sampler)(temperature)
@@ -139,7 +139,7 @@ def test_weights_set_the_first_trees_and_are_not_annealed_away():
 
 @pytest.mark.parametrize("sampler", ["hastings", "gibbs"])
 def test_jobs_and_memory_do_not_change_the_result(monkeypatch, sampler):
-    monkeypatch.setattr(chain, "_ARCS_PER_BLOCK", 100)
+    monkeypatch.setattr(markov_chain, "_ARCS_PER_BLOCK", 100)
 
     def run(**settings):
         corpus = [["a"] * length for length in range(1, 9)] * 3

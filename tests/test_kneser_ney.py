@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from treelet_lm.estimation.kneser_ney import FALLBACK_DISCOUNTS, Table, discounts_of
 from treelet_lm.estimation.rows import RowLayout, counted, pack, unpack
 from treelet_lm.estimation.trie import COUNT, TOTAL, entries
-from treelet_lm.estimation.trie_builder import Part, build_part, build_root
+from treelet_lm.estimation.trie_builder import Root, Section, build_section
 from treelet_lm.scoring.remembered import Remembered
 
 seeds = st.integers(0, 2**32)
@@ -89,13 +89,13 @@ def test_discounts_follow_chen_and_goodman_or_fall_back():
 
 
 def built(groups_of_blocks, layout, outcomes):
-    pieces = []
-    parts = [build_part(b, layout, outcomes, 0, lambda w: pieces.append(w.copy())) for b in groups_of_blocks]
-    root, tallies = build_root(parts)
-    return Table.of(np.concatenate([*pieces, root]), sum(part.size for part in parts), tallies)
+    pieces, root = [], Root(len(layout.bounds) - 1, outcomes)
+    for blocks in groups_of_blocks:
+        root.add(build_section(blocks, layout, outcomes, 0, lambda words: pieces.append(words.copy())))
+    return Table.of(np.concatenate([*pieces, root.finish()]), root.position, root.tallies)
 
 
-def test_parts_and_blocks_give_the_same_bytes():
+def test_sections_and_blocks_give_the_same_bytes():
     sizes = [9, 40, 40, 50]
     layout = RowLayout.for_sizes(sizes)
     rows = counted(pack(skewed(np.random.default_rng(0), sizes, 5000), np.arange(4), layout), layout)
@@ -155,11 +155,13 @@ def test_ten_billion_tokens_and_twenty_million_outcomes_do_not_overflow():
 def test_a_child_more_than_sixteen_gigabytes_back_is_found(tmp_path):
     layout = RowLayout.for_sizes([9, 9])
     events, pieces = np.array([[3], [5]], np.uint32), []
-    near = build_part([pack(events, np.arange(2), layout)], layout, 9, 0, lambda w: pieces.append(w.copy()))
-    gap = Part(2**32, near.entries[:0], near.children[:0], near.tallies * 0)
-    root, tallies = build_root([near, gap])
-    trie = np.memmap(tmp_path / "sparse", np.uint32, "w+", shape=near.size + gap.size + len(root))
-    trie[: near.size], trie[-len(root) :] = np.concatenate(pieces), root
-    table = Table.of(np.asarray(trie), near.size + gap.size, tallies)
+    near = build_section([pack(events, np.arange(2), layout)], layout, 9, 0, lambda w: pieces.append(w.copy()))
+    root = Root(2, 9)
+    root.add(near)
+    root.add(Section(2**32, near.entries[:0], near.children[:0], near.tallies * 0))
+    last = root.finish()
+    trie = np.memmap(tmp_path / "sparse", np.uint32, "w+", shape=root.position + len(last))
+    trie[: near.size], trie[root.position :] = np.concatenate(pieces), last
+    table = Table.of(np.asarray(trie), root.position, root.tallies)
     assert table.statistics(events, np.arange(2))[1, COUNT, 0] == 1
     assert entries(table.trie, table.root, events[0])[0].tolist() == [5]

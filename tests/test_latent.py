@@ -19,7 +19,7 @@ from treelet_lm.latent import learning
 from treelet_lm.latent.binarising import ITEM_BITS
 from treelet_lm.latent.counts import places_of
 from treelet_lm.latent.grammar import CELL, NO_CHILD, UNSEEN
-from treelet_lm.latent.passes import NOTHING, summed
+from treelet_lm.latent.inside_outside import NOTHING, summed
 from treelet_lm.latent.rules import key_of
 from treelet_lm.parsing.parser import Pruning
 
@@ -266,7 +266,7 @@ def test_it_is_a_parser_for_the_other_models(model, sample_model, tmp_path):
     ("settings", "message"),
     [
         ("[latent]\nrounds = 7", "1 to 6 rounds"),
-        ("[latent]\niterations = 2.5", "whole numbers"),
+        ("[latent]\niterations = 2.5", "a whole number"),
         ("[latent]\nmerged = 1", "from 0 to below 1"),
         ("[latent]\nsplits = 2", "unknown key, splits"),
         ('extends = "default"\n[latent]', r"a file with \[latent\] has an unknown key"),

@@ -135,15 +135,15 @@ def trained_bytes(folder, **network):
 def test_it_repeats_with_its_seed_and_goes_on_after_an_interruption(tmp_path, monkeypatch):
     whole, passes = trained_bytes(tmp_path / "whole"), []
     assert whole != trained_bytes(tmp_path / "other", seed=1)
-    from treelet_lm.neural.descent import Descent
+    from treelet_lm.neural.trainer import Trainer
 
-    def interrupted(self, done, *rest, run_pass=Descent.run_pass):
+    def interrupted(self, done, *rest, run_pass=Trainer.run_pass):
         passes.append(round(3 * done))
         run_pass(self, done, *rest)
         if passes == [0, 1]:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(Descent, "run_pass", interrupted)
+    monkeypatch.setattr(Trainer, "run_pass", interrupted)
     with pytest.raises(KeyboardInterrupt):
         trained_bytes(tmp_path / "cut")
     assert trained_bytes(tmp_path / "cut") == whole and passes == [0, 1, 1, 2]
@@ -209,7 +209,7 @@ def test_without_torch_a_neural_model_gives_the_remedy_and_still_describes_itsel
     [
         ({"network": {"words": ["w-1"]}}, "too many values"),
         ({"network": {"words": ["c-1"]}}, "earlier children"),
-        ({"network": {"hidden": 0}}, "above zero"),
+        ({"network": {"hidden": 0}}, "from 1 up"),
         ({"network": {"dropout": 1}}, "dropout"),
         ({"mix": {"perplexity": {kind: {"network": 1} for kind in (WORDS, CHILDREN)}}}, "needs a chain"),
         ({"words": {"history": ["P", "reading"]}, "mix": {}}, "only a network"),

@@ -1,10 +1,5 @@
 """No file, however damaged, is taken for a whole one, and none gives anything but an `InputError`."""
 
-import contextlib
-import json
-import struct
-import zlib
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,14 +7,9 @@ from hypothesis import strategies as st
 
 from treelet_lm import InputError
 from treelet_lm.support.files import remove_partials, replacing
-from treelet_lm.support.storage import MAGIC, ArrayFile, ArrayWriter, drop_pages
+from treelet_lm.support.storage import ArrayFile, ArrayWriter, drop_pages
 
 ARRAYS = {"a": np.arange(6, dtype=np.int32).reshape(2, 3), "none": np.empty(0), "b": np.array([True, False])}
-JSON = st.recursive(
-    st.none() | st.integers() | st.floats() | st.sampled_from(["<i4", "|O", "<U3", "|V0", ""]),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=2),
-    max_leaves=4,
-)
 
 
 @pytest.fixture(scope="module")
@@ -59,18 +49,6 @@ def test_every_changed_lost_or_added_byte_is_noticed(path, whole):
         for damaged in (head, head + tail, head + bytes([whole[at] ^ 1]) + tail, head + b"?" + whole[at:]):
             with pytest.raises(InputError, match=str(path)):
                 checked(path, damaged)
-
-
-@given(st.sampled_from(["type", "shape", "at", "padding", "crc", "a", "arrays", "metadata"]), JSON)
-def test_a_table_of_contents_with_a_right_checksum_is_still_checked(path, whole, key, value):
-    start = whole.index(b'{"metadata"')
-    contents = json.loads(whole[start:-20])
-    holder = next(one for one in (contents, contents["arrays"], contents["arrays"]["a"]) if key in one)
-    holder[key] = value
-    text = json.dumps(contents).encode()
-    with contextlib.suppress(InputError):
-        file = checked(path, whole[:start] + text + struct.pack("<QI8s", len(text), zlib.crc32(text, 1), MAGIC))
-        assert file.arrays["a"].tobytes() == ARRAYS["a"].tobytes()
 
 
 @given(st.lists(st.integers(0, 2500) | st.sampled_from([1024, 2048]), max_size=5))

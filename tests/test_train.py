@@ -46,7 +46,7 @@ def refusal(command, tmp_path):
 
     def run(*arguments):
         before = {path: path.is_file() and path.read_bytes() for path in tmp_path.iterdir()}
-        ran = command("train", "-o", tmp_path / "model.tlm", *arguments)
+        ran = command("train", *arguments, *([] if "-o" in arguments else ["-o", tmp_path / "model.tlm"]))
         assert ran.status == (2 if "--memory" in arguments else 1)
         assert {path: path.is_file() and path.read_bytes() for path in tmp_path.iterdir()} == before
         return ran.err

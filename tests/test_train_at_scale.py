@@ -24,12 +24,14 @@ from treelet_lm.estimation.rows import RowCounter, RowLayout, unpack
 from treelet_lm.events import contexts
 from treelet_lm.events.config import load_config
 from treelet_lm.model.parsers import ModelParser
+from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.cluster import Threads, workers
 from treelet_lm.support.parallel import available_memory, container_limits
-from treelet_lm.training import budget, census, counting, estimating, reading, repeats, runs, stages, weights
+from treelet_lm.training import budget, census, counting, dedup, estimating, gates, held_out, reading, runs, stages
 from treelet_lm.training.workspace import workspace
 
 LINES = [line for line in SAMPLE.read_text().splitlines(keepends=True) if line.startswith("(")]
+STAGES = [(reading, "parse_chunk"), (counting, "events_by_kind"), (estimating, "build_section")]
 # Trains in small shards, and is killed as estimation starts.
 KILLED = """
 import functools, os, signal, sys, treelet_lm
@@ -54,15 +56,16 @@ def cramped(monkeypatch, small_shards):
         (budget.Budget, "threads", lambda self, _: Threads(3)),
         (census, "_WORDS_A_TASK", 5000),
         (census, "_MERGED_AT_ONCE", 500),
-        (repeats, "_BYTES_A_SENTENCE", 100_000),
-        (counting, "_SHORT_RUN", 3000),
+        (dedup, "_BYTES_A_SENTENCE", 100_000),
+        (counting, "_LONGEST_RUN", 3000),
         (contexts, "_NODES_AT_ONCE", 3000),
         (counting, "_RULES_AT_ONCE", 300),
         (runs, "_ROWS_MERGED_AT_ONCE", 1000),
         (runs, "_GOOD_WINDOW", 1),
-        (estimating, "_LEAST_ROWS_A_PART", 3000),
-        (estimating, "_LARGEST_PART_IN_MEMORY", 10_000),
-        (weights, "_TRIE_MAPPED_AT_ONCE", 20_000),
+        (estimating, "_LEAST_ROWS_A_SECTION", 3000),
+        (estimating, "_MOST_HELD", 100_000),
+        (estimating, "_WORDS_COPIED_AT_ONCE", 3000),
+        (held_out, "_TRIE_MAPPED_AT_ONCE", 20_000),
     ]:
         monkeypatch.setattr(module, name, value)
 
@@ -104,17 +107,19 @@ def test_large_files_read_by_workers_give_the_same_file(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("sizes", [[5, 9], [40, 2**20, 2**26], [3, 2**31, 2**31, 2**31, 2**31]])
-def test_runs_merge_to_the_true_counts(monkeypatch, sizes):
+def test_runs_merge_to_the_true_counts(tmp_path, monkeypatch, sizes):
     monkeypatch.setattr(runs, "_GOOD_WINDOW", 1)
     rng, layout = np.random.default_rng(0), RowLayout.for_sizes(sizes)
     events = np.array([(rng.zipf(2.5, 60_000) * 7919) % size for size in sizes], np.uint32)
     made = []
     for some in np.array_split(events, [1, 30_000, *range(40_000, 60_000, 500)], axis=1):
         counter = RowCounter(layout, 20)
-        made += counter.add(some, np.arange(len(sizes)))
+        made += map(np.copy, counter.add(some, np.arange(len(sizes))))
         made.append(counter.finish())
-    found, order = Counter(), []
-    for block in runs.merged_blocks([runs.Rows(run, 0, len(run)) for run in made], layout, 0):
+    np.concatenate(made).tofile(path := tmp_path / "runs")
+    found, order, places = Counter(), [], starts_of([rows.nbytes for rows in made]).tolist()
+    stored = [runs.Run((path, places[at]), runs.bucket_starts(rows, layout)) for at, rows in enumerate(made)]
+    for block in runs.merged_blocks(stored, layout, 0):
         values, counts = unpack(block, layout)
         for row, count in zip(map(tuple, values.T.tolist()), counts.tolist(), strict=True):
             found[row] += count
@@ -164,7 +169,7 @@ def test_a_killed_job_resumes_and_notices_changes(tmp_path, monkeypatch, small_s
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
-@pytest.mark.parametrize("place", [(reading, "add_trees"), (counting, "events_by_kind"), (estimating, "build_part")])
+@pytest.mark.parametrize("place", STAGES)
 def test_ctrl_c_or_a_full_disk_leaves_the_old_model_alone(tmp_path, monkeypatch, cramped, error, place):
     (tmp_path / "model.tlm").write_text("the old model")
     monkeypatch.setattr(*place, raising(error))
@@ -182,13 +187,13 @@ def test_a_disk_that_is_clearly_too_small_is_refused_while_reading(tmp_path, mon
 
 
 def test_a_vocabulary_too_large_for_the_budget_is_refused(monkeypatch):
-    monkeypatch.setattr(census, "_BYTES_A_PAIR", 10**6)
+    monkeypatch.setattr(census, "_BYTES_AN_ENTRY", 10**6)
     with pytest.raises(InputError, match="distinct words need more than --memory 400M"):
         treelet_lm.train(SAMPLE, memory="400M")
 
 
 def test_weights_too_large_for_the_budget_are_refused_before_counting(monkeypatch):
-    monkeypatch.setattr(weights, "_BYTES_A_LEVEL", 1000)
+    monkeypatch.setattr(gates, "_BYTES_A_LEVEL", 1000)
     monkeypatch.setattr(stages, "take_census", raising(AssertionError()))
     with pytest.raises(InputError, match="weights fitted to 30,893 words need more"):
         treelet_lm.train(SAMPLE, memory="400M")
@@ -278,8 +283,8 @@ def test_a_cluster_gives_the_same_file(tmp_path, monkeypatch, small_shards, clus
     text.write_text("The owls hunt mice. We waited.\n")
     settings = {"dedup": True, "parser": trained(preset).path}
     expected = trained_bytes([SAMPLE, text], tmp_path / "local.tlm", preset, **settings)
-    monkeypatch.setattr(estimating, "_LEAST_ROWS_A_PART", 10_000)
-    for module, name in ((reading, "parse_chunk"), (counting, "events_by_kind"), (estimating, "build_part")):
+    monkeypatch.setattr(estimating, "_LEAST_ROWS_A_SECTION", 10_000)
+    for module, name in STAGES:
         monkeypatch.setattr(module, name, raising(AssertionError("this is the workers' job")))
     assert trained_bytes([SAMPLE, text], tmp_path / "far.tlm", preset, cluster=cluster, **settings) == expected
     with pytest.raises(InputError, match="line 2"):
@@ -306,7 +311,7 @@ def test_the_default_weights_can_be_fitted_in_the_least_memory():
     least = budget.Budget(budget.LEAST_MEMORY, Threads(1))
     job = SimpleNamespace(recipe=SimpleNamespace(config=config), budget=least)
     corpus = SimpleNamespace(stored_words=10**9)
-    assert weights.check_fitting_memory(job, corpus, None) is None
+    assert gates.check_fitting_memory(job, corpus, None) is None
     job.recipe.config = load_config("accurate")
     with pytest.raises(InputError, match="need more than --memory 400M"):
-        weights.check_fitting_memory(job, corpus, None)
+        gates.check_fitting_memory(job, corpus, None)

@@ -21,14 +21,14 @@ from treelet_lm.model.model import Model as Model
 from treelet_lm.model.parse_files import parse_files as parse_files
 from treelet_lm.model.records import Record as Record
 from treelet_lm.parsing.benepar import BeneparParser as BeneparParser
-from treelet_lm.phrases.passes import apply_phrases as apply_phrases
-from treelet_lm.phrases.passes import learn_phrases as learn_phrases
+from treelet_lm.phrases.learning import apply_phrases as apply_phrases
+from treelet_lm.phrases.learning import learn_phrases as learn_phrases
 from treelet_lm.phrases.table import PhraseTable as PhraseTable
 from treelet_lm.scoring.generation import TreeSampler as TreeSampler
 from treelet_lm.training.arpa import write_arpa as write_arpa
-from treelet_lm.training.driver import train as train
 from treelet_lm.training.ngram import NgramModel as NgramModel
 from treelet_lm.training.ngram import train_ngram as train_ngram
+from treelet_lm.training.train import train as train
 from treelet_lm.trees import Trees as Trees
 
 __version__: str

@@ -31,7 +31,7 @@ def run(
     from rich.console import Console
 
     from treelet_lm.model.description import describe
-    from treelet_lm.training.driver import train
+    from treelet_lm.training.train import train
 
     console = Console(highlight=False, markup=False)
 

@@ -6,7 +6,7 @@ is renormalised, so it sums to one whatever the network does:
 
     p(outcome) = sum(weight * share) / sum(weight * mass)
 
-The network runs on LANES events at a time, which is called a run.
+The network runs on LANES events at a time, which is called a bundle.
 """
 
 from typing import Any, NamedTuple
@@ -39,7 +39,7 @@ class Gate(NamedTuple):
     second: Array  # float32 (hidden + 1, components rounded up to whole lanes); the last row is the bias
 
 
-class Run(NamedTuple):
+class Bundle(NamedTuple):
     """The network's inputs and layers for LANES events. All that are not `parts` are float32."""
 
     parts: Components
@@ -73,12 +73,12 @@ def write_cues(found: Array, cues: Array) -> None:
 
 
 @kernel
-def new_run(gate: Gate, parts: Components) -> Run:
+def new_bundle(gate: Gate, parts: Components) -> Bundle:
     shares, masses = np.empty((len(parts.shares), LANES), F), np.empty((len(parts.shares), LANES), F)
     cues, values = np.empty((len(parts.cues), LANES), F), np.empty((len(parts.values), LANES), np.uint32)
     hidden, weights = np.full((len(gate.second), LANES), 1, F), np.empty((gate.second.shape[1], LANES), F)
     sums = np.empty((LANES, gate.first.shape[1]), F)
-    return Run(Components(shares, masses, cues, values), sums, hidden, weights, np.empty((2, LANES), F))
+    return Bundle(Components(shares, masses, cues, values), sums, hidden, weights, np.empty((2, LANES), F))
 
 
 @inline
@@ -113,9 +113,9 @@ def add_product(target: Array, left: Array, right: Array) -> None:
 
 
 @lean
-def forward(gate: Gate, parts: Components, first: int, run: Run) -> None:
-    """Fill `run` for the events of `parts` from `first` on."""
-    shares, masses, cues, values = run.parts
+def forward(gate: Gate, parts: Components, first: int, bundle: Bundle) -> None:
+    """Fill `bundle` for the events of `parts` from `first` on."""
+    shares, masses, cues, values = bundle.parts
     _copy_columns(shares, parts.shares, first)
     _copy_columns(masses, parts.masses, first)
     _copy_columns(cues, parts.cues, first)
@@ -126,31 +126,31 @@ def forward(gate: Gate, parts: Components, first: int, run: Run) -> None:
             sums = zeros(shares)
             for field in range(len(values)):
                 sums += load(gate.first, values[field, event] * width + at)
-            store(run.sums, event * width + at, sums)
-    add_product(run.sums, cues.T, gate.first)
+            store(bundle.sums, event * width + at, sums)
+    add_product(bundle.sums, cues.T, gate.first)
     for unit in range(width):
         for event in range(LANES):
-            run.hidden[unit, event] = max(run.sums[event, unit], F(0))
+            bundle.hidden[unit, event] = max(bundle.sums[event, unit], F(0))
     for at in range(0, len(shares) * LANES, LANES):
-        store(run.weights, at, zeros(shares))
-    add_product(run.weights, gate.second.T[: len(shares)], run.hidden)
+        store(bundle.weights, at, zeros(shares))
+    add_product(bundle.weights, gate.second.T[: len(shares)], bundle.hidden)
     share = mass = zeros(shares)
     for at in range(0, len(shares) * LANES, LANES):
-        power = capped(flushed(load(run.weights, at) * 0.5**_SQUARINGS + 0.25, 0) + 0.75, 1.35)
+        power = capped(flushed(load(bundle.weights, at) * 0.5**_SQUARINGS + 0.25, 0) + 0.75, 1.35)
         for _ in range(_SQUARINGS):
             power = power * power
-        store(run.weights, at, power)
+        store(bundle.weights, at, power)
         share, mass = share + power * load(shares, at), mass + power * load(masses, at)
-    store(run.mixture, 0, share)
-    store(run.mixture, LANES, mass)
+    store(bundle.mixture, 0, share)
+    store(bundle.mixture, LANES, mass)
 
 
 @kernel
 def mixed(gate: Gate, parts: Components) -> tuple[Array, Array]:
     """Each event's probability, and the weights of the components for the last event."""
-    run, probabilities = new_run(gate, parts), np.empty(parts.shares.shape[1], F)
+    bundle, probabilities = new_bundle(gate, parts), np.empty(parts.shares.shape[1], F)
     for first in range(0, len(probabilities), LANES):
-        forward(gate, parts, first, run)
+        forward(gate, parts, first, bundle)
         for lane in range(min(LANES, len(probabilities) - first)):
-            probabilities[first + lane] = run.mixture[0, lane] / run.mixture[1, lane]
-    return probabilities, run.weights[: len(parts.shares), LANES - 1]
+            probabilities[first + lane] = bundle.mixture[0, lane] / bundle.mixture[1, lane]
+    return probabilities, bundle.weights[: len(parts.shares), LANES - 1]

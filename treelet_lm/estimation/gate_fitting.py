@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.estimation.gate import Components, Gate, Run, add_product, forward, new_run
+from treelet_lm.estimation.gate import Bundle, Components, Gate, add_product, forward, new_bundle
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, lean
 from treelet_lm.support.lanes import LANES, load, prefetch, store, zeros
@@ -24,18 +24,18 @@ class _Adam(NamedTuple):
 
 
 class _Slopes(NamedTuple):
-    """The gradient of a run's negative log probability, as float32."""
+    """The gradient of a bundle's negative log probability, as float32."""
 
     gate: Gate  # summed over a batch
-    mixture: Array  # each of these is as in `Run`
+    mixture: Array  # each of these is as in `Bundle`
     outputs: Array  # as `weights`
     hidden: Array
     sums: Array
     outputs_by_event: Array  # transposed
 
     @staticmethod
-    def of(gate: Gate, run: Run) -> "_Slopes":
-        layers = run.mixture, run.weights, run.hidden, run.sums, run.weights.T
+    def of(gate: Gate, bundle: Bundle) -> "_Slopes":
+        layers = bundle.mixture, bundle.weights, bundle.hidden, bundle.sums, bundle.weights.T
         return _Slopes(gate, *(np.zeros(layer.shape, F) for layer in layers))
 
 
@@ -51,34 +51,34 @@ def fit_gate(parts: Components, rows: int, hidden: int, epochs: int) -> Gate:
     gate.first[: len(parts.cues)] = rng.normal(0, 1 / np.sqrt(len(parts.cues) + 1), (len(parts.cues), hidden))
     gate.first[len(parts.cues) :] = 0.1
     gate.first.flags.writeable = gate.second.flags.writeable = False
-    # Whole runs are shuffled, since shuffling single events costs more than the arithmetic.
+    # Whole bundles are shuffled, since shuffling single events costs more than the arithmetic.
     firsts = np.concatenate([rng.permutation(parts.shares.shape[1] // LANES) for _ in range(epochs)]) * LANES
-    run = new_run(gate, parts)
-    _descend(gate, parts, firsts, run, _Slopes.of(slope, run), adam)
+    bundle = new_bundle(gate, parts)
+    _optimise(gate, parts, firsts, bundle, _Slopes.of(slope, bundle), adam)
     return gate
 
 
 @inline
-def _backward(gate: Gate, run: Run, slopes: _Slopes) -> None:
-    """After `forward`: add the run's gradient to `slopes.gate`."""
-    (shares, masses, cues, values), width = run.parts, gate.first.shape[1]
+def _backward(gate: Gate, bundle: Bundle, slopes: _Slopes) -> None:
+    """After `forward`: add the bundle's gradient to `slopes.gate`."""
+    (shares, masses, cues, values), width = bundle.parts, gate.first.shape[1]
     for event in range(LANES):
-        slopes.mixture[0, event] = F(-1) / max(run.mixture[0, event], F(1e-30))
-        slopes.mixture[1, event] = F(1) / run.mixture[1, event]
+        slopes.mixture[0, event] = F(-1) / max(bundle.mixture[0, event], F(1e-30))
+        slopes.mixture[1, event] = F(1) / bundle.mixture[1, event]
     for at in range(0, len(shares) * LANES, LANES):
         slope = load(shares, at) * load(slopes.mixture, 0) + load(masses, at) * load(slopes.mixture, LANES)
-        store(slopes.outputs, at, slope * load(run.weights, at))
+        store(slopes.outputs, at, slope * load(bundle.weights, at))
     for component in range(len(shares)):
         for event in range(LANES):
             slopes.outputs_by_event[event, component] = slopes.outputs[component, event]
-    add_product(slopes.gate.second, run.hidden, slopes.outputs_by_event)
+    add_product(slopes.gate.second, bundle.hidden, slopes.outputs_by_event)
 
     for at in range(0, width * LANES, LANES):
         store(slopes.hidden, at, zeros(shares))
     add_product(slopes.hidden, gate.second[:width], slopes.outputs)
     for unit in range(width):
         for event in range(LANES):
-            slopes.sums[event, unit] = slopes.hidden[unit, event] * F(run.hidden[unit, event] > 0)
+            slopes.sums[event, unit] = slopes.hidden[unit, event] * F(bundle.hidden[unit, event] > 0)
     add_product(slopes.gate.first, cues, slopes.sums)
     for field in range(len(values)):
         for event in range(LANES):
@@ -95,20 +95,20 @@ def _fetch_columns(array: Array, first: int) -> None:
 
 
 @lean
-def _descend(gate: Gate, parts: Components, firsts: Array, run: Run, slopes: _Slopes, adam: _Adam) -> None:
+def _optimise(gate: Gate, parts: Components, firsts: Array, bundle: Bundle, slopes: _Slopes, adam: _Adam) -> None:
     """Adam (Kingma and Ba 2015), with a learning rate that rises and then falls linearly to zero.
 
-    `firsts` holds the first event of each run, in the order to take them. `gate` is a view of `adam.parameters`, and
+    `firsts` holds the first event of each bundle, in the order to take them. `gate` is a view of `adam.parameters`, and
     `slopes.gate` of `adam.gradient`.
     """
     parameters, gradient, mean, variance = adam
     for done, first in enumerate(firsts):
         following = firsts[min(done + 1, len(firsts) - 1)]
-        forward(gate, parts, first, run)
+        forward(gate, parts, first, bundle)
         _fetch_columns(parts.shares, following)
         _fetch_columns(parts.masses, following)
         _fetch_columns(parts.cues, following)
-        _backward(gate, run, slopes)
+        _backward(gate, bundle, slopes)
         if (done + 1) % (_BATCH // LANES) == 0:
             rate = F(_LEARNING_RATE * min(1 - done / len(firsts), done / 400))
             for index in range(len(parameters)):

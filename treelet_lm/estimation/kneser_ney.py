@@ -14,7 +14,7 @@ import numpy as np
 
 from treelet_lm.estimation.rows import RowLayout, counted, pack
 from treelet_lm.estimation.trie import COUNT, MORE, ONES, PRUNED, TOTAL, TWOS, Trie, walk
-from treelet_lm.estimation.trie_builder import build_part, build_root
+from treelet_lm.estimation.trie_builder import Root, build_section
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, lean
 from treelet_lm.support.lanes import opaque
@@ -45,7 +45,7 @@ class Table(NamedTuple):
 
     trie: Trie
     root: int
-    tallies: Array  # see trie_builder.Part
+    tallies: Array  # see trie_builder.Section
     discounts: Array
     reading: Callable[[], AbstractContextManager[None]] = nullcontext  # encloses lookups: see `ModelFile.reading`
 
@@ -57,11 +57,10 @@ class Table(NamedTuple):
     @staticmethod
     def estimate(events: Array, columns: Array, sizes: list[int], prune: int = 0) -> "Table":
         """From events that fit in memory: uint32 (fields, events), with values below `sizes` in `columns`."""
-        layout, pieces = RowLayout.for_sizes(sizes), []
+        layout, root, pieces = RowLayout.for_sizes(sizes), Root(len(sizes), sizes[-1]), []
         rows = counted(pack(events, columns, layout), layout)
-        part = build_part([rows], layout, sizes[-1], prune, lambda words: pieces.append(words.copy()))
-        root, tallies = build_root([part])
-        return Table.of(np.concatenate([*pieces, root]), part.size, tallies)
+        root.add(build_section([rows], layout, sizes[-1], prune, lambda words: pieces.append(words.copy())))
+        return Table.of(np.concatenate([*pieces, root.finish()]), root.position, root.tallies)
 
     def statistics(self, events: Array, columns: Array, shortest: int = 0) -> Array:
         with self.reading():

@@ -25,7 +25,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.blocks import check_span
+from treelet_lm.support.checksums import check_span
 from treelet_lm.support.compiled import inline, kernel, lean
 from treelet_lm.support.lanes import (
     LANES,
@@ -64,7 +64,7 @@ U = np.uint64
 
 class Trie(NamedTuple):
     words: Array  # uint32, read-only
-    unchecked: Array | None = None  # see `blocks.all_unchecked`; None if every word is known to be sound
+    unchecked: Array | None = None  # see `checksums.all_unchecked`; None if every word is known to be sound
 
     @property
     def nbytes(self) -> int:

@@ -1,7 +1,7 @@
 """Builds a trie from a stream of sorted rows, holding only the contexts on the path to the current row.
 
 The longest context of an event takes its token count. Each shorter one counts the distinct values of the
-field that it drops. Rows may be split by their first field into parts, built apart and laid end to end.
+field that it drops. Rows may be split by their first field into sections, built apart and laid end to end.
 """
 
 from collections.abc import Callable, Iterable
@@ -22,21 +22,19 @@ TALLIED = 4  # discounts need the numbers of events with counts of one to four
 
 _ROWS_AT_ONCE = 1 << 15
 _ENTRIES, _CHILDREN = 0, 1
-_RECENT_TAILS, _SHARING_REACH = (
-    2048,
-    1 << SMALL_SHIFT - 1,
-)  # a tail farther back would keep its parent from being packed
+_RECENT_TAILS = 2048
+_SHARING_REACH = 1 << SMALL_SHIFT - 1  # a tail farther back would keep its parent from being packed
 _ROW_COUNT, _SHARED, _SUBTREE = range(3)
 _ROOM_A_LEVEL = LARGE_HEADER + 2 * ROOM_A_KEY  # words that one row may add
 U = np.uint64
 
 
-class Part(NamedTuple):
-    """What the root needs to know of a part."""
+class Section(NamedTuple):
+    """What the root needs to know of a section."""
 
     size: int  # in words
     entries: Array  # int64 (n, 3): outcome, count, tokens
-    children: Array  # int64 (n, 2): field, position in the part
+    children: Array  # int64 (n, 2): field, position in the section
     tallies: Array  # int64 (levels, TALLIED + 2): events by their count; the last column takes larger ones
 
 
@@ -49,7 +47,7 @@ class _Path(NamedTuple):
     children: Array  # int64 (levels, room, 2)
     recent: Array  # int64 (_RECENT_TAILS, 2): a hash table of tails of one word, with the position of the latest
     # int64: the last row's count and the fields that it shares with the one before; and where the nodes under its first
-    # field start. A tail is shared only among those, so that the words do not depend on where parts are cut.
+    # field start. A tail is shared only among those, so that the words do not depend on where sections are cut.
     last: Array
     tallies: Array
     prune: int
@@ -68,9 +66,9 @@ def _new_path(levels: int, outcomes: int, prune: int) -> _Path:
     )
 
 
-def build_part(
+def build_section(
     blocks: Iterable[Array], layout: RowLayout, outcomes: int, prune: int, write: Callable[[Array], Any]
-) -> Part:
+) -> Section:
     """Write the nodes below the root for sorted blocks of rows, whose outcomes lie below `outcomes`."""
     levels = len(layout.bounds) - 1
     path = _new_path(levels, outcomes, prune)
@@ -90,67 +88,39 @@ def build_part(
         write(out[:size])
         last, written = rows[-1:].copy(), written + size
     entries, children = path.sizes[0]
-    return Part(written, path.entries[0, :entries].copy(), path.children[0, :children].copy(), path.tallies)
+    return Section(written, path.entries[0, :entries].copy(), path.children[0, :children].copy(), path.tallies)
 
 
 def builder_memory(levels: int, outcomes: int) -> int:
-    """About the bytes that `build_part` touches. Only the shortest contexts see many of the outcomes."""
+    """About the bytes that `build_section` touches. Only the shortest contexts see many of the outcomes."""
     return outcomes * (4 * levels + 60) + 32 * levels * _ROWS_AT_ONCE
 
 
 class Root:
-    """The root follows the parts, and gathers what they say of it as they are laid end to end."""
+    """The root follows the sections, and gathers what they say of it as they are laid end to end."""
 
     BYTES_AN_OUTCOME = 40
 
     def __init__(self, levels: int, outcomes: int) -> None:
         self.position = 0
-        self._sums, self._children = np.zeros((outcomes, 3), np.int64), [np.empty((0, 2), np.int64)]
+        self._counts, self._children = np.zeros(outcomes, np.int64), [np.empty((0, 2), np.int64)]
         self.tallies = np.zeros((levels, TALLIED + 2), np.int64)  # of the whole trie, after `finish`
 
-    def add(self, part: Part) -> None:
-        _add_by_outcome(part.entries, self._sums)
-        self._children.append(part.children + [0, self.position])
-        self.position += part.size
-        self.tallies[1:] += part.tallies[1:]
+    def add(self, section: Section) -> None:
+        self._counts[section.entries[:, OUTCOME]] += section.entries[:, COUNT]
+        self._children.append(section.children + [0, self.position])
+        self.position += section.size
+        self.tallies[1:] += section.tallies[1:]
 
     def finish(self) -> Array:
         """The root's words."""
-        entries = self._sums[: _list_seen(self._sums, self.tallies[0])]
-        children = np.concatenate(self._children)
+        seen = np.flatnonzero(self._counts)
+        entries, children = np.column_stack((seen, self._counts[seen])), np.concatenate(self._children)
+        self.tallies[0] = np.bincount(np.minimum(entries[:, COUNT], TALLIED + 1), minlength=TALLIED + 2)
         out = np.zeros(LARGE_HEADER + ROOM_A_KEY * (len(entries) + len(children) + 2) + PADDING, np.uint32)
         end = write_node(entries, children, 0, out, 0, self.position)
         out[end:] = ABSENT
         return out[: end + PADDING]
-
-
-def build_root(parts: list[Part]) -> tuple[Array, Array]:
-    """The root's words, and the whole trie's tallies."""
-    root = Root(len(parts[0].tallies), max(part.entries[:, OUTCOME].max(initial=0) for part in parts) + 1)
-    for part in parts:
-        root.add(part)
-    return root.finish(), root.tallies
-
-
-@lean
-def _add_by_outcome(entries: Array, sums: Array) -> None:
-    """Add a part's `entries` to `sums`, int64 (outcomes, 3), which has a row for every outcome."""
-    for index in range(len(entries)):
-        sums[entries[index, OUTCOME], COUNT] += entries[index, COUNT]
-        sums[entries[index, OUTCOME], TOKENS] += entries[index, TOKENS]
-
-
-@lean
-def _list_seen(sums: Array, tallies: Array) -> int:
-    """Move the outcomes that were seen to the front, as entries, and tally them."""
-    size = 0
-    for outcome in range(len(sums)):
-        count = sums[outcome, COUNT]
-        if count:
-            sums[size, OUTCOME], sums[size, COUNT], sums[size, TOKENS] = (outcome, count, sums[outcome, TOKENS])
-            tallies[min(count, TALLIED + 1)] += 1
-            size += 1
-    return size
 
 
 @inline

@@ -32,7 +32,7 @@ U = np.uint64
 def write_node(entries: Array, children: Array, pruned: int, out: Array, at: int, position: int) -> int:
     """Write a node at `out[at]`, which is word `position` of the trie, and return where it ends.
 
-    `entries` is int64 (n, 3) and `children` int64 (m, 2), and both may be overwritten. `pruned` is the sum of the
+    `entries` and `children` are int64, with a row each, and both may be overwritten. `pruned` is the sum of the
     counts that were left out.
     """
     if max(len(entries), len(children)) <= _SMALL_MOST and pruned < 1 << 20:

@@ -1,14 +1,11 @@
 """The closed alphabet of tags and phrase labels."""
 
 from collections.abc import Iterable
-from functools import cached_property
-from itertools import repeat
 
 import numpy as np
 
 from treelet_lm.labels import ROOT, category, head_mark
-from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.arrays import Array, looked_up
 from treelet_lm.trees import PHRASE, Trees
 
 # Id 0 is the trie's ABSENT. NOTHING pads contexts, and every id after it is an outcome.
@@ -17,6 +14,7 @@ NO_MARK = 1
 
 Symbol = tuple[str, bool]  # a label, and whether it is a tag
 
+_UNKNOWN = {False: UNKNOWN_PHRASE, True: UNKNOWN_TAG}
 _RESERVED = [("", False), ("<none>", False), ("<stop>", False), ("<tag>", True), ("<phrase>", False), (ROOT, False)]
 
 
@@ -48,21 +46,5 @@ class Alphabet:
 
     def of_nodes(self, trees: Trees) -> Array:
         """int32 per node: its symbol."""
-        ids = [list(map(known.get, trees.labels, repeat(unknown))) for known, unknown in self._by_kind]
-        return _symbols(np.array(ids, np.int32), trees.label, trees.word)
-
-    @cached_property
-    def _by_kind(self) -> list[tuple[dict[str, int], int]]:
-        """For phrases and then for tags: the id of each label, and of any other."""
-        return [
-            ({label: index for (label, tag), index in self.ids.items() if tag == is_tag}, unknown)
-            for is_tag, unknown in ((False, UNKNOWN_PHRASE), (True, UNKNOWN_TAG))
-        ]
-
-
-@kernel
-def _symbols(ids: Array, label: Array, word: Array) -> Array:
-    symbol = np.empty(len(label), np.int32)
-    for node in range(len(label)):
-        symbol[node] = ids[np.uint32(word[node] != PHRASE), np.uint32(label[node])]
-    return symbol
+        ids = [self.ids.get((label, is_tag), unknown) for label in trees.labels for is_tag, unknown in _UNKNOWN.items()]
+        return looked_up(np.array(ids, np.int32), 2 * trees.label + (trees.word != PHRASE))

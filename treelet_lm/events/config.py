@@ -157,21 +157,20 @@ def _parsed(settings: dict[str, Any], name: str) -> Config:
         chains,
         {kind: _names(fields, f"gate.{kind}") for kind, fields in gates.items()},
         {mix: _weights(weights, components, f"mix.{mix}") for mix, weights in mixes.items()},
-        _fitting(settings["fitting"]) if "fitting" in settings else None,
-        _network(settings[NETWORK]) if NETWORK in settings else None,
+        _record(Fitting, settings, "fitting"),
+        _record(NetworkSettings, settings, NETWORK),
     )
+    if config.fitting and config.fitting.hidden % 16:
+        raise InputError("in [fitting], hidden must be a multiple of 16")
     _check_chains(config)
     return config
 
 
 def _parsed_latent(settings: dict[str, Any], name: str) -> Config:
     _table(settings, "a file with [latent]", ["transforms", "latent"])
-    latent = Latent(**_table(settings["latent"], "[latent]", list(Latent._fields)))
-    whole = latent.rounds, latent.iterations, latent.words, latent.seed
-    if not all(type(number) is int for number in whole) or min(whole[:3]) < 1 or latent.rounds > 6 or latent.seed < 0:
-        raise InputError("[latent] takes whole numbers: 1 to 6 rounds, iterations and words from 1, and a seed from 0")
-    if not isinstance(latent.merged, int | float) or not 0 <= latent.merged < 1:
-        raise InputError("in [latent], merged is a share of the splits, from 0 to below 1")
+    latent = _record(Latent, settings, "latent")
+    if latent.rounds > 6:
+        raise InputError("[latent] takes 1 to 6 rounds")
     transforms = _names(settings.get("transforms", []), "transforms")
     no_chains: dict[str, dict[str, Chain]] = {WORDS: {}, CHILDREN: {}}
     return Config(name, settings, transforms, "siblings-first", no_chains, {}, {DEFAULT_MIX: {}}, None, None, latent)
@@ -206,23 +205,20 @@ def _weights(mix: Any, chains: dict[str, list[str]], where: str) -> dict[str, di
     return weights
 
 
-def _fitting(table: Any) -> Fitting:
-    fitting = Fitting(**_table(table, "[fitting]", list(Fitting._fields)))
-    if not all(isinstance(number, int) and number > 0 for number in fitting) or fitting.hidden % 16:
-        raise InputError("[fitting] takes whole numbers above zero, and a multiple of 16 for hidden")
-    return fitting
-
-
-def _network(table: Any) -> NetworkSettings:
-    given = _table(table, "[network]", list(NetworkSettings._fields))
-    fields: dict[str, Any] = {kind: _names(given.get(kind, []), f"network.{kind}") for kind in READINGS}
-    network = NetworkSettings(**given | fields)
-    sizes = network.embedding, network.hidden, network.passes, network.sample
-    if not all(isinstance(number, int) and number > 0 for number in sizes) or not isinstance(network.seed, int):
-        raise InputError("in [network], embedding, hidden, passes and sample are whole numbers above zero")
-    if not isinstance(network.dropout, int | float) or not 0 <= network.dropout < 1 or network.seed < 0:
-        raise InputError("in [network], dropout lies between 0 and 1, and seed is not negative")
-    return network
+def _record(kind: Any, settings: dict[str, Any], name: str) -> Any:
+    """The table `name` as a named tuple of this kind, or None. Each value must be of the same sort as its default."""
+    if name not in settings:
+        return None
+    given = dict(_table(settings[name], f"[{name}]", list(kind._fields)))
+    for key, value in given.items():
+        default, least = kind._field_defaults[key], int(key != "seed")
+        if isinstance(default, tuple):
+            given[key] = _names(value, f"{name}.{key}")
+        elif isinstance(default, int) and not (isinstance(value, int) and value >= least):
+            raise InputError(f"in [{name}], {key} must be a whole number from {least} up")
+        elif isinstance(default, float) and not (isinstance(value, int | float) and 0 <= value < 1):
+            raise InputError(f"in [{name}], {key} must be a share, from 0 to below 1")
+    return kind(**given)
 
 
 def _check_chains(config: Config) -> None:

@@ -3,38 +3,32 @@
 import numpy as np
 
 from treelet_lm.estimation.kneser_ney import Table
-from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.arrays import Array, ranges
 from treelet_lm.support.strings import Strings
 
 _BYTES = 256  # the newline that follows each word is its stop
 _BEFORE_WORD = _BYTES + 1
-_COLUMNS = np.arange(6)
+_COLUMNS, _CLASS = np.arange(6), 2
+_BACK = np.array([[1], [2], [0], [3], [4], [0]])  # how far back each column looks
 _LONGEST_LEARNED = 1000  # bytes of one word
 _BYTES_AT_ONCE = 1 << 12  # so that what is looked up stays in the processor's cache
 
 
-@kernel
 def _events(words: Strings, classes: Array, at: Array) -> Array:
     """For each byte `words.data[at]`: the two before it, the word's class, two more bytes, and the byte itself.
 
-    `at` rises, and the result is uint32 (6, len(at)).
+    The result is uint32 (6, len(at)).
     """
-    events, word = np.empty((len(_COLUMNS), len(at)), np.uint32), 0
-    for event, byte in enumerate(at):
-        while words.starts[word + 1] <= byte:
-            word += 1
-        events[2, event] = classes[word] + 1
-        for back, row in enumerate((5, 0, 1, 3, 4)):
-            value = words.data[max(byte - back, 0)] + 1
-            events[row, event] = value if byte - back >= words.starts[word] else _BEFORE_WORD
+    word = words.starts.searchsorted(at, "right") - 1
+    events = words.data.take(at - _BACK, mode="clip") + np.uint32(1)
+    events[at - words.starts[word] < _BACK] = _BEFORE_WORD
+    events[_CLASS] = classes[word] + 1
     return events
 
 
 def learn_spelling(words: Strings, classes: Array, class_count: int) -> Table:
     sizes = [_BEFORE_WORD + 1, _BEFORE_WORD + 1, class_count + 1, _BEFORE_WORD + 1, _BEFORE_WORD + 1, _BYTES + 1]
-    lengths = np.minimum(np.diff(words.starts), _LONGEST_LEARNED)
-    at = np.arange(lengths.sum()) + np.repeat(words.starts[:-1] - starts_of(lengths)[:-1], lengths)
+    at = ranges(words.starts[:-1], np.minimum(np.diff(words.starts), _LONGEST_LEARNED))
     return Table.estimate(_events(words, classes, at), _COLUMNS, sizes)
 
 

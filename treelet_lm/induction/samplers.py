@@ -97,8 +97,8 @@ def _sample_tree(
     cooling = 1 / temperature
     for arc in range(len(rule)):
         weight[arc] = 0.0 if rule[arc] == NONE else cooling * _log_probability(weights, rule[arc])
-    first_arc = charts.first_arc[charts.item_starts[sentence] : charts.item_starts[sentence + 1]]
-    graph = Hypergraph(first_arc, charts.left[begin:end], charts.right[begin:end], weight)
+    first_arc = charts.graph.first_arc[charts.item_starts[sentence] : charts.item_starts[sentence + 1]]
+    graph = Hypergraph(first_arc, charts.graph.left[begin:end], charts.graph.right[begin:end], weight)
     arcs = sample_derivation(graph, inside(graph, np.bool_(False)), rng)
     tree, size = np.empty(len(arcs), np.int32), 0
     for arc in arcs:

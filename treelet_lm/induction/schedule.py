@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from treelet_lm.corpus.sources import Inputs, find_sources, read_lines
 from treelet_lm.errors import InputError, SettingError
-from treelet_lm.induction.chain import CHART_MEGABYTES, Chain, Sentence
 from treelet_lm.induction.grammar import Grammar, read_grammar, tokens_of
+from treelet_lm.induction.markov_chain import CHART_MEGABYTES, MarkovChain, Sentence
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.reporting import log
 
@@ -61,7 +61,7 @@ def induce(
     hottest = anneal or (1.0 if grammar.prefers_rules() else _FIRST_TEMPERATURE)
     cooling = iterations // 2 if anneal_sweeps is None else anneal_sweeps
 
-    chain = Chain(grammar, _sentences(inputs, encoding, exclude), alpha, seed, jobs, chart_memory)
+    chain = MarkovChain(grammar, _sentences(inputs, encoding, exclude), alpha, seed, jobs, chart_memory)
     step = chain.hastings if sampler == "hastings" else chain.gibbs
     sweeps: list[Sweep] = []
     reported, shown = 0, time.monotonic()

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.parsing.hypergraph import NONE, Hypergraph
-from treelet_lm.support.arrays import Array, grown, mix, slot_of
+from treelet_lm.events.steps import new_memo, numbered
+from treelet_lm.parsing.hypergraph import NONE, Hypergraph, Unweighted
+from treelet_lm.support.arrays import Array, grown, mix
 from treelet_lm.support.compiled import kernel
 
 ITEM_BITS = 21
@@ -18,10 +19,8 @@ class Binarised(NamedTuple):
     """The shape of a `Chart`, with the same meanings."""
 
     goals: Array
-    first_arc: Array
+    graph: Unweighted
     symbol: Array
-    left: Array
-    right: Array
     word: Array  # int32 per item: a tag's word id, and anything for a phrase
 
 
@@ -50,7 +49,7 @@ def binarised_trees(symbol: Array, word: Array, end: Array, symbols: int) -> tup
             left[item], child = item_of[child], end[child]
         while child < end[node]:
             right[item], item, child = item_of[child], item - 1, end[child]
-    return Binarised(goals[: trees + 1], first_arc, labels, left, right, words), item_of
+    return Binarised(goals[: trees + 1], Unweighted(first_arc, left, right), labels, words), item_of
 
 
 def binarised_lattice(
@@ -60,24 +59,23 @@ def binarised_lattice(
 
     The lattice tells unfinished phrases apart by their last child. Here they are one, which can only add trees.
     """
-    arcs, items, labels = _merged_arcs(graph, symbol, begin, end, symbols)
+    arcs, items, labels = _merged_arcs(graph, symbol, begin, end, symbols, new_memo(len(symbol)))
     arcs.sort()
     arcs = arcs[np.append(True, arcs[1:] != arcs[:-1])]
     left, right = ((arcs >> shift & (1 << ITEM_BITS) - 1).astype(np.int32) - 1 for shift in (ITEM_BITS, 0))
-    first_arc = np.searchsorted(arcs, np.arange(len(items) + 1) << 2 * ITEM_BITS)
-    return Binarised(np.array([0, len(items)]), first_arc, labels, left, right, words[begin[items]]), end[items]
+    merged = Unweighted(np.searchsorted(arcs, np.arange(len(items) + 1) << 2 * ITEM_BITS), left, right)
+    return Binarised(np.array([0, len(items)]), merged, labels, words[begin[items]]), end[items]
 
 
 @kernel
 def _merged_arcs(
-    graph: Hypergraph, symbol: Array, begin: Array, end: Array, symbols: int
+    graph: Hypergraph, symbol: Array, begin: Array, end: Array, symbols: int, memo: Array
 ) -> tuple[Array, Array, Array]:
     """Arcs with repeats, each as head, left + 1 and right + 1 in one int64; and each item's lattice item and symbol."""
     count, first_arc = len(symbol), graph.first_arc
     phrase, goes_on = np.zeros(count, np.int32), np.zeros(count, np.bool_)
-    number, table = np.empty(count, np.int64), np.empty(2 * count, np.int64)
+    number = np.empty(count, np.int64)
     items, labels, used = np.empty(count, np.int64), np.empty(count, np.int32), 0
-    table[:] = NONE
     for item in range(count):
         is_long, number[item], phrase[item] = False, NONE, symbol[item] if symbol[item] else phrase[item]
         for arc in range(first_arc[item], first_arc[item + 1]):
@@ -88,16 +86,9 @@ def _merged_arcs(
         if symbol[item]:
             number[item], items[used], labels[used], used = used, item, symbol[item], used + 1
         elif is_long and goes_on[item]:
-            slot = slot_of(mix(mix(mix(0, phrase[item]), begin[item]), end[item]), len(table))
-            while table[slot] != NONE:
-                other = table[slot]
-                if phrase[other] == phrase[item] and begin[other] == begin[item] and end[other] == end[item]:
-                    break
-                slot = (slot + 1) % len(table)
-            if table[slot] == NONE:
-                table[slot], number[item] = item, used
+            number[item] = numbered(memo, mix(mix(mix(0, phrase[item]), begin[item]), end[item]), used)
+            if number[item] == used:
                 items[used], labels[used], used = item, phrase[item] + symbols, used + 1
-            number[item] = number[table[slot]]
 
     arcs, listed = np.empty(2 * len(graph.left), np.int64), 0
     for item in range(count):

@@ -6,7 +6,7 @@ import numpy as np
 
 from treelet_lm.latent.grammar import CELL, MOST_STATES, Grammar, Layout, frozen
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.compiled import kernel, lean
+from treelet_lm.support.compiled import lean
 
 _GROUPS = MOST_STATES // CELL
 _LEAST_PROBABILITY = 1e-16  # smaller ones become zero, since their products would be denormal and slow
@@ -116,10 +116,9 @@ class Estimator:
     def __init__(self, counts: Counts, is_tag: Array, smoothing: Smoothing = DURING_EM) -> None:
         rule, group, _ = places_of(counts.rules, counts.layout)
         self._layout, self._owner = counts.layout, counts.rules[0, rule] * _GROUPS + group
-        self._each_once, of_rule = np.ones(len(rule)), np.bincount(rule, counts.cells[1:].sum(axis=1))
-        tokens = self.totals(counts.cells)
+        of_rule, tokens = np.bincount(rule, counts.cells[1:].sum(axis=1)), self.totals(counts.cells[1:])
         # Witten-Bell, where each rule is one kind of event, which it shares among the states that use it.
-        kinds = _totals(counts.cells, self._owner, 1 / np.maximum(of_rule[rule], 1e-9), len(is_tag))
+        kinds = self.totals(counts.cells[1:] * (1 / np.maximum(of_rule[rule, None], 1e-9)))
         redrawn, novelty = (np.where(is_tag, for_tags, for_phrases)[:, None] for for_phrases, for_tags in smoothing)
         exists = np.arange(MOST_STATES) < counts.layout.states[:, None]
         prior, spare = (tokens + 0.1) * exists, novelty * (kinds + 0.1)
@@ -127,29 +126,13 @@ class Estimator:
         self._prior, self._redrawn, self._loose = (frozen(array.astype(F)) for array in arrays)
 
     def totals(self, cells: Array) -> Array:
-        """float64 (symbols, MOST_STATES): the count of each state."""
-        return _totals(cells, self._owner, self._each_once, len(self._layout.states))
+        """float64 (symbols, MOST_STATES): the count of each state, from all the cells but the first."""
+        by_lane = [np.bincount(self._owner, lane, len(self._layout.states) * _GROUPS) for lane in cells.T]
+        return np.stack(by_lane, axis=1).reshape(-1, MOST_STATES)
 
     def grammar(self, cells: Array) -> Grammar:
-        factors = (1 - self._loose) / np.maximum(self.totals(cells), 1e-30)
-        probabilities = frozen(_scaled(cells, self._owner, factors.reshape(-1, CELL)))
-        return Grammar(self._layout, probabilities, self._prior, self._redrawn, self._loose)
-
-
-@kernel
-def _totals(cells: Array, owner: Array, weights: Array, symbols: int) -> Array:
-    totals = np.zeros((symbols * _GROUPS, CELL))
-    for cell in range(len(owner)):
-        for lane in range(CELL):
-            totals[owner[cell], lane] += cells[cell + 1, lane] * weights[cell]
-    return totals.reshape((symbols, MOST_STATES))
-
-
-@kernel
-def _scaled(cells: Array, owner: Array, factors: Array) -> Array:
-    scaled = np.zeros(cells.shape, F)
-    for cell in range(len(owner)):
-        for lane in range(CELL):
-            value = cells[cell + 1, lane] * factors[owner[cell], lane]
-            scaled[cell + 1, lane] = value if value > _LEAST_PROBABILITY else 0
-    return scaled
+        factors = (1 - self._loose) / np.maximum(self.totals(cells[1:]), 1e-30)
+        probabilities = np.zeros_like(cells)
+        np.multiply(cells[1:], factors.reshape(-1, CELL).take(self._owner, axis=0), out=probabilities[1:])
+        probabilities *= probabilities > _LEAST_PROBABILITY
+        return Grammar(self._layout, frozen(probabilities), self._prior, self._redrawn, self._loose)

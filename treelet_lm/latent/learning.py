@@ -6,7 +6,7 @@ faster. Those sets stay fixed while it runs, and are found afresh, among all sta
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,9 @@ from treelet_lm.events.config import Latent
 from treelet_lm.latent.chart import Chart, inherited, with_all_states
 from treelet_lm.latent.counts import Change, Counts, Estimator, changed, unsplit
 from treelet_lm.latent.grammar import MOST_STATES, Grammar, frozen
-from treelet_lm.latent.passes import NOTHING, summed
+from treelet_lm.latent.inside_outside import NOTHING, summed
 from treelet_lm.latent.rules import Rules
 from treelet_lm.support.arrays import Array
-
-Result = TypeVar("Result")
 
 _LEAST_POSTERIOR = 3e-3  # of a state that a node is allowed
 _LEAST_COUNT = 0.01  # of a rule with states that is kept from one step to the next
@@ -27,15 +25,9 @@ _NOISE, _COUNT_FOR_NOISE = 0.5, 30  # a rare word would keep whatever noise gave
 _SHARE_AFTER_MERGING = 4  # EM then runs for this fraction of the iterations
 _STRIDE = np.float32(0.75)  # how far past each step of EM to go, as a part of that step
 
-
-class Treebank(Protocol):
-    """The training trees, as charts that are cut in the same places whatever the machine."""
-
-    def map(self, work: Callable[[Chart], Result], size: int) -> Iterator[Result]:
-        """Results in order. `size` is about the bytes of the grammar in use, and of one result."""
-
-    def update(self, allow: Callable[[Chart], Array], size: int) -> None:
-        """Replace each chart's `allowed`."""
+# Applies some work to each chart of the training trees, and gives the results in order. It is told about how many bytes
+# the grammar in use takes, which a result takes too.
+OverCharts = Callable[[Callable[[Chart], Any], int], Iterator[Any]]
 
 
 class Round(NamedTuple):
@@ -50,10 +42,10 @@ def rounds_for(words: int, most: int) -> int:
     return max(1, min(most, ((words // 250).bit_length() - 1) // 2))
 
 
-def learned(treebank: Treebank, rules: Rules, settings: Latent, advance: Callable[[int], None]) -> Iterator[Round]:
+def learned(over_charts: OverCharts, rules: Rules, settings: Latent, advance: Callable[[int], None]) -> Iterator[Round]:
     """One round after another, up to the six that make MOST_STATES. `advance` is told of each iteration."""
     symbols, rng = len(rules.is_tag), np.random.default_rng(settings.seed)
-    seen = sum(treebank.map(lambda chart: np.bincount(chart.rule, minlength=len(rules.keys)), rules.keys.nbytes))
+    seen = sum(over_charts(lambda chart: np.bincount(chart.rule, minlength=len(rules.keys)), rules.keys.nbytes))
     counts = unsplit(rules.symbols(), np.asarray(seen), symbols)
     splits = np.bincount(counts.rules[0], seen, symbols) > 0
     splits[ROOT_SYMBOL] = False
@@ -63,14 +55,14 @@ def learned(treebank: Treebank, rules: Rules, settings: Latent, advance: Callabl
         split = Change(counts.layout.states * copies, numbers * copies[:, None] % MOST_STATES, copies)
         counts = changed(counts, split, _LEAST_COUNT)
         _shake(counts.cells, rng)
-        treebank.update(partial(_inherited, frozen(split.heirs())), 0)
-        counts, grammar, after_split = _fitted(treebank, counts, rules, settings.iterations, advance)
+        list(over_charts(partial(_allow_heirs, frozen(split.heirs())), 0))
+        counts, grammar, after_split = _fitted(over_charts, counts, rules, settings.iterations, advance)
 
-        merge = _merging(treebank, grammar, splits, settings.merged)
+        merge = _merging(over_charts, grammar, splits, settings.merged)
         del grammar
         counts = changed(counts, merge, _LEAST_COUNT)
-        treebank.update(partial(_likely, Estimator(counts, rules.is_tag).grammar(counts.cells)), _size(counts))
-        counts, _, after_merge = _fitted(treebank, counts, rules, iterations_after_merge(settings), advance)
+        list(over_charts(partial(_allow_likely, Estimator(counts, rules.is_tag).grammar(counts.cells)), _size(counts)))
+        counts, _, after_merge = _fitted(over_charts, counts, rules, iterations_after_merge(settings), advance)
 
         before = np.zeros_like(numbers)
         exists = numbers < split.states[:, None]
@@ -95,28 +87,27 @@ def _shake(cells: Array, rng: np.random.Generator) -> None:
     cells += cells * noise
 
 
-def _inherited(heirs: Array, chart: Chart) -> Array:
-    return inherited(chart.symbol, chart.allowed, heirs)
+def _allow_heirs(heirs: Array, chart: Chart) -> None:
+    chart.allowed[:] = inherited(chart.symbol, chart.allowed, heirs)
 
 
-def _likely(grammar: Grammar, chart: Chart) -> Array:
-    wanted = NOTHING._replace(likely=np.empty_like(chart.allowed), threshold=_LEAST_POSTERIOR)
+def _allow_likely(grammar: Grammar, chart: Chart) -> None:
+    wanted = NOTHING._replace(likely=chart.allowed, threshold=_LEAST_POSTERIOR)
     summed(grammar, with_all_states(chart, grammar.layout.states), wanted)
-    return wanted.likely
 
 
 def _fitted(
-    treebank: Treebank, counts: Counts, rules: Rules, iterations: int, advance: Callable[[int], None]
+    over_charts: OverCharts, counts: Counts, rules: Rules, iterations: int, advance: Callable[[int], None]
 ) -> tuple[Counts, Grammar, list[float]]:
     """Over-relaxed EM (Salakhutdinov and Roweis 2003): each step is lengthened, unless that lowers the likelihood."""
     estimator, history = Estimator(counts, rules.is_tag), list[float]()
     cells = proposed = counts.cells
     for _ in range(iterations):
         grammar = estimator.grammar(proposed)
-        likelihood, slope = _expectation(treebank, grammar)
+        likelihood, slope = _expectation(over_charts, grammar)
         if history and likelihood < history[-1] and proposed is not cells:
             grammar = estimator.grammar(cells)
-            likelihood, slope = _expectation(treebank, grammar)
+            likelihood, slope = _expectation(over_charts, grammar)
         history.append(likelihood)
         np.multiply(slope, grammar.cells, out=cells)
         proposed = cells if len(history) == 1 else np.multiply(np.power(slope, _STRIDE, out=slope), cells, out=slope)
@@ -124,14 +115,14 @@ def _fitted(
     return counts._replace(cells=cells), estimator.grammar(cells), history
 
 
-def _expectation(treebank: Treebank, grammar: Grammar) -> tuple[float, Array]:
+def _expectation(over_charts: OverCharts, grammar: Grammar) -> tuple[float, Array]:
     """The log likelihood, and its slope by each cell. The slope times the cell is the expected count."""
 
     def of_chart(chart: Chart) -> tuple[float, Array]:
         wanted = NOTHING._replace(counts=np.zeros(grammar.cells.shape, np.float32))
         return float(summed(grammar, chart, wanted).sum()), wanted.counts
 
-    results = treebank.map(of_chart, _size(grammar))
+    results = over_charts(of_chart, _size(grammar))
     likelihood, slope = next(results)
     for part_likelihood, part_slope in results:
         likelihood += part_likelihood
@@ -139,7 +130,7 @@ def _expectation(treebank: Treebank, grammar: Grammar) -> tuple[float, Array]:
     return likelihood, slope
 
 
-def _merging(treebank: Treebank, grammar: Grammar, splits: Array, share: float) -> Change:
+def _merging(over_charts: OverCharts, grammar: Grammar, splits: Array, share: float) -> Change:
     """Undoes the `share` of the latest splits that gain least. `splits` says which symbols were split."""
 
     def of_chart(chart: Chart) -> Array:
@@ -147,7 +138,7 @@ def _merging(treebank: Treebank, grammar: Grammar, splits: Array, share: float) 
         summed(grammar, chart, wanted)
         return wanted.losses
 
-    losses, states = np.asarray(sum(treebank.map(of_chart, _size(grammar)))), grammar.layout.states
+    losses, states = np.asarray(sum(over_charts(of_chart, _size(grammar)))), grammar.layout.states
     symbol, pair = np.nonzero(splits[:, None] & (np.arange(MOST_STATES // 2) < states[:, None] // 2))
     merged = np.argsort(losses[symbol, pair], kind="stable")[: round(share * len(pair))]
     is_new = np.ones((len(splits), MOST_STATES), np.bool_)

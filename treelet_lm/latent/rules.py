@@ -59,9 +59,7 @@ class Rules(NamedTuple):
         """Each item is allowed its first state only."""
         rule, plain = self.find(keys_of(shape))
         allowed = np.ones(len(shape.symbol), np.int64)
-        return Chart(
-            shape.goals, shape.first_arc, shape.symbol, allowed, shape.left, shape.right, rule, plain.astype("f4")
-        )
+        return Chart(shape.goals, shape.graph, shape.symbol, allowed, rule, plain.astype(np.float32))
 
 
 def key_of(parent: Array, below: Array) -> Array:
@@ -78,9 +76,9 @@ def word_of(keys: Array) -> Array:
 
 def keys_of(shape: Binarised) -> Array:
     """int64 per arc."""
-    arcs, symbol = np.diff(shape.first_arc), np.append(shape.symbol, NO_CHILD).astype(np.int64)  # NONE is the last
-    children = symbol[shape.left] << ITEM_BITS | symbol[shape.right]
-    return key_of(shape.symbol.repeat(arcs), np.where(shape.right == NONE, shape.word.repeat(arcs), children))
+    (first_arc, left, right), symbol = shape.graph, np.append(shape.symbol, NO_CHILD).astype(np.int64)
+    arcs, children = np.diff(first_arc), symbol[left] << ITEM_BITS | symbol[right]  # NONE finds NO_CHILD
+    return key_of(shape.symbol.repeat(arcs), np.where(right == NONE, shape.word.repeat(arcs), children))
 
 
 def learn_rules(keys: Array, counts: Array, alphabet: Alphabet, tagger: Tagger) -> Rules:

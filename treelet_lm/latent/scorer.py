@@ -9,8 +9,8 @@ from treelet_lm.events.contexts import Contexts
 from treelet_lm.events.forest import Forest
 from treelet_lm.latent.binarising import binarised_lattice, binarised_trees
 from treelet_lm.latent.chart import Chart, inherited, pruned, with_all_states
-from treelet_lm.latent.levels import Levels
-from treelet_lm.latent.passes import NOTHING, summed
+from treelet_lm.latent.coarse_to_fine import Levels
+from treelet_lm.latent.inside_outside import NOTHING, summed
 from treelet_lm.parsing.hypergraph import Hypergraph
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import subtree_ends
@@ -44,8 +44,8 @@ class LatentScorer:
         """For one tree: the log probability of each node's children or word, given those of the nodes before it."""
         chart, item_of = self._chart_of(*self._nodes_of(forest))
         grammar = self.levels.grammars[-1]
-        prefixes = (chart._replace(first_arc=np.minimum(chart.first_arc, end)) for end in item_of[1:].tolist())
-        return np.diff([summed(grammar, prefix, NOTHING)[0] for prefix in prefixes], prepend=0.0)
+        prefixes = (chart.graph._replace(first_arc=np.minimum(chart.graph.first_arc, end)) for end in item_of[1:])
+        return np.diff([summed(grammar, chart._replace(graph=prefix), NOTHING)[0] for prefix in prefixes], prepend=0.0)
 
     def sentence_log(self, parser: Parser, words: Array, beam: float, k: int | None = None) -> float:
         """The inside sum over every tree that pruning leaves, or over the k best, and all their hidden states."""
@@ -66,10 +66,10 @@ class LatentScorer:
             wanted = NOTHING._replace(share=np.zeros(len(chart.rule), np.float32))
             summed(self.levels.grammars[-1], chart, wanted)
             weight = np.log(np.maximum(wanted.share, _LEAST_SHARE), dtype=np.float64)
-            _, starts, arcs = best_derivations(Hypergraph(chart.first_arc, chart.left, chart.right, weight), k)
+            _, starts, arcs = best_derivations(Hypergraph(*chart.graph, weight), k)
             if len(starts) > k or (beam := beam / 100) < _WIDEST_BEAM:
                 break
-        alphabet, items = self.contexts.alphabet, np.searchsorted(chart.first_arc, arcs, "right") - 1
+        alphabet, items = self.contexts.alphabet, np.searchsorted(chart.graph.first_arc, arcs, "right") - 1
         is_node = chart.symbol[items] < len(alphabet)
         items, roots = items[is_node], starts_of(is_node)[starts]
         symbol, stop = chart.symbol[items], stop[items]

@@ -20,10 +20,10 @@ from treelet_lm.events.config import NETWORK, Config, parse_config
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.events.vocabulary import Vocabulary
 from treelet_lm.language.language import FIRST_ENGLISH, Language, shipped
-from treelet_lm.latent.levels import LATENT, Levels
+from treelet_lm.latent.coarse_to_fine import LATENT, Levels
 from treelet_lm.latent.scorer import LatentScorer
 from treelet_lm.model.file import ModelFile
-from treelet_lm.neural.extra import require_torch
+from treelet_lm.neural.needs_torch import require_torch
 from treelet_lm.parsing.grammar import Grammar
 from treelet_lm.parsing.parser import Parser
 from treelet_lm.parsing.tagging import Tagger

@@ -4,7 +4,7 @@ from typing import Any
 
 from treelet_lm.estimation.kneser_ney import Table, discounts_of
 from treelet_lm.events.config import NETWORK
-from treelet_lm.latent.levels import LATENT, Levels
+from treelet_lm.latent.coarse_to_fine import LATENT, Levels
 from treelet_lm.model.model import Model
 
 

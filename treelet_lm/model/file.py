@@ -11,7 +11,7 @@ import numpy as np
 
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.blocks import DamagedBlock, all_unchecked
+from treelet_lm.support.checksums import DamagedBlock, all_unchecked
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.storage import ALIGNMENT, SUMS, ArrayFile
 

@@ -38,10 +38,6 @@ def arrays_of(layers: Layers) -> dict[str, Array]:
     return arrays
 
 
-def load_weights(layers: Layers, arrays: Mapping[str, Array]) -> None:
-    layers.load_state_dict({name: torch.tensor(array) for name, array in under("weights/", arrays).items()})
-
-
 class Network:
     """Safe across threads."""
 
@@ -49,7 +45,7 @@ class Network:
         choices = {kind: Choices(**under(f"{kind}/", arrays)) for kind in (WORDS, CHILDREN)}
         with torch.random.fork_rng(devices=[]), threads(1):  # the caller's random numbers stay as they were
             self._layers = Layers(contexts, settings, choices).eval().requires_grad_(False)
-            load_weights(self._layers, arrays)
+            self._layers.load_state_dict({name: torch.tensor(one) for name, one in under("weights/", arrays).items()})
             self._candidates = {
                 kind: Candidates.of(head.choices.first_pair, head.vectors(head.choices.outcomes), head.bias)
                 for kind, head in self._layers.heads.items()

@@ -22,6 +22,14 @@ class Hypergraph(NamedTuple):
     weight: Array  # float64 per arc: a natural logarithm, which may be -inf
 
 
+class Unweighted(NamedTuple):
+    """A hypergraph whose weights are found later, or are not single numbers. `Hypergraph(*it, weight)` weighs it."""
+
+    first_arc: Array
+    left: Array
+    right: Array
+
+
 @kernel
 def part_of(graph: Hypergraph, goal: int, end: int) -> Hypergraph:
     """The items from `goal` to `end`, whose arcs have no other tails, numbered from zero. So are the arcs."""
@@ -36,6 +44,34 @@ def part_of(graph: Hypergraph, goal: int, end: int) -> Hypergraph:
     for arc in range(last - first):
         left[arc], right[arc] = max(left[arc] - goal, NONE), max(right[arc] - goal, NONE)
     return Hypergraph(first_arc, left, right, graph.weight[first:last])
+
+
+@kernel
+def reached_part(head: Array, left: Array, right: Array, chosen: Array, goal: int) -> tuple[Unweighted, Array, Array]:
+    """What the goal reaches by the `chosen` arcs, and the old numbers of its items and arcs.
+
+    `head`, `left` and `right` are int32 per arc, and number the items in any order. `chosen` is int64, and top-down:
+    an item's arcs come after all that have it for a tail. An item keeps its arcs in their old order.
+    """
+    count = head.max() + 1
+    is_reached, number = np.zeros(count + 1, np.bool_), np.full(count + 1, NONE, np.int32)  # NONE is the last
+    items, first_arc, is_kept = np.empty(count, np.int64), np.zeros(count + 1, np.int64), np.zeros(len(head), np.bool_)
+    is_reached[goal], size = True, 0
+    for arc in chosen:
+        if is_reached[head[arc]]:
+            if number[head[arc]] == NONE:
+                number[head[arc]], items[size], size = size, head[arc], size + 1
+            is_kept[arc] = is_reached[left[arc]] = is_reached[right[arc]] = True
+            first_arc[number[head[arc]]] += 1
+    for item in range(size):
+        first_arc[item + 1] += first_arc[item]  # where its arcs end; listing them backwards leaves where they start
+    arcs = np.empty(first_arc[size], np.int64)
+    lefts, rights = np.empty(len(arcs), np.int32), np.empty(len(arcs), np.int32)
+    for arc in range(len(head) - 1, -1, -1):
+        if is_kept[arc]:
+            at = first_arc[number[head[arc]]] = first_arc[number[head[arc]]] - 1
+            arcs[at], lefts[at], rights[at] = arc, number[left[arc]], number[right[arc]]
+    return Unweighted(first_arc[: size + 1].copy(), lefts, rights), items[:size], arcs
 
 
 @inline

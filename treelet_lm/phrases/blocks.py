@@ -3,15 +3,14 @@
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from treelet_lm.corpus.sources import MAX_LINE_BYTES, Source, is_treebank
+from treelet_lm.corpus.text import treebank_sentences
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import lean
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import batched
 from treelet_lm.support.strings import NEWLINE
@@ -30,10 +29,11 @@ class Words(NamedTuple):
     @staticmethod
     def of(block: bytes) -> "Words":
         data = np.frombuffer(block, np.uint8)
-        edges, newlines = np.empty(len(data) + 1, np.int64), np.zeros(len(data) // 2 + 2, np.bool_)
-        count = _find_edges(data, edges, newlines) // 2
-        begins, ends = edges[: 2 * count].reshape(-1, 2).T
-        return Words(data, begins.copy(), ends.copy(), newlines[1 : count + 1])
+        is_space = (data == SPACE) | (data >= ord("\t")) & (data <= ord("\r"))
+        begins, ends = np.flatnonzero(np.diff(is_space, prepend=True, append=True)).reshape(-1, 2).T.copy()
+        ends_line = np.zeros(len(begins) + 1, np.bool_)  # by the number of words before the newline
+        ends_line[begins.searchsorted(np.flatnonzero(data == NEWLINE))] = True
+        return Words(data, begins, ends, ends_line[1:])
 
 
 class Spool:
@@ -61,18 +61,6 @@ def read_blocks(sources: Iterable[Source], input_format: str | None = None) -> I
         yield from _leaf_blocks(source) if is_treebank(source, input_format) else _text_blocks(source)
 
 
-def read_ahead(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """The same blocks, each made on another thread while the one before it is in use."""
-    with ThreadPoolExecutor(1) as pool:
-        pending = [pool.submit(next, blocks, None) for _ in range(4)]
-        try:
-            while (block := pending.pop(0).result()) is not None:
-                pending.append(pool.submit(next, blocks, None))
-                yield block
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
 def _text_blocks(source: Source) -> Iterator[bytes]:
     rest, ended = b"", True
     for block in source.blocks():
@@ -93,26 +81,5 @@ def _text_blocks(source: Source) -> Iterator[bytes]:
 
 
 def _leaf_blocks(source: Source) -> Iterator[bytes]:
-    from treelet_lm.corpus.text import treebank_sentences
-
     for sentences in batched(treebank_sentences(source), 4096):
         yield "".join(" ".join(sentence) + "\n" for sentence in sentences).encode()
-
-
-@lean
-def _find_edges(data: Array, edges: Array, newlines: Array) -> int:
-    """Fill `edges` with where words begin and end, by turns, and return how many edges there are.
-
-    `data` is the text's bytes. `newlines[n]` is set where a line ends after n words.
-    """
-    count = 0
-    was_space = True
-    for at in range(len(data)):
-        byte = data[at]
-        is_space = (byte == SPACE) | ((byte >= 9) & (byte <= 13))
-        edges[np.uint64(count)] = at
-        count += is_space != was_space
-        was_space = is_space
-        if byte == NEWLINE:
-            newlines[count // 2] = True
-    return count

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from treelet_lm.phrases.blocks import SPACE, Words
+from treelet_lm.phrases.blocks import Words
 from treelet_lm.phrases.scorers import Scorer
 from treelet_lm.phrases.table import Pass
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import lean
 from treelet_lm.support.strings import Lexicon, Strings, intern
 
 _NO_WORD = -1
@@ -19,17 +18,17 @@ class Counts:
         self.total = 0
         self._lexicon = Lexicon.of(Strings.of([]))
         self._word_counts = np.zeros(0, np.int64)
-        self._pairs = np.zeros(0, np.int64)  # sorted: left word << 32 | right word
-        self._pair_counts = np.zeros(0, np.int64)
+        self._pairs = np.array([_NO_WORD])  # sorted: left word << 32 | right word, after one that is never seen
+        self._pair_counts = np.zeros(1, np.int64)
         self._waiting_text = bytearray()
         self._waiting_pairs: list[Array] = []
         self._previous = _NO_WORD  # the last word counted, if its line goes on
 
     def add(self, block: bytes) -> None:
         self._waiting_text += block
-        if len(self._waiting_text) >= len(self._lexicon.strings.data):
+        if len(self._waiting_text) >= 2 * len(self._lexicon.strings.data):
             self._count_text()
-        if 4 * sum(map(len, self._waiting_pairs)) >= len(self._pairs):
+        if 2 * sum(map(len, self._waiting_pairs)) >= len(self._pairs):
             self._merge_pairs()
 
     def phrases(self, scorer: Scorer, threshold: float, min_count: int) -> Pass:
@@ -43,10 +42,8 @@ class Counts:
         scores = scorer.score(counts, left, right, self.total, min_count)
         chosen = np.flatnonzero(scores > threshold)
         chosen = chosen[np.lexsort((-counts[chosen], -scores[chosen]))]
-        spelled = self._lexicon.strings.take(words[chosen].ravel())
-        data = spelled.data.copy()
-        data[spelled.starts[1::2] - 1] = SPACE
-        return Pass(Strings.from_lines(data.tobytes()), counts[chosen], scores[chosen])
+        spelled = self._lexicon.strings.spaced(words[chosen].ravel(), 2 * np.arange(len(chosen) + 1))
+        return Pass(spelled, counts[chosen], scores[chosen])
 
     def _count_text(self) -> None:
         text, self._waiting_text = bytes(self._waiting_text), bytearray()
@@ -76,44 +73,9 @@ class Counts:
     def _merge_pairs(self) -> None:
         if not self._waiting_pairs:
             return
-        new, self._waiting_pairs = np.concatenate(self._waiting_pairs), []
-        new.sort()
-        new_counts = np.empty(len(new), np.int64)
-        unseen = _add_to_seen(self._pairs, self._pair_counts, new, new_counts)
-        # These two are most of the memory, so they grow in place. No view of them is ever kept.
-        for array in (self._pairs, self._pair_counts):
-            array.resize(len(array) + unseen, refcheck=False)
-        _insert(self._pairs, self._pair_counts, new[:unseen], new_counts)
-
-
-@lean
-def _add_to_seen(pairs: Array, counts: Array, new: Array, new_counts: Array) -> int:
-    """Add the sorted occurrences `new` to the `counts` of the sorted `pairs`. All are int64.
-
-    Pairs that were not there move to the front of `new`, with their counts in `new_counts`. Returns how many they
-    are.
-    """
-    unseen = at = done = 0
-    while done < len(new):
-        pair, begin = new[done], done
-        while done < len(new) and new[done] == pair:
-            done += 1
-        while at < len(pairs) and pairs[at] < pair:
-            at += 1
-        if at < len(pairs) and pairs[at] == pair:
-            counts[at] += done - begin
-        else:
-            new[unseen], new_counts[unseen] = pair, done - begin
-            unseen += 1
-    return unseen
-
-
-@lean
-def _insert(pairs: Array, counts: Array, new: Array, new_counts: Array) -> None:
-    """Merge sorted pairs into sorted ones that end in as many free places."""
-    old = len(pairs) - len(new) - 1
-    for at in range(len(new) - 1, -1, -1):
-        while old >= 0 and pairs[old] > new[at]:
-            pairs[old + at + 1], counts[old + at + 1] = pairs[old], counts[old]
-            old -= 1
-        pairs[old + at + 1], counts[old + at + 1] = new[at], new_counts[at]
+        pairs, counts = np.unique(np.concatenate(self._waiting_pairs), return_counts=True)
+        self._waiting_pairs, places = [], self._pairs.searchsorted(pairs)
+        is_new = self._pairs.take(places, mode="clip") != pairs
+        self._pair_counts[places[~is_new]] += counts[~is_new]
+        self._pairs = np.insert(self._pairs, places[is_new], pairs[is_new])
+        self._pair_counts = np.insert(self._pair_counts, places[is_new], counts[is_new])

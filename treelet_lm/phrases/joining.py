@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from treelet_lm.corpus.sources import MAX_LINE_BYTES
-from treelet_lm.phrases.blocks import SPACE, Words
+from treelet_lm.phrases.blocks import Words
 from treelet_lm.phrases.table import Pass
-from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, lean
-from treelet_lm.support.strings import Lexicon, find_bytes
+from treelet_lm.support.arrays import Array, ranges
+from treelet_lm.support.compiled import lean
+from treelet_lm.support.strings import Lexicon, Strings, intern
 
 _JOINER = ord("_")
 _NO_PHRASE = -np.inf
@@ -17,22 +17,34 @@ _NO_PHRASE = -np.inf
 
 def joined(blocks: Iterable[bytes], phrases: Pass, strongest_first: bool) -> Iterator[bytes]:
     """The same text, with an underscore for the white space within each phrase."""
-    lexicon = Lexicon.of(phrases.pairs)
-    held = b""
+    strengths, held = _Strengths(phrases), b""
     for block in blocks:
-        block = held + block
-        words = Words.of(block)
-        room = np.empty(len(block), np.uint8)
-        strength = np.full(len(words.begins), _NO_PHRASE)
-        _score_gaps(words, lexicon, phrases.scores, room, strength)
+        words = Words.of(block := held + block)
+        strength = strengths.after(words)
         settled = _settled_words(words, strength)
         cut = words.begins[settled] if settled < len(strength) else len(block)
         joins = np.zeros(settled, np.bool_)
         _choose(strength, strongest_first, joins)
-        size = _rewrite(words, np.flatnonzero(joins), cut, room)
         held = block[cut:]
-        if size:
-            yield room[:size].tobytes()
+        if cut:
+            yield _closed(words, np.flatnonzero(joins), cut)
+
+
+class _Strengths:
+    def __init__(self, phrases: Pass) -> None:
+        words, ids = Strings.from_lines(phrases.pairs.data.tobytes().replace(b" ", b"\n")).distinct()
+        keys = ids[::2].astype(np.int64) << 32 | ids[1::2]
+        self._words, self._keys, self._scores = Lexicon.of(words), np.sort(keys), phrases.scores[np.argsort(keys)]
+
+    def after(self, words: Words) -> Array:
+        """float64 per word: the score of the phrase that it makes with the next, or _NO_PHRASE."""
+        distinct, local = intern(words.data, words.begins, words.ends)
+        ids, strength = self._words.find(distinct).take(local).astype(np.int64), np.full(len(local), _NO_PHRASE)
+        keys = ids[:-1] << 32 | ids[1:]
+        gaps = np.flatnonzero((keys >= 0) & ~words.is_last[:-1])
+        places = self._keys.searchsorted(keys[gaps]).clip(max=len(self._keys) - 1)
+        strength[gaps] = np.where(self._keys[places] == keys[gaps], self._scores[places], _NO_PHRASE)
+        return strength
 
 
 def _settled_words(words: Words, strength: Array) -> int:
@@ -42,34 +54,6 @@ def _settled_words(words: Words, strength: Array) -> int:
     breaks = np.flatnonzero(strength[:-1] == _NO_PHRASE)
     chain = int(breaks[-1]) + 1 if len(breaks) else 0
     return chain if len(words.data) - words.begins[chain] < MAX_LINE_BYTES else len(strength)
-
-
-@inline
-def _copy(source: Array, begin: int, end: int, target: Array, at: int) -> int:
-    """Copy `source[begin:end]` to `target[at]`, and return where it ends."""
-    for offset in range(end - begin):
-        target[np.uint64(at + offset)] = source[np.uint64(begin + offset)]
-    return at + end - begin
-
-
-@lean
-def _score_gaps(words: Words, lexicon: Lexicon, scores: Array, room: Array, strength: Array) -> None:
-    """Set `strength[i]`, float64 (words,), to the phrase's score where words i and i + 1 are one in the lexicon.
-
-    `room` is working space, as long as the text.
-    """
-    data, begins, ends, is_last = words
-    for word in range(len(begins) - 1):
-        if is_last[word]:
-            continue
-        if ends[word] + 1 == begins[word + 1] and data[ends[word]] == SPACE:
-            phrase = find_bytes(lexicon, data, begins[word], ends[word + 1])
-        else:
-            size = _copy(data, begins[word], ends[word], room, 0)
-            room[size] = SPACE
-            phrase = find_bytes(lexicon, room, 0, _copy(data, begins[word + 1], ends[word + 1], room, size + 1))
-        if phrase >= 0:
-            strength[word] = scores[phrase]
 
 
 @lean
@@ -91,12 +75,8 @@ def _choose(strength: Array, strongest_first: bool, joins: Array) -> None:
         gap = top + 2
 
 
-@lean
-def _rewrite(words: Words, gaps: Array, end: int, output: Array) -> int:
-    """Copy the text up to byte `end` into `output`, with a joiner after each word in `gaps`, and return its length."""
-    size = done = 0
-    for gap in gaps:
-        size = _copy(words.data, done, words.ends[gap], output, size)
-        output[size] = _JOINER
-        size, done = size + 1, words.begins[gap + 1]
-    return _copy(words.data, done, end, output, size)
+def _closed(words: Words, gaps: Array, end: int) -> bytes:
+    """The text up to byte `end`, with a joiner for the white space after each word in `gaps`."""
+    text, begins, ends = words.data[:end].copy(), words.ends[gaps], words.begins[gaps + 1]
+    text[begins] = _JOINER
+    return np.delete(text, ranges(begins + 1, ends - begins - 1)).tobytes()

@@ -42,6 +42,12 @@ def starts_of(lengths: Any) -> Array:
     return starts
 
 
+def ranges(begins: Array, lengths: Array) -> Array:
+    """The numbers of several ranges, end to end."""
+    starts = starts_of(lengths)
+    return np.arange(starts[-1]) + np.repeat(begins - starts[:-1], lengths)
+
+
 @kernel
 def looked_up(table: Array, indices: Array) -> Array:
     """int32 (indices,): `table[indices]`, except that -1 stays -1.

@@ -4,7 +4,7 @@
 
 The JSON holds the caller's metadata, and each array's type, shape, place and CRC-32. All is little-endian.
 
-From format 2 on, an array may be checked by block, as `blocks` describes. Its CRC-32 then covers only the padding
+From format 2 on, an array may be checked by block, as `checksums` describes. Its CRC-32 then covers only the padding
 before it, and the next array holds its checksums. The JSON's CRC-32 starts from the version less one, so that
 it covers the version too.
 """
@@ -16,17 +16,16 @@ import os
 import stat
 import struct
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.blocks import BLOCK_BITS, block_sums
+from treelet_lm.support.checksums import BLOCK_BITS, block_sums
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.parallel import ordered_map, started
+from treelet_lm.support.parallel import ordered_map
 
 MAGIC = b"\x89treelet"
 FORMAT_VERSION = 2
@@ -34,7 +33,6 @@ ALIGNMENT = 64
 SUMS = "/sums"  # after an array's name: its checksums by block
 
 _HEAD, _FOOT = struct.Struct("<8sI"), struct.Struct("<QI8s")
-_TYPES = {np.dtype(code).str for code in "?bBhHiIqQefd"}
 _BYTES_AT_ONCE = 1 << 23
 
 
@@ -42,7 +40,6 @@ class ArrayWriter:
     def __init__(self, file: BinaryIO) -> None:
         self._file, self._size = file, file.write(_HEAD.pack(MAGIC, FORMAT_VERSION))
         self.index: dict[str, dict[str, Any]] = {}
-        self._syncs: list[Callable[[], None]] = []
 
     def add(self, name: str, array: Array) -> None:
         self.add_pieces(name, array.dtype, [array])
@@ -94,14 +91,7 @@ class ArrayWriter:
         self._file.flush()
         return _arrays_in(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ), self.index)
 
-    def start_syncing(self) -> None:
-        """Send what is written on its way to the disk, so that little is left to wait for at the end."""
-        self._file.flush()
-        self._syncs.append(started(partial(os.fsync, self._file.fileno())))
-
     def finish(self, metadata: Mapping[str, Any]) -> None:
-        for synced in self._syncs:
-            synced()
         text = json.dumps({"metadata": metadata, "arrays": self.index}).encode()
         self._file.write(text + _FOOT.pack(len(text), zlib.crc32(text, FORMAT_VERSION - 1), MAGIC))
 
@@ -135,12 +125,11 @@ class ArrayFile:
             contents = json.loads(text)
             self.metadata: dict[str, Any] = dict(contents["metadata"])
             self.index: dict[str, dict[str, Any]] = contents["arrays"]
-            end = _end_of(self.index)
-            is_whole = end + length + _FOOT.size == len(self.mapping)
-            self.arrays = _arrays_in(self.mapping, self.index) if is_whole else {}
-        except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
-            raise self.damaged("its table of contents makes no sense") from None
-        if not is_whole:
+            self.arrays = _arrays_in(self.mapping, self.index)
+            size = sum(self.index[name]["padding"] + array.nbytes for name, array in self.arrays.items())
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError):
+            raise self.damaged("it does not match its table of contents") from None
+        if _HEAD.size + size + length + _FOOT.size != len(self.mapping):
             raise self.damaged("its length is wrong")
 
     def _opened(self, file: BinaryIO) -> None:
@@ -159,7 +148,7 @@ class ArrayFile:
 
     def _is_sound(self, name: str) -> bool:
         entry, sums = self.index[name], self.arrays.get(name + SUMS)
-        start, size = entry["at"], _bytes_of(entry)
+        start, size = entry["at"], self.arrays[name].nbytes
         checksum = zlib.crc32(self.mapping[start - entry["padding"] : start])
         for at in range(0, size, _BYTES_AT_ONCE):
             data = np.frombuffer(self.mapping, np.uint8, min(size - at, _BYTES_AT_ONCE), start + at)
@@ -171,30 +160,6 @@ class ArrayFile:
                     return False
             _drop(self.mapping, start + at, len(data))
         return checksum == entry["crc"]
-
-
-def _end_of(index: Mapping[str, Mapping[str, Any]]) -> int:
-    """Where the last array ends. They must lie end to end, so that their checksums cover every byte."""
-    end = _HEAD.size
-    for name, entry in index.items():
-        numbers = [entry["at"], entry["padding"], entry["crc"], *entry["shape"]]
-        if entry["type"] not in _TYPES or not all(type(number) is int and number >= 0 for number in numbers):
-            raise ValueError(entry)
-        if name + SUMS in index and not _are_sums_of(index[name + SUMS], entry):
-            raise ValueError(entry)
-        if entry["at"] != end + entry["padding"] or entry["at"] % ALIGNMENT:
-            raise ValueError(entry)
-        end = entry["at"] + _bytes_of(entry)
-    return end
-
-
-def _are_sums_of(sums: Mapping[str, Any], entry: Mapping[str, Any]) -> bool:
-    [words] = entry["shape"]
-    return sums["type"] == entry["type"] == "<u4" and sums["shape"] == [-(-words >> BLOCK_BITS)]
-
-
-def _bytes_of(entry: Mapping[str, Any]) -> int:
-    return np.dtype(entry["type"]).itemsize * math.prod(entry["shape"])
 
 
 def _arrays_in(mapping: mmap.mmap, index: Mapping[str, Mapping[str, Any]]) -> dict[str, Array]:

@@ -1,11 +1,11 @@
 """Many strings in two flat arrays, so that no word needs a Python object."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.support.arrays import Array, grown, mix, slot_of
+from treelet_lm.support.arrays import Array, mix, slot_of, starts_of
 from treelet_lm.support.compiled import inline, kernel, lean
 from treelet_lm.support.lanes import LANES, load, prefetch, store
 
@@ -37,6 +37,12 @@ class Strings(NamedTuple):
     @staticmethod
     def joined(parts: Iterable["Strings"]) -> "Strings":
         return Strings.from_lines(b"".join(part.data.data for part in parts))
+
+    @staticmethod
+    def united(parts: Sequence["Strings"]) -> tuple["Strings", list[Array]]:
+        """The distinct strings of all the parts, by first appearance; and for each part, its strings' indices there."""
+        distinct, indices = Strings.joined(parts).distinct()
+        return distinct, np.split(indices, starts_of([part.size for part in parts])[1:-1])
 
     @property
     def size(self) -> int:
@@ -132,13 +138,6 @@ def _probe(table: Array, pool: Array, starts: Array, hashed: Any, data: Array, b
     return slot
 
 
-@inline
-def find_bytes(lexicon: Lexicon, data: Array, begin: int, end: int) -> int:
-    """The index of `data[begin:end]`, or -1."""
-    pool, starts = lexicon.strings
-    return lexicon.table[_probe(lexicon.table, pool, starts, hash_bytes(data, begin, end), data, begin, end)]
-
-
 @lean
 def _find_all(lexicon: Lexicon, queries: Strings, hashes: Array, found: Array) -> None:
     """Fill `found`, int32 (queries,), with each query's index or -1. `hashes` are the queries' own."""
@@ -172,31 +171,21 @@ def _table_of(hashes: Array, slots: int) -> Array:
 
 @kernel
 def _intern(data: Array, begins: Array, ends: Array) -> tuple[Array, Array, Array]:
-    """The `data` and `starts` of the distinct strings, and int32 (len(begins),): each given string's index in those.
-
-    The hash table is built anew, four times as large, whenever a third of it is full.
-    """
-    ids = np.empty(len(begins), np.int32)
-    room, given = len(begins), np.empty(len(begins), np.uint64)
-    for index in range(len(begins)):
-        given[index] = hash_bytes(data, begins[index], ends[index])
+    """The `data` and `starts` of the distinct strings, and int32 (len(begins),): each given string's index in those."""
+    count = room = len(begins)
+    ids, hashes = np.empty(count, np.int32), np.empty(count, np.uint64)
+    for index in range(count):
+        hashes[index] = hash_bytes(data, begins[index], ends[index])
         room += ends[index] - begins[index]
-    pool, starts, hashes = np.empty(room, np.uint8), np.zeros(1, np.int64), np.empty(0, np.uint64)
-    done = size = 0
-    while done < len(begins):
-        capacity = min(max(4 * size, 4096), size + len(begins) - done)
-        starts, hashes = grown(starts, capacity + 1), grown(hashes, capacity)
-        table = _table_of(hashes[:size], 3 * capacity)
-        while done < len(begins) and size < capacity:
-            _fetch_ahead(table, pool, starts, given, done)
-            begin, end, hashed = begins[done], ends[done], given[done]
-            slot = _probe(table, pool, starts, hashed, data, begin, end)
-            if table[slot] < 0:
-                table[slot], hashes[size] = size, hashed
-                starts[size + 1] = _append(pool, starts[size], data, begin, end, NEWLINE)
-                size += 1
-            ids[done] = table[slot]
-            done += 1
+    pool, starts, table = np.empty(room, np.uint8), np.empty(count + 1, np.int64), np.full(2 * count + 1, -1, np.int32)
+    starts[0] = size = 0
+    for index in range(count):
+        _fetch_ahead(table, pool, starts, hashes, index)
+        slot = _probe(table, pool, starts, hashes[index], data, begins[index], ends[index])
+        if table[slot] < 0:
+            starts[size + 1] = _append(pool, starts[size], data, begins[index], ends[index], NEWLINE)
+            table[slot], size = size, size + 1
+        ids[index] = table[slot]
     return pool[: starts[size]].copy(), starts[: size + 1].copy(), ids
 
 

@@ -39,13 +39,9 @@ class Budget:
         least = budget.total - budget.spare + workers.count * _LEAST_SHARE
         if isinstance(workers, Cluster) and total and total < least:
             log.warning("--memory covers all workers, and these will take about %s.", format_size(least))
-        if budget.is_tight:
+        if budget.spare < _AMPLE_SHARE * workers.count:
             _set_malloc(keep=8 * MEGABYTE, largest_reused=4 * MEGABYTE)
         return budget
-
-    @property
-    def is_tight(self) -> bool:
-        return self.spare < _AMPLE_SHARE * self.workers.count
 
     @property
     def spare(self) -> int:
@@ -58,9 +54,7 @@ class Budget:
     def spread(self, least: int = _LEAST_SHARE) -> tuple[Workers, int]:
         """As many workers as can have `least` bytes each, and the bytes that each may take."""
         self.measure()
-        workers = self.workers
-        if isinstance(workers, Threads):
-            workers = self.threads(least)
+        workers = self.threads(least) if isinstance(self.workers, Threads) else self.workers
         return workers, max(self.spare // workers.count, _LEAST_SHARE)
 
     def measure(self) -> None:

@@ -6,29 +6,26 @@ Ids go by frequency and then by first appearance or spelling, so they do not dep
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from treelet_lm.events.alphabet import NOTHING, UNKNOWN_TAG, Alphabet, Symbol
+from treelet_lm.events.alphabet import UNKNOWN_TAG, Alphabet, Symbol
 from treelet_lm.events.forest import forest_of_trees
 from treelet_lm.events.rules import rules_in
-from treelet_lm.events.vocabulary import UNKNOWN, Vocabulary
+from treelet_lm.events.vocabulary import Vocabulary
 from treelet_lm.language.language import Language
-from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.reporting import progress
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.reporting import tracked
 from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.training.budget import Budget
-from treelet_lm.training.hash_set import HashSet
-from treelet_lm.training.shards import Corpus, Shard, by_first_appearance
+from treelet_lm.training.shards import Corpus, Shard
 from treelet_lm.trees import PHRASE, Trees
 
 _TAG_BITS = 24
 _WORDS_A_TASK = 2_000_000
 _MERGED_AT_ONCE = 200_000  # or half as many as have been merged, if that is more
-_BYTES_A_PAIR, _BYTES_A_RULE = 250, 110  # at their peak
-
-Part = TypeVar("Part")
+_BYTES_AN_ENTRY = 250  # a pair of word and tag, or a rule, at its peak
 
 
 class Pairs(NamedTuple):
@@ -44,10 +41,8 @@ class Pairs(NamedTuple):
         if counts is None:
             keys, totals = np.unique(keys, return_counts=True)
         else:
-            order = np.argsort(keys)
-            keys = keys[order]
-            firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-            keys, totals = keys[firsts], np.add.reduceat(counts[order], firsts)
+            keys, index = np.unique(keys, return_inverse=True)
+            totals = np.bincount(index, counts).astype(np.int64)
         return Pairs((keys >> _TAG_BITS).astype(np.int32), (keys & (1 << _TAG_BITS) - 1).astype(np.int32), totals)
 
 
@@ -58,37 +53,22 @@ class Census(NamedTuple):
     symbols: Counter[Symbol]
     sentences: int
 
+    @property
+    def size(self) -> int:
+        return len(self.pairs.word)
+
+
+Found = TypeVar("Found", Census, Strings)  # of some trees: their census, or their rules
+Merge = Callable[[list[Any]], Any]
+
 
 def take_census(corpus: Corpus, budget: Budget) -> Census:
-    return merged(_over_groups(_census_of_group, corpus, budget, "Counting words"), budget)
+    return _over_shards(_census_of, _merged_census, corpus, budget, "words")
 
 
-def census_of(trees: Trees) -> Census:
-    leaves = np.flatnonzero(trees.word != PHRASE)
-    word, used = by_first_appearance(trees.word.take(leaves), trees.words.size)
-    tag = trees.label.take(leaves)
-    as_tag = np.bincount(tag, minlength=len(trees.labels))
-    as_phrase = np.bincount(trees.label, minlength=len(trees.labels)) - as_tag
-    symbols = {
-        (label, is_tag): count
-        for is_tag, counts in ((True, as_tag), (False, as_phrase))
-        for label, count in zip(trees.labels, counts.tolist(), strict=True)
-        if count
-    }
-    return Census(trees.words.take(used), trees.labels, Pairs.counted(word, tag), Counter(symbols), len(trees))
-
-
-def merged(censuses: Iterable[Census], budget: Budget | None = None) -> Census:
-    """Merges as it goes, so that memory follows the vocabulary and not the corpus."""
-    waiting: list[Census] = []
-    for census in censuses:
-        waiting.append(census)
-        pairs = [len(part.pairs.word) for part in waiting]
-        if budget:
-            budget.require(pairs[0] * _BYTES_A_PAIR, f"over {waiting[0].words.size:,} distinct words")
-        if sum(pairs[1:]) > max(pairs[0] // 2, _MERGED_AT_ONCE):
-            waiting = [_merged(waiting)]
-    return _merged(waiting)
+def rule_table(corpus: Corpus, alphabet: Alphabet, budget: Budget) -> Lexicon:
+    """For whole yields: every rule, by first appearance."""
+    return Lexicon.of(_over_shards(partial(_rules_of, alphabet), _merged_rules, corpus, budget, "rules"))
 
 
 def ids_from(
@@ -103,74 +83,63 @@ def ids_from(
     return alphabet, vocabulary, Pairs.counted(vocabulary.ids(census.words)[word], tag_ids[tag], count)
 
 
-def rule_table(corpus: Corpus, alphabet: Alphabet, budget: Budget) -> Lexicon:
-    """For whole yields: every rule, by first appearance."""
-
-    found = _over_groups(partial(_rules_of_group, alphabet), corpus, budget, "Listing rules")
-    rules = _distinct_rules(found, budget)
-    return Lexicon.of(rules)
-
-
-def usual_categories(pairs: Pairs, alphabet: Alphabet, vocabulary: Vocabulary) -> Array:
-    """The `tag` view: the category that each word most often has."""
-    word, category, count = Pairs.counted(pairs.word, alphabet.category[pairs.tag], pairs.count)
-    usual = np.full(len(vocabulary), alphabet.category[UNKNOWN_TAG])
-    usual[:UNKNOWN] = np.maximum(np.arange(UNKNOWN), NOTHING)
-    by_count = np.argsort(count, kind="stable")
-    usual[word[by_count]] = category[by_count]
-    return usual
-
-
-def lower_cased(vocabulary: Vocabulary) -> Array:
-    """The `lower` view: words that differ only in case share a value."""
-    lower = np.arange(len(vocabulary))
-    words = vocabulary.words().rewritten(vocabulary.language.lowered)
-    lower[vocabulary.first_word :] = vocabulary.first_word + words.distinct()[1]
-    return lower
-
-
-def _over_groups(work: Callable[[list[Shard]], Part], corpus: Corpus, budget: Budget, what: str) -> Iterable[Part]:
+def _over_shards(find: Callable[[Trees], Found], merge: Merge, corpus: Corpus, budget: Budget, what: str) -> Found:
+    """What `find` gives for each shard's trees, all merged. A worker merges a group of shards first."""
     workers = budget.spread()[0]
     groups = corpus.groups(workers.count, _WORDS_A_TASK)
-    with progress(what, "words", corpus.stored_words) as advance:
-        for group, part in zip(groups, workers.map(work, groups), strict=True):
-            advance(Corpus(group).stored_words)
-            yield part
+    found = zip(groups, workers.map(partial(_of_group, find, merge), groups), strict=True)
+    shown = tracked(found, f"Counting {what}", "words", corpus.stored_words, lambda done: Corpus(done[0]).stored_words)
+
+    def check(entries: int) -> None:
+        budget.require(budget.tables + entries * _BYTES_AN_ENTRY, f"over {entries:,} distinct {what}")
+
+    return _merged((part for _, part in shown), merge, check)
 
 
-def _census_of_group(shards: list[Shard]) -> Census:
-    return merged(census_of(shard.load()[0]) for shard in shards)
+def _of_group(find: Callable[[Trees], Found], merge: Merge, shards: list[Shard]) -> Found:
+    return _merged((find(shard.load()[0]) for shard in shards), merge, lambda _: None)
 
 
-def _merged(parts: list[Census]) -> Census:
-    if len(parts) == 1:
-        return parts[0]
-    words, ids = Strings.joined(part.words for part in parts).distinct()
-    starts = starts_of([part.words.size for part in parts])
-    tags: dict[str, int] = {}
-    symbols: Counter[Symbol] = Counter()
-    columns = []
-    for part, start in zip(parts, starts, strict=False):
-        tag_ids = np.array([tags.setdefault(tag, len(tags)) for tag in part.tags], np.int32)
-        columns.append((ids[start:].take(part.pairs.word), tag_ids.take(part.pairs.tag), part.pairs.count))
-        symbols.update(part.symbols)
-    pairs = Pairs.counted(*map(np.concatenate, zip(*columns, strict=True)))
-    return Census(words, list(tags), pairs, symbols, sum(part.sentences for part in parts))
-
-
-def _rules_of_group(alphabet: Alphabet, shards: list[Shard]) -> Strings:
-    batches = (shard.load()[0] for shard in shards)
-    forests = (forest_of_trees(alphabet.of_nodes(trees), trees.word, trees.end) for trees in batches)
-    return _distinct_rules(rules_in(forest)[0] for forest in forests)
-
-
-def _distinct_rules(parts: Iterable[Strings], budget: Budget | None = None) -> Strings:
-    seen, lines, count = HashSet(), bytearray(), 0
+def _merged(parts: Iterable[Found], merge: Merge, check: Callable[[int], None]) -> Found:
+    """Merges as it goes, so that memory follows the vocabulary and not the corpus. `check` is told the size so far."""
+    waiting: list[Found] = []
     for part in parts:
-        new = part.take(np.flatnonzero(seen.add(part.hashes())))
-        lines += new.data.data
-        count += new.size
-        if budget:
-            budget.require(budget.tables + count * _BYTES_A_RULE, f"over {count:,} distinct rules")
-    del seen
-    return Strings.from_lines(lines)  # type: ignore[arg-type]
+        waiting.append(part)
+        check(waiting[0].size)
+        if sum(later.size for later in waiting[1:]) > max(waiting[0].size // 2, _MERGED_AT_ONCE):
+            waiting = [merge(waiting)]
+    return waiting[0] if len(waiting) == 1 else merge(waiting)
+
+
+def _census_of(trees: Trees) -> Census:
+    leaves = np.flatnonzero(trees.word != PHRASE)
+    tag = trees.label.take(leaves)
+    as_tag = np.bincount(tag, minlength=len(trees.labels))
+    as_phrase = np.bincount(trees.label, minlength=len(trees.labels)) - as_tag
+    symbols = {
+        (label, is_tag): count
+        for is_tag, counts in ((True, as_tag), (False, as_phrase))
+        for label, count in zip(trees.labels, counts.tolist(), strict=True)
+        if count
+    }
+    return Census(trees.words, trees.labels, Pairs.counted(trees.word.take(leaves), tag), Counter(symbols), len(trees))
+
+
+def _merged_census(parts: list[Census]) -> Census:
+    words, word_ids = Strings.united([part.words for part in parts])
+    tags, tag_ids = Strings.united([Strings.of(part.tags) for part in parts])
+    columns = (
+        (new_word.take(part.pairs.word), new_tag.take(part.pairs.tag), part.pairs.count)
+        for part, new_word, new_tag in zip(parts, word_ids, tag_ids, strict=True)
+    )
+    pairs = Pairs.counted(*map(np.concatenate, zip(*columns, strict=True)))
+    symbols: Counter[Symbol] = sum((part.symbols for part in parts), Counter())
+    return Census(words, tags.tolist(), pairs, symbols, sum(part.sentences for part in parts))
+
+
+def _rules_of(alphabet: Alphabet, trees: Trees) -> Strings:
+    return rules_in(forest_of_trees(alphabet.of_nodes(trees), trees.word, trees.end))[0]
+
+
+def _merged_rules(parts: list[Strings]) -> Strings:
+    return Strings.united(parts)[0]

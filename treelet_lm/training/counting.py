@@ -1,7 +1,6 @@
 """Turns groups of shards into sorted runs of rows, for each chain."""
 
-import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +10,6 @@ import numpy as np
 from treelet_lm.estimation.rows import RowCounter, RowLayout
 from treelet_lm.events.config import CHILDREN, WORDS, YIELDS
 from treelet_lm.events.contexts import Contexts
-from treelet_lm.events.expansion import Expansion
 from treelet_lm.events.forest import Forest
 from treelet_lm.events.rules import FIRST_RULE, rules_in
 from treelet_lm.support.arrays import Array
@@ -21,14 +19,15 @@ from treelet_lm.support.storage import ArrayFile
 from treelet_lm.support.strings import Lexicon
 from treelet_lm.training.budget import MEGABYTE
 from treelet_lm.training.job import Job
-from treelet_lm.training.runs import Rows, Run, bucket_starts
+from treelet_lm.training.runs import Run, bucket_starts
 from treelet_lm.training.shards import Corpus, Shard
 from treelet_lm.training.workspace import finished, key_of, working_file
 
 _RULES_AT_ONCE, _RULES_A_TASK = 10_000, 2_000_000
-_SHORT_RUN, _LONG_RUN, _FEW_RUNS = 1_500_000, 4_000_000, 100  # short runs take less memory, and long ones are fewer
+_LONGEST_RUN = 4_000_000  # rows
 _WORKING_MEMORY = 55 * MEGABYTE  # a shard, and the events of some of its trees
 _MOST_HELD = 2048 * MEGABYTE  # runs in memory are lost to a crash, and this many take under a minute to count
+_ROWS_A_WORD = 2  # of one chain: about the most, when equal ones have been added up
 _LEAST_COUNT_BITS = 5  # a row that fits in a word less is worth repeating for each 31 of its count
 _LEAST_MODEL_A_ROW_BYTE = 0.2
 
@@ -60,16 +59,13 @@ def counted_chains(contexts: Contexts, rules: Lexicon | None) -> list[CountedCha
     ]
 
 
-def expanded(contexts: Contexts, rules: Lexicon | None, forest: Forest) -> Expansion:
-    """The events of a forest of trees, tree by tree."""
-    if rules is None:
-        return contexts.expand(forest)
-    found, of_edge = rules_in(forest)
-    return contexts.expand(forest, (rules.find(found) + FIRST_RULE).take(of_edge))
-
-
 def events_by_kind(contexts: Contexts, rules: Lexicon | None, forest: Forest) -> dict[str, Array]:
-    expansion = expanded(contexts, rules, forest)
+    """The events of a forest of trees, tree by tree."""
+    if rules:
+        found, of_edge = rules_in(forest)
+        expansion = contexts.expand(forest, (rules.find(found) + FIRST_RULE).take(of_edge))
+    else:
+        expansion = contexts.expand(forest)
     return {WORDS: expansion.words.written, YIELDS if rules else CHILDREN: expansion.phrases.written}
 
 
@@ -77,38 +73,37 @@ Task = list[Shard] | range  # a range of rules, whose children are counted once 
 
 
 def count_chains(job: Job, corpus: Corpus, contexts: Contexts, rules: Lexicon | None) -> list[list[Run]]:
-    """Each chain's runs. A task's stay in memory if they fit in its share of what is spare."""
+    """Each chain's runs. Those of a small job stay in memory."""
     chains, words = counted_chains(contexts, rules), corpus.stored_words
     workers, share = job.budget.spread()
     row_bytes = [8 * chain.layout.words for chain in chains]
     # Sorting takes a copy of one chain's rows.
     per_row = sum(row_bytes) + max(row_bytes)
-    capacity = min(max(words // _FEW_RUNS, _SHORT_RUN), _LONG_RUN, (share - _WORKING_MEMORY) // per_row)
-    working = workers.count * (_WORKING_MEMORY + capacity * per_row)
-    room = min(3 * job.budget.spare // 4 - working, _MOST_HELD) if isinstance(workers, Threads) else 0
+    capacity = min(_LONGEST_RUN, (share - _WORKING_MEMORY) // per_row)
+    room = min(job.budget.spare - workers.count * (_WORKING_MEMORY + capacity * per_row), _MOST_HELD)
+    is_small = isinstance(workers, Threads) and _ROWS_A_WORD * words * sum(row_bytes) < room
 
     tasks: list[Task] = [*corpus.groups(workers.count, 2 * capacity)]
     rule_count = rules.strings.size if rules else 0
     step = min(_RULES_A_TASK, -(-rule_count // workers.count) or 1)
     tasks += [range(first, min(first + step, rule_count)) for first in range(0, rule_count, step)]
     names = _names(tasks, contexts, rules)
-    counter = _Counter(contexts, rules, chains, capacity, job.work.folder("counts", names), room / words)
+    counter = _Counter(contexts, rules, chains, capacity, None if is_small else job.work.folder("counts", names))
 
     runs: list[list[Run]] = [[] for _ in chains]
-    done = size = held = 0
+    done = size = 0
     with progress("Counting contexts", "words", words) as advance:
         for task, found in zip(tasks, workers.map(counter, zip(tasks, names, strict=True)), strict=True):
             for chain, run in found:
                 runs[chain].append(run)
-                size += run.rows.size * row_bytes[chain]
-                held += run.starts.nbytes + getattr(run.rows.store, "nbytes", 0)
+                size += int(run.starts[-1]) * row_bytes[chain]
             if isinstance(task, list):
                 done += Corpus(task).stored_words
                 advance(Corpus(task).stored_words)
                 expected = size * words / done
                 model = 0 if job.recipe.prune else expected * _LEAST_MODEL_A_ROW_BYTE
-                job.work.check_disk(0 if expected < room else (expected - size) / (1 + job.recipe.dedup), model)
-    job.budget.tables += held
+                job.work.check_disk(0 if is_small else (expected - size) / (1 + job.recipe.dedup), model)
+    job.budget.tables += size * is_small + sum(run.starts.nbytes for its in runs for run in its)
     return runs
 
 
@@ -127,35 +122,26 @@ class _Counter:
     rules: Lexicon | None
     chains: list[CountedChain]
     capacity: int  # rows of one run
-    folder: Path
-    room: float  # bytes of runs that may stay in memory, for each word
+    folder: Path | None  # None keeps the runs in memory
 
     def __call__(self, named: tuple[Task, str]) -> list[tuple[int, Run]]:
         """Each run, with the index of its chain."""
         task, name = named
-        if not (file := finished(self.folder / name)):
-            made, held = self._count(task), []
-            room = self.room * Corpus(task).stored_words if isinstance(task, list) else 0
-            for chain, rows in made:
-                held.append((chain, rows))
-                if (room := room - rows.nbytes) < 0:
-                    break
-            else:
-                return [(chain, Run(Rows(rows, 0, len(rows)), self._starts(chain, rows))) for chain, rows in held]
-            file = self._written(itertools.chain((held.pop(0) for _ in range(len(held))), made), self.folder / name)
-        runs = []
-        for number, chain in enumerate(file.metadata["chains"]):
-            starts = file.arrays[f"{number}/starts"].copy()
-            runs.append((chain, Run(Rows(file.path, file.index[f"{number}/rows"]["at"], int(starts[-1])), starts)))
-        return runs
+        if not self.folder:
+            return [(chain, Run(rows.copy(), self._starts(chain, rows))) for chain, rows in self._count(task)]
+        file = finished(self.folder / name) or self._written(task, self.folder / name)
+        return [
+            (chain, Run((file.path, file.index[f"{number}/rows"]["at"]), file.arrays[f"{number}/starts"].copy()))
+            for number, chain in enumerate(file.metadata["chains"])
+        ]
 
     def _starts(self, chain: int, rows: Array) -> Array:
         return bucket_starts(rows, self.chains[chain].layout)
 
-    def _written(self, runs: Iterable[tuple[int, Array]], path: Path) -> ArrayFile:
+    def _written(self, task: Task, path: Path) -> ArrayFile:
         chains: list[int] = []
         with working_file(path) as writer:
-            for chain, rows in runs:
+            for chain, rows in self._count(task):
                 writer.add_all(f"{len(chains)}/", {"rows": rows, "starts": self._starts(chain, rows)})
                 chains.append(chain)
             writer.finish({"chains": chains})

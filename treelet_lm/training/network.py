@@ -1,8 +1,8 @@
 """Trains the network of a neural config, a pass at a time. It never sees the trees that weights are fitted on."""
 
+import copy
 import math
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,18 +14,18 @@ from treelet_lm.events.contexts import Contexts
 from treelet_lm.events.fields import HISTORY
 from treelet_lm.model.contents import ModelWriter, Part
 from treelet_lm.neural.choices import Choices, symbol_features, word_features
-from treelet_lm.neural.descent import Descent, Examples
 from treelet_lm.neural.layers import Layers
-from treelet_lm.neural.network import Network, arrays_of, load_weights, threads
-from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.neural.network import Network, arrays_of, threads
+from treelet_lm.neural.trainer import Examples, Trainer
+from treelet_lm.support.arrays import starts_of
+from treelet_lm.support.files import replacing
 from treelet_lm.support.reporting import log, progress
-from treelet_lm.support.storage import under
 from treelet_lm.training.budget import MEGABYTE
-from treelet_lm.training.fitting import held_out_events
+from treelet_lm.training.gates import Slice
+from treelet_lm.training.held_out import held_out_events
 from treelet_lm.training.job import Job
 from treelet_lm.training.shards import Corpus, in_sample
-from treelet_lm.training.weights import Slice
-from treelet_lm.training.workspace import PASSES, finished, key_of, working_file
+from treelet_lm.training.workspace import PASSES, key_of
 from treelet_lm.trees import Trees
 
 _LEAST_SEEN = {WORDS: 1, CHILDREN: 3}  # in a group, to be among the network's choices
@@ -65,24 +65,32 @@ def write_network(
         layers = Layers(contexts, settings, choices)
         for kind, head in layers.heads.items():
             head.bias.data.copy_(torch.tensor(np.log(counts[kind])))
-        descent = Descent(layers.to(job.device), examples, counts)
-        history, best = _resumed(saved, layers, descent)
+        trainer = Trainer(layers.to(job.device), examples, counts)
+        history, best = list[Any](), layers.state_dict()
+        if saved.exists():
+            history, best, latest, moments = torch.load(saved, "cpu", weights_only=True)
+            layers.load_state_dict(latest)
+            trainer.optimiser.load_state_dict(moments)
+            log.info("Going on after pass %d.", len(history))
         while (done := len(history)) < (passes := _planned(history, settings.passes)):
             rng = np.random.default_rng([settings.seed, done])
             torch.manual_seed(int(rng.integers(1 << 62)))
             with progress(f"Pass {done + 1} of {passes}", "words", words) as advance:
-                descent.run_pass(
+                trainer.run_pass(
                     done / settings.passes, (done + 1) / settings.passes if done + 1 < passes else 1, rng, advance
                 )
-            latest = arrays_of(layers)
-            history.append(_perplexity(Network(contexts, settings, latest), checks))
+            history.append(_perplexity(Network(contexts, settings, arrays_of(layers)), checks))
             if history[-1] is not None:
                 log.info("Pass %d: the held-out trees have a perplexity of %.1f.", len(history), history[-1])
+            latest = copy.deepcopy(layers.state_dict())
             best = latest if history[-1] is None or history[-1] == min(history) else best
-            _save(saved, history, {"network/": latest, "best/": {} if best is latest else best}, descent)
+            with replacing(saved) as file:
+                torch.save((history, best, latest, trainer.optimiser.state_dict()), file)
+    layers.load_state_dict(best)
+    arrays = arrays_of(layers)
     rounded = [perplexity and round(perplexity, 1) for perplexity in history]
-    writer.add_part(NETWORK, Part({"words": words, "perplexity_by_pass": rounded}, best))
-    return Network(contexts, settings, best)
+    writer.add_part(NETWORK, Part({"words": words, "perplexity_by_pass": rounded}, arrays))
+    return Network(contexts, settings, arrays)
 
 
 def _planned(history: list[Any], most: int) -> int:
@@ -133,27 +141,3 @@ def _perplexity(network: Network, examples: Examples) -> float | None:
     found = np.concatenate([network.propose(kind, events, readings)[0] for kind, events in examples.events.items()])
     tokens = len(examples.words) - (HISTORY - 1) * sentences
     return math.exp(-np.log(found[found > 0], dtype=np.float64).sum() / tokens)
-
-
-def _save(path: Path, history: list[Any], weights: dict[str, dict[str, Array]], descent: Descent) -> None:
-    with working_file(path) as writer:
-        for prefix, arrays in weights.items():
-            writer.add_all(prefix, arrays)
-        for number, state in descent.optimiser.state_dict()["state"].items():
-            writer.add_all(f"optimiser/{number}/", {name: values.cpu().numpy() for name, values in state.items()})
-        writer.finish({"history": history})
-
-
-def _resumed(path: Path, layers: Layers, descent: Descent) -> tuple[list[Any], dict[str, Array]]:
-    """The perplexity after each pass that an earlier run finished, and its best weights."""
-    if not (file := finished(path)):
-        return [], {}
-    latest, state = under("network/", file.arrays), dict[int, dict[str, torch.Tensor]]()
-    best = {name: array.copy() for name, array in (under("best/", file.arrays) or latest).items()}
-    for name, array in under("optimiser/", file.arrays).items():
-        number, _, part = name.partition("/")
-        state[int(number)] = state.get(int(number), {}) | {part: torch.tensor(array)}
-    load_weights(layers, latest)
-    descent.optimiser.load_state_dict(descent.optimiser.state_dict() | {"state": state})
-    log.info("Going on after pass %d.", len(file.metadata["history"]))
-    return file.metadata["history"], best

@@ -154,11 +154,8 @@ def _joined(batches: Iterable[Batch], lowercase: bool) -> Batch:
     if not any(len(tokens) for _, tokens, _ in parts):
         raise InputError("the input holds no words")
     lists, indices, lengths = zip(*parts, strict=True)
-    listed = Strings.joined(lists)
-    words, ids = (listed.rewritten(str.lower) if lowercase else listed).distinct()
-    starts = starts_of([part.size for part in lists])
-    tokens = [ids[start:].take(index) for start, index in zip(starts, indices, strict=False)]
-    return words, np.concatenate(tokens), np.concatenate(lengths)
+    words, ids = Strings.united([part.rewritten(str.lower) if lowercase else part for part in lists])
+    return words, np.concatenate(list(map(np.take, ids, indices))), np.concatenate(lengths)
 
 
 def _events(ids: Array, lengths: Array, order: int) -> Array:

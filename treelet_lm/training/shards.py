@@ -1,20 +1,18 @@
 """A shard is one chunk of the corpus, kept as a file between the stages of training."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.support.arrays import Array, mix, starts_of
+from treelet_lm.support.arrays import Array, mix, ranges, starts_of
 from treelet_lm.support.compiled import kernel
-from treelet_lm.support.storage import ArrayFile, ArrayWriter, under
+from treelet_lm.support.storage import ArrayFile
 from treelet_lm.support.strings import Strings
+from treelet_lm.training.workspace import working_file
 from treelet_lm.trees import PHRASE, Trees
-
-READY, RAW = "ready/", "raw/"  # a shard's trees after the transforms, and before them
-EXAMPLES = "examples/"  # a sample of those before them
 
 
 class Shard(NamedTuple):
@@ -23,18 +21,21 @@ class Shard(NamedTuple):
     words: int
     kept: bytes | None = None  # a bit for each sentence, if repeats are left out
 
-    def load(self, share: float = 1, form: str = READY) -> tuple[Trees, Array]:
+    @staticmethod
+    def of(file: ArrayFile) -> "Shard":
+        return Shard(Path(file.path), *file.metadata["size"])
+
+    def load(self, share: float = 1) -> tuple[Trees, Array]:
         """The trees, or a sample of them, and the hash of each one's sentence. All their words are in use."""
         file = ArrayFile(self.path)
-        stored = under(form, file.arrays)
-        hashes = stored["hashes"].copy()
+        hashes = file.arrays["hashes"].copy()
         wanted = in_sample(hashes, share)
         if self.kept is not None:
             wanted &= np.unpackbits(np.frombuffer(self.kept, np.uint8), count=len(wanted)).view(np.bool_)
-        return _trees_in(stored, file.metadata[form], wanted), hashes[wanted]
+        return _trees_in(file.arrays, file.metadata["labels"], wanted), hashes[wanted]
 
-    def hashes(self, form: str = READY) -> Array:
-        return ArrayFile(self.path).arrays[form + "hashes"].copy()
+    def hashes(self) -> Array:
+        return ArrayFile(self.path).arrays["hashes"].copy()
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,15 @@ class Corpus:
         """Repeats included."""
         return sum(shard.words for shard in self.shards)
 
-    def sample(self, share: float, form: str = READY) -> Iterator[tuple[Trees, Array]]:
+    def sample(self, share: float) -> Iterator[tuple[Trees, Array]]:
         """About this share of the trees, in batches, with their sentences' hashes."""
-        return (loaded for shard in self.shards if len((loaded := shard.load(share, form))[0]))
+        return (loaded for shard in self.shards if len((loaded := shard.load(share))[0]))
 
-    def nonempty_sample(self, share: float, form: str = READY) -> Iterator[tuple[Trees, Array]]:
+    def nonempty_sample(self, share: float) -> Iterator[tuple[Trees, Array]]:
         """A sample can miss a corpus of a few sentences, much repeated. It then grows."""
-        while share < 1 and not any(self.sample(share, form)):
+        while share < 1 and not any(self.sample(share)):
             share *= 2
-        return self.sample(share, form)
+        return self.sample(share)
 
     def groups(self, workers: int, most_words: int) -> list[list[Shard]]:
         """Consecutive shards, in groups of like size that keep the workers equally busy."""
@@ -64,8 +65,8 @@ class Corpus:
         return [self.shards[begin:end] for begin, end in zip(cuts[:-1], cuts[1:], strict=True)]
 
 
-def add_trees(writer: ArrayWriter, form: str, trees: Trees) -> dict[str, list[str]]:
-    """Write the trees in few bytes. Returns what `Shard.load` needs in the file's metadata."""
+def write_shard(path: Path, trees: Trees, more: dict[str, Array], facts: dict[str, Any]) -> ArrayFile:
+    """Write the trees in few bytes, with any `more` arrays, and with the `facts` among the file's metadata."""
     trees = _compacted(trees)
     size = trees.end - np.arange(len(trees.end), dtype=np.int32)
     arrays = {
@@ -76,15 +77,18 @@ def add_trees(writer: ArrayWriter, form: str, trees: Trees) -> dict[str, list[st
         "roots": trees.roots,
         "hashes": sentence_hashes(trees),
     }
-    writer.add_all(form, arrays | trees.words._asdict())
-    return {form: trees.labels}
+    with working_file(path) as writer:
+        writer.add_all("", arrays | trees.words._asdict() | more)
+        words = int(np.count_nonzero(trees.word != PHRASE))
+        writer.finish({"labels": trees.labels, "size": (len(trees), words), "facts": facts})
+    return ArrayFile(path)
 
 
 def _trees_in(stored: dict[str, Array], labels: list[str], wanted: Array) -> Trees:
     roots, sizes = stored["roots"], np.diff(stored["roots"])[wanted]
     new_roots = starts_of(sizes)
     places = np.arange(new_roots[-1], dtype=np.int32)
-    nodes = slice(None) if wanted.all() else places + np.repeat(roots[:-1][wanted] - new_roots[:-1], sizes)
+    nodes = slice(None) if wanted.all() else ranges(roots[:-1][wanted], sizes)
     temporal = np.zeros(roots[-1], np.bool_)
     temporal[stored["temporal"]] = True
     trees = Trees(
@@ -102,7 +106,7 @@ def _trees_in(stored: dict[str, Array], labels: list[str], wanted: Array) -> Tre
 
 
 def _compacted(trees: Trees) -> Trees:
-    word, used = by_first_appearance(trees.word, trees.words.size)
+    word, used = _by_first_appearance(trees.word, trees.words.size)
     return replace(trees, word=word, words=trees.words.take(used))
 
 
@@ -111,13 +115,25 @@ def in_sample(hashes: Array, share: float) -> Array:
     return hashes >> np.uint64(11) < share * 2**53
 
 
+def once_each(sample: Iterable[tuple[Trees, Array]]) -> Iterator[Trees]:
+    """The first tree of each sentence in a sample."""
+    seen = np.empty(0, np.uint64)
+    for trees, hashes in sample:
+        is_new = np.zeros(len(trees), np.bool_)
+        is_new[np.unique(hashes, return_index=True)[1]] = True
+        is_new &= ~np.isin(hashes, seen)
+        seen = np.union1d(seen, hashes)
+        if is_new.any():
+            yield trees.select(is_new)
+
+
 def sentence_hashes(trees: Trees) -> Array:
     """uint64 per tree, from its words alone."""
     return _sentence_hashes(trees.words.hashes(), trees.word, trees.roots)
 
 
 @kernel
-def by_first_appearance(word: Array, words: int) -> tuple[Array, Array]:
+def _by_first_appearance(word: Array, words: int) -> tuple[Array, Array]:
     """`Trees.word` renumbered, and the old number of each word in use."""
     new, used = np.full(words + 1, -2, np.int32), np.empty(words, np.int32)
     renumbered = np.empty(len(word), np.int32)

@@ -9,7 +9,7 @@ from treelet_lm.errors import InputError
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.language.language import Language
 from treelet_lm.language.tokenise import Style
-from treelet_lm.latent.levels import LATENT
+from treelet_lm.latent.coarse_to_fine import LATENT
 from treelet_lm.model.contents import ModelWriter, Part
 from treelet_lm.model.parsers import ModelParser, open_parser
 from treelet_lm.restoring.examples import PART
@@ -19,27 +19,30 @@ from treelet_lm.support.strings import Lexicon
 from treelet_lm.training.budget import MEGABYTE
 from treelet_lm.training.census import Pairs, ids_from, rule_table, take_census
 from treelet_lm.training.counting import count_chains, counted_chains
+from treelet_lm.training.dedup import without_repeats
 from treelet_lm.training.estimating import write_chains
 from treelet_lm.training.examples import examples_part
 from treelet_lm.training.first_pass import learn_parser
+from treelet_lm.training.gates import check_fitting_memory, held_out_sample, held_out_slice, write_gates
 from treelet_lm.training.hidden_rarity import closed_vocabulary, copies_in
 from treelet_lm.training.inputs import Given
 from treelet_lm.training.job import Job
 from treelet_lm.training.latent import learn_latent
-from treelet_lm.training.reading import Reading, check_transforms, read_pieces, read_treebanks
-from treelet_lm.training.repeats import without_repeats
-from treelet_lm.training.settling import (
+from treelet_lm.training.parsing_text import parsed_chunks
+from treelet_lm.training.reading import Reading, read_pieces, read_treebanks
+from treelet_lm.training.shards import Corpus
+from treelet_lm.training.transforming import (
+    check_transforms,
     common_style,
     early_pipeline,
     final_pipeline,
     refuse_revised,
-    settled,
     styles_of,
+    transformed,
+    untransformed,
+    with_model_words,
 )
-from treelet_lm.training.shards import Corpus
-from treelet_lm.training.text import parsed_chunks
 from treelet_lm.training.views import word_views
-from treelet_lm.training.weights import check_fitting_memory, held_out_sample, held_out_slice, write_gates
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.transforms.word_lists import LEARN
 
@@ -57,7 +60,7 @@ class Prepared(NamedTuple):
 def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format: str | None) -> Prepared:
     """Read, parse and transform. Development trees come first, so that a fault in them shows at once."""
     pipeline = early_pipeline(job.recipe)
-    dev_reading, reading = _read(job, pipeline, dev), _read(job, pipeline, given)
+    dev_reading, reading = read_treebanks(job, dev), read_treebanks(job, given)
     if reading.chunks:
         pipeline = final_pipeline(job.recipe, reading.chunks, pipeline)
     styles, identity, lent = styles_of(reading.chunks), None, None
@@ -70,12 +73,13 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
     if not (reading.chunks and pipeline):
         raise InputError("the input holds no trees" if not given.texts else "the input holds no sentences")
     tokenisation = common_style(styles, pipeline)
-    corpus = settled(job, reading.chunks, pipeline, styles.get("classic") if tokenisation == "classic" else None)
-    roots = Counter[str | None]()
+    classic = styles.get("classic") if tokenisation == "classic" else None
+    chunks = with_model_words(job, reading.chunks, pipeline, classic)
+    corpus, roots = transformed(job, chunks, pipeline), Counter[str | None]()
     for chunk in reading.chunks:
         roots[chunk.root] += 0 if chunk.transforms else chunk.shard.words
-    as_read = [chunk.shard for chunk in reading.chunks]
-    examples = partial(examples_part, corpus, as_read, pipeline, roots.most_common(1)[0][0], lent)
+    raw, as_read = untransformed(chunks), untransformed(reading.chunks)
+    examples = partial(examples_part, raw, as_read, pipeline, roots.most_common(1)[0][0], lent)
     if job.recipe.dedup or copies_in(corpus) > 1:
         corpus = without_repeats(corpus, job.budget)
     record = {
@@ -91,7 +95,7 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
     if dev and tokenisation == "revised" and "classic" in styles_of(dev_reading.chunks):
         log.warning("--dev keeps hyphenated words whole, and the inputs split them; weights may fit badly.")
     classic = styles.get("classic", "the input") if tokenisation == "classic" else None
-    held_out = settled(job, dev_reading.chunks, pipeline, classic) if dev else None
+    held_out = transformed(job, with_model_words(job, dev_reading.chunks, pipeline, classic), pipeline) if dev else None
     return Prepared(corpus, held_out, pipeline, record, examples)
 
 
@@ -118,13 +122,13 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
     budget.tables = tables  # the runs are gone
     held_out = sample()
     if held_out:
-        write_gates(job, contexts, held_out, writer, network)
+        write_gates(job, contexts, held_out, chosen.were_counted, writer, network)
 
     training = prepared.record | {
         "sentences": sentences,
         "words": words,
         "repeats": sum(shard.sentences for shard in corpus.shards) - sentences,
-        "weights": "config" if not held_out else "slice" if held_out.were_counted else "dev",
+        "weights": "config" if not held_out else "slice" if chosen.were_counted else "dev",
         "min_count": recipe.min_count,
         "vocab": recipe.vocab and {"words": recipe.vocab.size, "checksum": recipe.vocab_checksum},
         "temporal_nouns": {None: "shipped", LEARN: "learned"}.get(recipe.temporal_nouns, "file"),  # type: ignore[arg-type]
@@ -157,15 +161,6 @@ def _numbered(job: Job, corpus: Corpus, language: Language) -> tuple[Contexts, L
     return contexts, rules, pairs, sentences
 
 
-def _read(job: Job, pipeline: Pipeline | None, given: Given | None) -> Reading:
-    reading = Reading()
-    if given and given.trees is not None:
-        read_pieces(job, pipeline, given.trees, reading)
-    elif given:
-        read_treebanks(job, pipeline, given.treebanks, reading)
-    return reading
-
-
 def _read_text(
     job: Job, pipeline: Pipeline | None, given: Given, source: Any, input_format: str | None, reading: Reading
 ) -> tuple[str, Style, Part | None]:
@@ -180,7 +175,7 @@ def _read_text(
     examples = parser.model.contents.parts.get(PART) if isinstance(parser, ModelParser) else None
     chunks = parsed_chunks(job, parser, given.texts, input_format)
     del parser
-    read_pieces(job, pipeline, chunks, reading)
+    read_pieces(job, chunks, reading, [])
     reading.chunks[first:] = [chunk._replace(styles={style: chunk.source}) for chunk in reading.chunks[first:]]
     return (
         identity,

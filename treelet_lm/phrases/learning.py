@@ -1,20 +1,20 @@
 """Learning phrases pass by pass, and applying them."""
 
 import math
-import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from treelet_lm.corpus.extent import expect_all_of
-from treelet_lm.corpus.sources import STANDARD_INPUT, Inputs, find_sources
+from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.errors import SettingError
-from treelet_lm.phrases.blocks import Spool, read_ahead, read_blocks
+from treelet_lm.phrases.blocks import Spool, read_blocks
 from treelet_lm.phrases.counting import Counts
 from treelet_lm.phrases.joining import joined
 from treelet_lm.phrases.scorers import SCORERS
 from treelet_lm.phrases.table import PhraseTable
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.parallel import usable_cores
+from treelet_lm.support.parallel import started, usable_cores
 from treelet_lm.support.reporting import log, progress
 
 
@@ -42,9 +42,6 @@ def learn_phrases(
     if passes < 1 or min_count < 1:
         raise SettingError("--passes and --min-count must be at least 1")
     sources = find_sources(inputs, exclude, encoding)
-    # Ctrl-C cannot stop a second thread that waits for the keyboard.
-    is_typed = any(source.name == STANDARD_INPUT for source in sources) and sys.stdin.isatty()
-    overlapped = read_ahead if (jobs or usable_cores()) > 1 and not is_typed else iter
     text = read_blocks(sources, input_format)
     found, size = [], None
     for number in range(1, passes + 1):
@@ -52,10 +49,13 @@ def learn_phrases(
         with progress(f"Pass {number}", "bytes", size) as advance:
             expect_all_of(sources)
             size = 0  # the next pass reads about as much
-            for block in overlapped(spool.record(text)):
-                counts.add(block)
+            counted = started(lambda: None, now=False)
+            for block in spool.record(text):  # each is read while the one before it is counted
+                counted()
+                counted = started(partial(counts.add, block), (jobs or usable_cores()) > 1)
                 advance(len(block))
                 size += len(block)
+            counted()
         phrases = counts.phrases(SCORERS[scorer], threshold, min_count)
         log.info(f"Pass {number}: tokens {counts.total:,}, phrases {phrases.pairs.size:,}.")
         text = spool.replay()

@@ -40,7 +40,7 @@ class _Block:
     trees: Derivations = field(init=False)
 
 
-class Chain:
+class MarkovChain:
     """Starts from trees drawn by the grammar's weights. Each call of `gibbs` or `hastings` is one sweep.
 
     Charts beyond `chart_memory` megabytes are built for each sweep. Neither it nor `jobs` changes the result.
@@ -58,7 +58,7 @@ class Chain:
         if not ALPHAS[0] <= alpha <= ALPHAS[1]:
             raise SettingError(f"--alpha is {alpha:g}; give a number from {ALPHAS[0]:g} to {ALPHAS[1]:g}")
         self._grammar, self._rng, self._jobs = grammar, np.random.default_rng(seed), jobs
-        self._trie, self._word_states = compile_grammar(grammar)
+        self._prefixes, self._word_states = compile_grammar(grammar)
         self._alpha = np.array([rule.alpha or alpha for rule in grammar.rules], np.float64)
         self._blocks = list(self._blocks_of(sentences, chart_memory << 20))
         self.size = sum(len(block.starts) - 1 for block in self._blocks)
@@ -69,7 +69,7 @@ class Chain:
         if rebuilt := sum(len(block.starts) - 1 for block in self._blocks if block.charts is None):
             log.info("Each sweep will build %d charts anew; more --chart-memory would be faster.", rebuilt)
         weights = [1 if rule.weight is None else max(rule.weight, _LEAST_WEIGHT) for rule in grammar.rules]
-        self._sample_all(Weights.normalising(self._trie.parent, np.log(weights)), 1.0)
+        self._sample_all(Weights.normalising(self._prefixes.parent, np.log(weights)), 1.0)
 
     def gibbs(self, temperature: float = 1.0) -> float:
         """Draw the probabilities given the trees, then the trees given those. Every draw is accepted."""
@@ -78,8 +78,8 @@ class Chain:
 
     def hastings(self, temperature: float = 1.0) -> float:
         """Returns the share of proposals that were accepted."""
-        total = 0
-        for block, charts in zip(self._blocks, self._all_charts(), strict=True):
+        total, jobs = 0, 1 if all(block.charts for block in self._blocks) else self._jobs
+        for block, charts in zip(self._blocks, ordered_map(self._charts_of, self._blocks, jobs), strict=True):
             block.trees, accepted = resample_trees(charts, block.trees, self._posterior, float(temperature), block.rng)
             total += accepted
         return total / self.size
@@ -115,23 +115,19 @@ class Chain:
         count = np.zeros(len(self._alpha), np.int64)
         for block, _ in zip(self._blocks, ordered_map(sample, self._blocks, self._jobs), strict=True):
             np.add.at(count, block.trees.rules, 1)
-        self._posterior = Posterior.of(self._trie.parent, self._alpha, count)
-
-    def _all_charts(self) -> Iterator[Charts]:
-        all_kept = all(block.charts for block in self._blocks)
-        return ordered_map(self._charts_of, self._blocks, 1 if all_kept else self._jobs)
+        self._posterior = Posterior.of(self._prefixes.parent, self._alpha, count)
 
     def _charts_of(self, block: _Block) -> Charts:
         if block.charts:
             return block.charts
-        charts = (build_chart(self._trie, block.words[begin:end]) for begin, end in pairwise(block.starts))
+        charts = (build_chart(self._prefixes, block.words[begin:end]) for begin, end in pairwise(block.starts))
         return Charts.joined([chart for chart in charts if chart])
 
     def _blocks_of(self, sentences: Iterable[Sentence], memory: int) -> Iterator[_Block]:
-        for group in weighed(self._all_parsed(sentences), _ARCS_PER_BLOCK, lambda parsed: len(parsed[1][-1])):
+        for group in weighed(self._all_parsed(sentences), _ARCS_PER_BLOCK, lambda parsed: len(parsed[1].rule)):
             words, each = zip(*group, strict=True)
             charts = Charts.joined(each)
-            memory -= sum(part.nbytes for part in charts)
+            memory -= sum(part.nbytes for part in (*charts.graph, charts.rule))
             starts = starts_of([len(states) for states in words])
             yield _Block(np.concatenate(words), starts, charts if memory >= 0 else None, *self._rng.spawn(1))
 
@@ -161,7 +157,7 @@ class Chain:
                 )
         words = np.array([self._word_states[token] for token in tokens], np.int32)
         try:
-            chart = build_chart(self._trie, words)
+            chart = build_chart(self._prefixes, words)
         except ChartTooLarge:
             return f"{place}: {len(tokens)} words are too many for a grammar so ambiguous; split or remove them"
         if chart is None:

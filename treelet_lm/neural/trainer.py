@@ -10,7 +10,7 @@ from torch import Tensor
 from treelet_lm.events.config import READINGS, WORDS
 from treelet_lm.events.vocabulary import SENTENCE_START
 from treelet_lm.neural.layers import Candidates, Head, Layers, batches_of, sentences_in, side_by_side
-from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.arrays import Array, ranges
 
 _WORDS_A_BATCH, _LEAST_BATCHES = 1024, 50
 _LEARNING_RATE, _WEIGHT_DECAY, _WARM_UP = 4e-3, 0.05, 0.01
@@ -25,7 +25,7 @@ class Examples(NamedTuple):
     starts: dict[str, Array]  # where each tree's events start, and lastly where they end
 
 
-class Descent:
+class Trainer:
     """AdamW, at a rate that falls to zero over the planned passes.
 
     A softmax is taken over the batch's own outcomes and a sample of the others, each weighed up by its chance of being
@@ -52,9 +52,8 @@ class Descent:
     def run_pass(self, begin: float, end: float, rng: np.random.Generator, advance: Callable[[int], None]) -> None:
         """From `begin` to `end`, as shares of the whole schedule. Each batch holds sentences of like length."""
         self._layers.train()
-        batches = batches_of(
-            self._lengths, np.argsort(self._lengths + rng.random(len(self._lengths))), self._batch_size
-        )
+        by_length = np.argsort(self._lengths + rng.random(len(self._lengths)))
+        batches = batches_of(self._lengths, by_length, self._batch_size)
         for step, batch in enumerate(rng.permutation(len(batches)).tolist()):
             spent = begin + (end - begin) * (step + 0.5) / len(batches)
             for group in self.optimiser.param_groups:
@@ -81,9 +80,8 @@ class Descent:
         total = 0 * readings.sum()
         for kind, head in heads.items():
             if events[kind].shape[1]:
-                biases = head.bias[head.indices(pairs[kind])] - readings.new_tensor(
-                    self._corrections[kind][pairs[kind]]
-                )
+                corrections = readings.new_tensor(self._corrections[kind][pairs[kind]])
+                biases = head.bias[head.indices(pairs[kind])] - corrections
                 candidates = Candidates.of(pairs[kind].searchsorted(head.choices.first_pair), vectors[kind], biases)
                 found, groups = head(readings, events[kind][:-1], candidates), events[kind][len(READINGS[kind])]
                 places = found.starts + pairs[kind].searchsorted(events[kind][-1]) - candidates.first[groups]
@@ -95,8 +93,7 @@ class Descent:
         starts, count = self._examples.starts[kind], len(READINGS[kind])
         sizes = starts[trees + 1] - starts[trees]
         tree = np.repeat(np.arange(len(trees)), sizes)
-        listed = np.arange(sizes.sum()) + (starts[trees] - starts_of(sizes)[:-1])[tree]
-        events = self._examples.events[kind][:, listed].astype(np.int64)
+        events = self._examples.events[kind][:, ranges(starts[trees], sizes)].astype(np.int64)
         events[:count] = (events[:count] - self._begins[trees][tree]) * len(trees) + tree
         events[-1] = head.choices.find(events[count], events[-1])
         events = events[:, events[-1] >= 0]

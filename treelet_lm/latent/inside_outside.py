@@ -59,7 +59,7 @@ def _add(array: Array, at: Any, lanes: Any) -> None:
 
 @inline
 def _rows(chart: Chart, goal: int, arc: int) -> tuple[Any, Any]:
-    return U(max(chart.left[U(arc)] - goal + 1, 0)), U(max(chart.right[U(arc)] - goal + 1, 0))
+    return U(max(chart.graph.left[U(arc)] - goal + 1, 0)), U(max(chart.graph.right[U(arc)] - goal + 1, 0))
 
 
 @inline
@@ -84,10 +84,10 @@ def _over_children(grammar: Grammar, sums: _Sums, slot: int, left: Any, right: A
 @lean
 def _inside(grammar: Grammar, chart: Chart, sums: _Sums, goal: int, end: int) -> None:
     """Fill `sums` bottom-up, by the module's recurrence, for the items from `goal` to `end`: those of one sentence."""
-    width = sums.inside.shape[1]
+    width, first_arc = sums.inside.shape[1], chart.graph.first_arc
     for item in range(end - 1, goal - 1, -1):
         row, symbol, allowed = U(item - goal + 1), chart.symbol[U(item)], chart.allowed[U(item)]
-        states, first, last = grammar.layout.states[U(symbol)], chart.first_arc[U(item)], chart.first_arc[U(item + 1)]
+        states, first, last = grammar.layout.states[U(symbol)], first_arc[U(item)], first_arc[U(item + 1)]
         at, of_symbol = (item - goal + 1) * width, symbol * MOST_STATES
         sums.states[row], sums.allowed[row], sums.outside_mean[row] = states, allowed, 0
         for group in range(0, states, CELL):
@@ -159,12 +159,8 @@ def _outside(grammar: Grammar, chart: Chart, sums: _Sums, wanted: Wanted, goal: 
     sums.outside_mean[1] = 1
     for item in range(goal, end):
         row, symbol = U(item - goal + 1), chart.symbol[U(item)]
-        states, allowed, at, of_symbol = (
-            sums.states[row],
-            sums.allowed[row],
-            (item - goal + 1) * width,
-            symbol * MOST_STATES,
-        )
+        states, allowed = sums.states[row], sums.allowed[row]
+        at, of_symbol = (item - goal + 1) * width, symbol * MOST_STATES
         if len(wanted.losses):
             _add_losses(grammar, sums, wanted.losses, row, symbol)
         forgetting, arriving = zeros(sums.inside), zeros(sums.inside)
@@ -185,7 +181,7 @@ def _outside(grammar: Grammar, chart: Chart, sums: _Sums, wanted: Wanted, goal: 
             wanted.likely[item] = likely if likely else allowed
         if posterior <= wanted.threshold * _NEGLIGIBLE:
             continue
-        for arc in range(chart.first_arc[U(item)], chart.first_arc[U(item + 1)]):
+        for arc in range(chart.graph.first_arc[U(item)], chart.graph.first_arc[U(item + 1)]):
             left, right = _rows(chart, goal, arc)
             factor = _factor(sums.log_mean[left] + sums.log_mean[right] - sums.log_mean[row])
             share, rule = total(loose) * (factor * chart.plain[U(arc)]), chart.rule[U(arc)]

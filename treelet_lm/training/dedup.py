@@ -6,10 +6,9 @@ import numpy as np
 
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.training.budget import Budget
-from treelet_lm.training.hash_set import HashSet
 from treelet_lm.training.shards import Corpus, Shard
 
-_BYTES_A_SENTENCE = 48  # for its hash in a growing table, or for its place
+_BYTES_A_SENTENCE = 80  # for its hash and its place, while they are sorted
 
 
 def without_repeats(corpus: Corpus, budget: Budget) -> Corpus:
@@ -27,9 +26,10 @@ def without_repeats(corpus: Corpus, budget: Budget) -> Corpus:
 
 def _repeats(shards: list[Shard], starts: Array, classes: int, wanted: int) -> Array:
     """The places of the sentences in one class that are not the first with their hash."""
-    seen, places = HashSet(), []
+    hashes, places = [], []
     for shard, start in zip(shards, starts, strict=False):
-        hashes = shard.hashes()
-        ours = np.flatnonzero((hashes >> np.uint64(32)) % np.uint64(classes) == wanted)
-        places.append(ours[~seen.add(hashes[ours])] + start)
-    return np.concatenate(places)
+        its = shard.hashes()
+        ours = np.flatnonzero((its >> np.uint64(32)) % np.uint64(classes) == wanted)
+        hashes.append(its[ours])
+        places.append(ours + start)
+    return np.delete(np.concatenate(places), np.unique(np.concatenate(hashes), return_index=True)[1])

@@ -1,14 +1,10 @@
 """Fits every mix's weights, by looking held-out events up in the tries that were just written."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
 
 from treelet_lm.estimation.gate import Components, Gate
 from treelet_lm.estimation.gate_fitting import fit_gate
-from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.events.config import CHILDREN, WORDS, Config, Fitting
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.model.contents import ModelWriter, tables_in
@@ -16,10 +12,8 @@ from treelet_lm.scoring.mixture import Mixture
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.parallel import batched
 from treelet_lm.support.reporting import log, progress
-from treelet_lm.support.storage import drop_pages
 from treelet_lm.support.strings import Lexicon
-from treelet_lm.training.budget import MEGABYTE
-from treelet_lm.training.fitting import LEAST_WORDS, HeldOut, held_out_components, held_out_events, joined
+from treelet_lm.training.held_out import LEAST_WORDS, HeldOut, held_out_components, held_out_events, joined
 from treelet_lm.training.job import Job
 from treelet_lm.training.shards import Corpus
 from treelet_lm.trees import Trees
@@ -30,7 +24,8 @@ if TYPE_CHECKING:
 _MOST_KEPT_FROM_NETWORK = 0.1  # of the corpus
 _MOST_DEV = 3  # times the words of the config's slice
 _BYTES_A_LEVEL = 36  # for each event: its share, mass and cues, and what was looked up for it
-_TRIE_MAPPED_AT_ONCE = 8 * MEGABYTE
+
+Sample = dict[str, HeldOut]  # by distribution
 
 
 class Slice(NamedTuple):
@@ -42,11 +37,6 @@ class Slice(NamedTuple):
 
     def batches(self) -> Iterator[tuple[Trees, Array]]:
         return self.source.sample(self.share)
-
-
-class Sample(NamedTuple):
-    events: dict[str, HeldOut]  # by distribution
-    were_counted: bool
 
 
 def check_fitting_memory(job: Job, corpus: Corpus, dev: Corpus | None) -> None:
@@ -85,74 +75,37 @@ def held_out_slice(corpus: Corpus, words: int, dev: Corpus | None, config: Confi
     return Slice(dev or corpus, share, were_counted=not dev)
 
 
-def held_out_sample(
-    chosen: Slice, contexts: Contexts, rules: Lexicon | None, network: "Network | None"
-) -> Sample | None:
-    """None if the slice is too small."""
+def held_out_sample(chosen: Slice, contexts: Contexts, rules: Lexicon | None, network: "Network | None") -> Sample:
+    """Empty if the slice is too small."""
     parts = [held_out_events(contexts, rules, *batch, network) for batch in chosen.batches()]
     if sum(part[WORDS].sizes.sum() for part in parts) < LEAST_WORDS:
-        return None
-    return Sample({kind: joined(part[kind] for part in parts) for kind in parts[0]}, chosen.were_counted)
+        return {}
+    return {kind: joined(part[kind] for part in parts) for kind in parts[0]}
 
 
-def write_gates(job: Job, contexts: Contexts, sample: Sample, writer: ModelWriter, network: "Network | None") -> None:
+def write_gates(
+    job: Job, contexts: Contexts, sample: Sample, were_counted: bool, writer: ModelWriter, network: "Network | None"
+) -> None:
     config, written = contexts.config, writer.written()
     tables = tables_in(config, written)
-    each = _fitting_memory(config, sample.events[WORDS].events.shape[1])
+    each = _fitting_memory(config, sample[WORDS].events.shape[1])
     job.budget.measure()
     threads = job.budget.threads(each)
     # Pages of a mapped file count as memory, and lookups touch nearly all of them.
     fits = sum(array.nbytes for array in written.values()) + len(config.mixes) * each < job.budget.spare
-
-    def mixture_of(mix: str, kind: str) -> Mixture:
-        mixture = Mixture.of(contexts, kind, config.mixes[mix][kind], tables[kind], network=network)
-        if fits:
-            return mixture
-        events = sample.events[kind].events
-        chains = [chain._replace(table=_LookedUp(chain.table, events, chain.columns)) for chain in mixture.chains]  # type: ignore[arg-type]
-        return replace(mixture, chains=chains)
 
     def fit(task: tuple[Mixture, Components]) -> Gate:
         fitting = config.fitting or Fitting()
         return fit_gate(task[1], int(task[0].gate_rows[-1]), fitting.hidden, fitting.epochs)
 
     def fitted(mixes: list[str], kind: str) -> list[Gate]:
-        mixtures = [mixture_of(mix, kind) for mix in mixes]
-        parts = held_out_components(mixtures, sample.events[kind], sample.were_counted, job.recipe.prune, threads)
+        mixtures = [Mixture.of(contexts, kind, config.mixes[mix][kind], tables[kind], network=network) for mix in mixes]
+        parts = held_out_components(mixtures, sample[kind], were_counted, job.recipe.prune, threads, frugal=not fits)
         return list(threads.map(fit, zip(mixtures, parts, strict=True)))
 
-    with progress("Fitting weights", "sets", len(config.mixes) * len(sample.events)) as advance:
-        for kind in sample.events:
+    with progress("Fitting weights", "sets", len(config.mixes) * len(sample)) as advance:
+        for kind in sample:
             for mixes in batched(config.mixes, len(config.mixes) if fits else 1):
                 for mix, gate in zip(mixes, fitted(mixes, kind), strict=True):
                     writer.add_gate(mix, kind, gate)
                     advance(1)
-
-
-class _LookedUp:
-    """Stands in for a table, for these events only. They are looked up in one sweep over the trie."""
-
-    def __init__(self, table: Table, events: Array, columns: Array) -> None:
-        self._table = table
-        self._keys, firsts = np.unique(_keys_of(events, columns), return_index=True)
-        order = np.lexsort(events[columns[::-1]][:, firsts])
-        shape = table.statistics(np.ascontiguousarray(events[:, :0]), columns).shape[:2]
-        self._found = np.empty((len(order), *shape), np.float32)
-        for some in np.array_split(order, min(len(order), table.trie.nbytes // _TRIE_MAPPED_AT_ONCE + 1)):
-            found = table.statistics(np.ascontiguousarray(events[:, firsts[some]]), columns)
-            self._found[some] = found.transpose(2, 0, 1)
-            drop_pages(table.trie.words)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._table, name)
-
-    def statistics(self, events: Array, columns: Array) -> Array:
-        found = self._found[np.searchsorted(self._keys, _keys_of(events, columns))]
-        return np.ascontiguousarray(found.transpose(1, 2, 0))
-
-
-def _keys_of(events: Array, columns: Array) -> Array:
-    keys = np.zeros(events.shape[1], np.uint64)
-    for column in columns:
-        keys = (keys ^ keys >> np.uint64(29) ^ events[column]) * np.uint64(0x9E3779B97F4A7C15)
-    return keys

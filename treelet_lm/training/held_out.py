@@ -1,17 +1,19 @@
 """What weights are fitted to: development trees, or a slice of the corpus with its own counts left out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from treelet_lm.estimation.gate import Components
-from treelet_lm.estimation.held_out import OwnCounts, leave_out
+from treelet_lm.estimation.leave_out import OwnCounts, leave_out
+from treelet_lm.estimation.trie import STATISTICS
 from treelet_lm.events.config import WORDS
 from treelet_lm.events.contexts import Contexts
-from treelet_lm.scoring.mixture import Mixture
+from treelet_lm.scoring.mixture import Mixture, WeightedChain
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.cluster import Threads
+from treelet_lm.support.storage import drop_pages
 from treelet_lm.support.strings import Lexicon
 from treelet_lm.training.counting import events_by_kind
 from treelet_lm.trees import Trees
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 LEAST_WORDS = 10_000  # with fewer, the config's own weights do better than fitted ones
 
 _SENTENCES_AT_ONCE = 64
+_TRIE_MAPPED_AT_ONCE = 8 << 20  # bytes
 
 
 class HeldOut(NamedTuple):
@@ -57,21 +60,24 @@ def joined(parts: Iterable[HeldOut]) -> HeldOut:
 
 
 def held_out_components(
-    mixtures: list[Mixture], held_out: HeldOut, were_counted: bool, prune: int, threads: Threads
+    mixtures: list[Mixture], held_out: HeldOut, were_counted: bool, prune: int, threads: Threads, frugal: bool = False
 ) -> list[Components]:
-    """What each mixture gives each event. A sentence that was counted is used once, with all its copies left out."""
+    """What each mixture gives each event. A sentence that was counted is used once, with all its copies left out.
+
+    A `frugal` call never has much of a mapped trie in memory.
+    """
     events, sizes, hashes, proposals = held_out
     copies = np.ones(len(sizes), np.int64)
     if were_counted:
         _, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
-        copies[:] = 0
-        copies[firsts] = counts
+        copies = np.bincount(firsts, counts, len(sizes)).astype(np.int64)
         kept = np.repeat(copies > 0, sizes)
         events, proposals, sizes, copies = events[:, kept], proposals[:, kept], sizes[copies > 0], copies[copies > 0]
     starts = starts_of(sizes)
     shapes = (mixture.components(events[:, :0], proposals[:, :0]) for mixture in mixtures)
     wholes = [Components(*(np.empty((len(part), starts[-1]), part.dtype) for part in parts)) for parts in shapes]
     chains = {tuple(chain.columns): chain for mixture in mixtures for chain in mixture.chains}
+    swept = {key: _in_one_sweep(chain, events) for key, chain in chains.items() if frugal}
 
     def fill(first: int) -> None:
         bounds = starts[first : first + _SENTENCES_AT_ONCE + 1]
@@ -79,7 +85,7 @@ def held_out_components(
         block = slice(bounds[0], bounds[-1])
         some, found = np.ascontiguousarray(events[:, block]), {}
         for key, (table, columns, _) in chains.items():  # a chain that mixtures share is looked up once
-            found[key] = table.statistics(some, columns)
+            found[key] = swept[key](block) if frugal else table.statistics(some, columns)
             if were_counted:
                 leave_out(found[key], some, columns, own)
         for mixture, whole in zip(mixtures, wholes, strict=True):
@@ -89,3 +95,19 @@ def held_out_components(
 
     list(threads.map(fill, range(0, len(sizes), _SENTENCES_AT_ONCE)))
     return wholes
+
+
+def _in_one_sweep(chain: WeightedChain, events: Array) -> Callable[[slice], Array]:
+    """Gives the chain's statistics for any block of these events.
+
+    Each distinct event is looked up beforehand, in the order of the trie, whose pages are let go as they are passed.
+    """
+    table, columns, _ = chain
+    order, place = np.lexsort(events[columns[::-1]]), np.empty(events.shape[1], np.int32)
+    is_new = np.append(True, np.diff(events[columns][:, order]).any(axis=0))
+    place[order], distinct = is_new.cumsum() - 1, order[is_new]
+    found = np.empty((len(columns), STATISTICS, len(distinct)), np.float32)
+    for some in np.array_split(distinct, table.trie.nbytes // _TRIE_MAPPED_AT_ONCE + 1):
+        found[:, :, place[some]] = table.statistics(events.take(some, axis=1), columns)
+        drop_pages(table.trie.words)
+    return lambda block: found.take(place[block], axis=2)
