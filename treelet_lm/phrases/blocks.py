@@ -11,7 +11,7 @@ from treelet_lm.corpus.sources import MAX_LINE_BYTES, Source, is_treebank
 from treelet_lm.corpus.text import treebank_sentences
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.files import PathLike
+from treelet_lm.support.files import PathLike, writing_to
 from treelet_lm.support.parallel import batched
 from treelet_lm.support.strings import NEWLINE
 
@@ -40,13 +40,16 @@ class Spool:
     """Keeps blocks in a temporary file, to read standard input again and to unpack nothing twice."""
 
     def __init__(self, folder: PathLike | None) -> None:
+        self._folder = folder or tempfile.gettempdir()
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._sizes: list[int] = []
         weakref.finalize(self, self._file.close)
 
     def record(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         for block in blocks:
-            self._sizes.append(self._file.write(block))
+            with writing_to(self._folder):
+                self._sizes.append(self._file.write(block))
+                self._file.flush()
             yield block
 
     def replay(self) -> Iterator[bytes]:

@@ -24,7 +24,7 @@ import numpy as np
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.checksums import BLOCK_BITS, block_sums
-from treelet_lm.support.files import PathLike
+from treelet_lm.support.files import PathLike, open_renamable
 from treelet_lm.support.parallel import ordered_map
 
 MAGIC = b"\x89treelet"
@@ -101,7 +101,7 @@ class ArrayFile:
 
     def __init__(self, path: PathLike) -> None:
         self.path = os.fspath(path)
-        with open(path, "rb") as file:
+        with open(path, "rb", opener=open_renamable) as file:
             head = file.read(_HEAD.size)
             if len(head) < _HEAD.size or not head.startswith(MAGIC):
                 raise InputError(f"{self.path}: is not a treelet-lm model; make one with `treelet-lm train`")

@@ -36,7 +36,8 @@ _MEMORY, _BYTES_A_WORD = 900 * MEGABYTE, 250
 def _check(job: Job, settings: NetworkSettings, words: int) -> None:
     job.budget.require(_MEMORY + _BYTES_A_WORD * min(words, settings.sample), "the network and its trees")
     try:
-        torch.ones(1, device=job.device).cpu()
+        weights = torch.ones(1, 1, device=job.device, requires_grad=True)
+        torch.nn.functional.embedding_bag(weights.long() - 1, weights).sum().backward()  # mps has it from 2.10 on
     except (RuntimeError, AssertionError, ImportError) as error:  # each kind of device has its own
         cause = str(error).partition("\n")[0][:120]
         raise SettingError(f"--device {job.device}: PyTorch cannot use it ({cause})") from None
