@@ -38,6 +38,12 @@ def test_every_group_counts(command, sample_model, bits):
     assert [json.loads(row)["surprisal"] for row in rows] == bits(*texts)
 
 
+@pytest.mark.parametrize("table", ["two-factors.tsv", "merged-cells.csv"])
+def test_several_items_are_not_read_as_one_text(added, table):
+    with pytest.raises(InputError, match="2 values of item.*--group item"):
+        added(table)
+
+
 def test_a_table_of_items_needs_sentences_and_gives_a_row_for_each_word(command, sample_model):
     path = TABLES / "sentences.csv"
     status, _, err = command("surprisal", sample_model.path, path, "--column", "sentence")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from treelet_lm.corpus.tables import FINAL_STOP, Column, Table, number_in
 from treelet_lm.errors import InputError
@@ -15,6 +15,7 @@ _NAME_OF_POSITION = re.compile(
     r"(?:word|token)?[\W_]*(?:pos|position|zone)|(?:word|token|w|ia)[\W_]*(?:id|idx|index|no|nr|num|number|order)",
     re.IGNORECASE,
 )
+_NAME_OF_TEXT = re.compile(r"(?:item|story|text|doc|article|passage|trial)[\W_]*(?:id|no|number)?", re.IGNORECASE)
 _ROWS_JUDGED = 200
 _LEAST_DOUBLED = 0.4  # the share of words that equal the one before: two readers give a half, and prose next to none
 _LEAST_COPIES = 1.5  # of each run of words, among the parts of a text: two readers who skip some give under 2
@@ -39,6 +40,8 @@ def texts_in(
         places = _places(table, order)
         texts = [sorted(text, key=places.__getitem__) for text in texts]
     _refuse_copies(table, words, texts)
+    if not group:
+        _refuse_several_texts(table)
     if order is None:
         _refuse_disorder(table, words, texts)
     elif ties := [row for text in texts for before, row in pairwise(text) if places[before] == places[row]]:
@@ -94,6 +97,18 @@ def _refuse_copies(table: Table, words: list[str], texts: list[Text]) -> None:
     else:
         return
     raise InputError(f"{table.name}: each word stands several times{cause}")
+
+
+def _refuse_several_texts(table: Table) -> None:
+    """A column with a name such as `item` tells texts apart, if the rows of each of its values stand together."""
+    for at, name in enumerate(table.header):
+        if _NAME_OF_TEXT.fullmatch(name):
+            blocks = [cell for cell, _ in groupby(row[at] for row in table.rows if row[at])]
+            if 1 < len(blocks) == len(set(blocks)) <= len(table.rows) / 2:
+                raise InputError(
+                    f"{table.name}: holds {len(blocks):,} values of {name}, which would all be read as one text; "
+                    f"give --group {name}, and one for each other column that tells the texts apart"
+                )
 
 
 def _refuse_disorder(table: Table, words: list[str], texts: list[Text]) -> None:
