@@ -15,6 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+import tomli_w
 
 import treelet_lm
 from treelet_lm import InputError, Model
@@ -27,7 +28,7 @@ from treelet_lm.events.vocabulary import Vocabulary
 from treelet_lm.induction import read_grammar as grammar_in
 from treelet_lm.language.language import shipped
 from treelet_lm.language.tokeniser import Tokeniser
-from treelet_lm.model.languages import as_toml, named_language
+from treelet_lm.model.language_files import named_language
 from treelet_lm.support.strings import Strings
 from treelet_lm.transforms.languages import learn_language
 from treelet_lm.transforms.pipeline import Pipeline
@@ -116,12 +117,12 @@ def read_language(path, model):
 
 
 def items_of(value, keys=()):
-    """Each number, truth value and word of some settings, with the keys that lead to it."""
+    """Each number, truth value and lower-cased word of some settings, with the keys that lead to it."""
     if isinstance(value, dict):
         return [item for key, inner in value.items() for item in items_of(inner, (*keys, key))]
     if isinstance(value, list | tuple):
         return [item for inner in value for item in items_of(inner, keys)]
-    return [(keys, item) for item in (value.split() if isinstance(value, str) else [value])]
+    return [(keys, item) for item in (value.lower().split() if isinstance(value, str) else [value])]
 
 
 def read_suite(path, model):
@@ -189,7 +190,7 @@ def suite():
 
 
 def learned_toml(treebank):
-    return as_toml(learn_language([parse_trees(treebank * 30)], TRANSFORMS).to_json())
+    return tomli_w.dumps(learn_language([parse_trees(treebank * 30)], TRANSFORMS).to_json())
 
 
 ROWS = ["id,sentence,rating", "1,Owls hunt mice.,4", '2,"Mice, hunt.",2.5', "2,We waited.,4", '3,"Say ""no"".",1']
@@ -215,7 +216,7 @@ KINDS = {
     "conllx": (read_treebank, FORM, lambda: CONLLX),
     "mrg": (read_treebank, WORD, lambda: BRACKETS),
     "xml": (read_treebank, IN_PARSE, lambda: (CASES / "same/annotated-gigaword.xml").read_text("utf-8")),
-    "english.toml": (read_language, None, lambda: as_toml(shipped().to_json())),
+    "english.toml": (read_language, None, lambda: tomli_w.dumps(shipped().to_json())),
     "brackets.toml": (read_language, None, lambda: learned_toml(BRACKETS)),
     "dependencies.toml": (read_language, None, lambda: learned_toml(CONLLU)),
     "suite.json": (read_suite, rf"{WORD}|(?<=;%)\w", suite),
@@ -282,7 +283,7 @@ def test_a_damaged_model_is_refused_or_scores_as_before(tmp_path, monkeypatch):
         ("a = " + "9" * 5000, "TOML"),
         ("a = " + "[" * 2000, "TOML"),
         ("[dependencies]\nagreeing = 7", "dependencies.agreeing must be a list of strings"),
-        ("[dependencies]\nfeatures = { NOUN = 'Number' }", "dependencies.features must be a table of lists"),
+        ("[dependencies]\nfeatures = { NOUN = 'Number' }", "dependencies.features.NOUN must be a list of strings"),
         ("[dependencies]\nheads_last = 'false'", "dependencies.heads_last must be true or false"),
         ("[dependencies]\nhead_last = true", "dependencies.head_last is no setting"),
         ('[words.lower_case]\n"" = "i"', "words.lower_case"),

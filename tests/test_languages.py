@@ -10,8 +10,8 @@ from conftest import SAMPLE
 import treelet_lm
 from treelet_lm import InputError
 from treelet_lm.corpus.treebank import parse_trees
-from treelet_lm.language.cutting import Cutter, likeliest_words
 from treelet_lm.language.language import Language, Words, shipped
+from treelet_lm.language.learned_tokens import Cutter, likeliest_words
 from treelet_lm.language.learning_text import learn_cuts, learn_sentence_ends
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.language.word_classes import class_names, classes_of
@@ -164,7 +164,9 @@ def test_cuts_within_a_run_of_letters_are_learned():
     assert cutter.tokens("Ben couldn't win.") == ["Ben", "could", "n't", "win", "."]
 
 
-@pytest.mark.parametrize("text", ["उल्लू शिकार", "می\u200cرود", "https://example.org/a-b?c=1", "ann.b@example.org", "❤️"])
+@pytest.mark.parametrize(
+    "text", ["उल्लू शिकार", "می\u200cرود", "https://example.org/a-b?c=1", "ann.b@example.org", "❤️", "👨\u200d🎨"]
+)
 def test_marks_joiners_and_addresses_stay_within_their_word(text):
     assert cutter_of("Ja|.").tokens(f"({text}).") == ["(", *text.split(), ")", "."]
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from treelet_lm.events.vocabulary import Vocabulary
 from treelet_lm.language.normalise import normalise
+from treelet_lm.language.plain import split_tokens
 from treelet_lm.language.sentences import split_sentences
-from treelet_lm.language.tokenise import split_tokens
 from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.support.strings import Strings
 

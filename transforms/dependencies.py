@@ -98,11 +98,12 @@ def _tagged(trees: Trees, scheme: Scheme, lists: WordLists) -> tuple[list[str], 
     leaves = np.flatnonzero(trees.word != PHRASE)
     is_frequent = lists.places_in(scheme.frequent_words, trees.words, fold_case=False) >= 0
     is_frequent |= not scheme.frequent_words
-    closed = np.where(is_frequent, lists.places_in(scheme.closed_words, trees.words), _NONE)
-    choices = len(scheme.closed_words) + 2  # a rare word, a frequent one, or one of these
+    closed_words = tuple(sorted({pair.partition(" ")[2] for pair in scheme.closed_pairs}))
+    closed = np.where(is_frequent, lists.places_in(closed_words, trees.words), _NONE)
+    words = [None, "", *closed_words]  # a rare word, a frequent one, or one of these
+    choices = len(words)
     choice = (is_frequent + (closed + 1))[trees.word[leaves]]
     pairs, index = np.unique(trees.label[leaves].astype(np.int64) * choices + choice, return_inverse=True)
-    words = [None, "", *scheme.closed_words]
     tagged = [scheme.tag_and_mark(trees.labels[pair // choices], words[pair % choices]) for pair in pairs.tolist()]
     tag = np.full(len(trees.end), _NONE, np.int32)
     tag[leaves] = index

@@ -10,29 +10,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import lean
-from treelet_lm.transforms.nodes import conjunctions, phrases
+from treelet_lm.transforms.nodes import are_coordinated, phrases
 from treelet_lm.transforms.word_lists import WordLists
 from treelet_lm.trees import Trees
 
 
 def apply(trees: Trees, lists: WordLists) -> Trees:
-    is_vp = phrases(trees, "VP")
-    label, removed = trees.label.copy(), np.zeros_like(is_vp)
-    _merge(np.flatnonzero(is_vp), trees.end, is_vp, conjunctions(trees), label, removed)
+    is_vp, label = phrases(trees, "VP"), trees.label.copy()
+    removed = is_vp & (is_vp & ~are_coordinated(trees)).take(trees.parent)
+    lower = np.flatnonzero(removed)
+    removed[lower] = np.bincount(trees.parent[lower])[trees.parent[lower]] == 1
+    lower = lower[removed[lower]]
+    while (label[trees.parent[lower]] != label[lower]).any():  # a label climbs one step each time
+        label[trees.parent[lower]] = label[lower]
     return replace(trees, label=label).without(removed)
-
-
-@lean
-def _merge(vps: Array, end: Array, is_vp: Array, is_conjunction: Array, label: Array, removed: Array) -> None:
-    """Give each node in `vps` the `label` of a child that it merges with, and set `removed` for that child."""
-    for parent in vps[::-1]:  # from the bottom up, so that a label climbs the whole chain
-        child, lower, count, coordinated = parent + 1, -1, 0, False
-        while child < end[parent]:
-            if is_vp[child]:
-                lower, count = child, count + 1
-            coordinated |= is_conjunction[child]
-            child = end[child]
-        if count == 1 and not coordinated:
-            label[parent], removed[lower] = label[lower], True

@@ -32,12 +32,9 @@ def claims_of(categories: list[str], heads: Heads) -> Array:
     """int32 (parent, child), by category: a child's claim to be the head. The highest wins; odd ones also win ties."""
     names = [heads.counts_as.get(name, name) for name in categories]
     is_punctuation = np.array([name in heads.punctuation for name in names], np.bool_)
-    rules = {rule: row for row, rule in enumerate(dict.fromkeys(heads.rules.get(name, "left") for name in names))}
-    rule_of_kind = np.array([rules[heads.rules.get(name, "left")] for name in names], np.int32)
-    claims = np.array([_claims(rule, names, is_punctuation) for rule in rules], np.int32).reshape(
-        len(rules), len(names)
-    )
-    return claims[rule_of_kind]
+    rules = [heads.rules.get(name, "left") for name in names]
+    claims = {rule: _claims(rule, names, is_punctuation) for rule in set(rules)}
+    return np.array([claims[rule] for rule in rules], np.int32).reshape(len(names), len(names))
 
 
 def _claims(rule: str, names: list[str], is_punctuation: Array) -> list[int]:

@@ -11,16 +11,14 @@ The language has the lists and the head rules.
 import numpy as np
 
 from treelet_lm.labels import with_head
-from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import lean
 from treelet_lm.transforms.head_rules import head_words
 from treelet_lm.transforms.nodes import bare_categories, tags
 from treelet_lm.transforms.word_lists import WordLists
-from treelet_lm.trees import Trees
+from treelet_lm.trees import PHRASE, Trees
 
 
 def apply(trees: Trees, lists: WordLists) -> Trees:
-    listed, heads = lists.closed_class, lists.language.heads
+    listed, heads = lists.language.words.closed_class, lists.language.heads
     closed = np.flatnonzero(tags(trees, *heads.punctuation, *heads.closed_tags))
     verbs = np.flatnonzero(tags(trees, *heads.verb_tags))
     place = lists.places_in(listed, trees.words)
@@ -30,14 +28,8 @@ def apply(trees: Trees, lists: WordLists) -> Trees:
     tag_names, tag_of_label = bare_categories(trees)
     mark = np.full(len(trees.label), -1, np.int32)  # an index into the listed words followed by the tags
     mark[closed] = place.take(trees.word.take(closed))
-    _mark_phrases(head_words(trees, heads), trees.label, len(listed) + tag_of_label, mark)
+    head = head_words(trees, heads)
+    by_word, by_tag = mark.take(head), (len(listed) + tag_of_label).take(trees.label.take(head))
+    mark = np.where((by_word >= 0) | (trees.word != PHRASE), by_word, by_tag)
     mark[trees.roots[:-1]] = -1
     return trees.relabelled(mark, [*listed, *tag_names], with_head)
-
-
-@lean
-def _mark_phrases(head: Array, label: Array, mark_of_tag: Array, mark: Array) -> None:
-    for node in range(len(head)):
-        preterminal = np.uint32(head[node])
-        by_word, by_tag = mark[preterminal], mark_of_tag[np.uint32(label[preterminal])]
-        mark[node] = by_word if (by_word >= 0) | (preterminal == node) else by_tag

@@ -86,7 +86,6 @@ def _find(name: str) -> Transform | None:
 
 
 def _transform(name: str) -> Transform:
-    transform = _find(name)
-    if transform is None:
+    if not (transform := _find(name)):
         raise InputError(f"unknown transform {name!r}; choose from {', '.join(known_transforms())}")
     return transform

@@ -14,7 +14,7 @@ from treelet_lm.trees import Trees
 
 
 def apply(trees: Trees, lists: WordLists) -> Trees:
-    is_listed = lists.places_in(lists.temporal_nouns, trees.words) >= 0
+    is_listed = lists.places_in(lists.language.words.temporal_nouns, trees.words) >= 0
     nouns = np.flatnonzero(tags(trees, *NOUNS))
     choice = np.full(len(trees.label), -1, np.int32)
     choice[nouns[is_listed.take(trees.word.take(nouns))]] = 0

@@ -25,17 +25,9 @@ _ONE_WORD = re.compile(r'[,;]|[^\x00- ,;"]+')
 
 @dataclass(frozen=True)
 class WordLists:
-    """Both lists are sorted and in lower case, and match a word in any case."""
+    """A language, and a quick way to find words in its lists."""
 
     language: Language
-
-    @property
-    def temporal_nouns(self) -> tuple[str, ...]:
-        return self.language.words.temporal_nouns
-
-    @property
-    def closed_class(self) -> tuple[str, ...]:
-        return self.language.words.closed_class
 
     def places_in(self, listed: tuple[str, ...], words: Strings, fold_case: bool = True) -> Array:
         """int32 per word: where it is in `listed`, once lower-cased if `fold_case`, or -1."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from treelet_lm.corpus.text import read_sentences
 from treelet_lm.corpus.treebank import read_trees
 from treelet_lm.language.hyphens import to_classic, tokenisation_of
-from treelet_lm.language.tokenise import split_tokens
+from treelet_lm.language.plain import split_tokens
 from treelet_lm.trees import Trees
 
 

@@ -19,13 +19,13 @@ def run(
     language: Annotated[bool, Option("--language", help="Print only the language, as a TOML file.")] = False,
 ) -> None:
     """Describe a model: its inputs, settings, sizes and discounts."""
-    from treelet_lm.model.languages import as_toml
+    import tomli_w
 
     opened = treelet_lm.Model(model)
     described = treelet_lm.describe(opened, verify)
     if language:
         settings = opened.vocabulary.language.to_json()
-        print(json.dumps(settings, indent=2) if as_json else as_toml(settings))
+        print(json.dumps(settings, indent=2) if as_json else tomli_w.dumps(settings))
     elif vocab and as_json:
         print(json.dumps(opened.vocabulary.words().tolist()))
     elif vocab:

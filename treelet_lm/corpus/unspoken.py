@@ -20,7 +20,7 @@ _HOLDS_SYMBOLS = re.compile(r"CD|NUM|SYM|LS|NFP|PU|PUNC|\W+")
 
 def without_unspoken(trees: Trees) -> tuple[Trees, Array]:
     """The trees that have words, with nothing but those, and a bool per tree given: whether it has any."""
-    dropped = np.concatenate([_labelled(trees, *_NOTES), _identifiers(trees), _traces(trees)])
+    dropped = np.concatenate([np.flatnonzero(trees.has_category(*_NOTES)), _identifiers(trees), _traces(trees)])
     if not len(dropped):
         return trees, np.ones(len(trees), np.bool_)
     is_word = trees.word != PHRASE
@@ -49,13 +49,8 @@ def pruned(trees: Trees, is_word: Array) -> tuple[Trees, Array]:
     return trees.without(empty).select(has_words), has_words
 
 
-def _labelled(trees: Trees, *labels: str) -> Array:
-    wanted = np.array([label in labels for label in trees.labels], np.bool_)
-    return np.flatnonzero(wanted.take(trees.label)) if wanted.any() else np.empty(0, np.int64)
-
-
 def _identifiers(trees: Trees) -> Array:
-    nodes = _labelled(trees, _IDENTIFIER)
+    nodes = np.flatnonzero(trees.has_category(_IDENTIFIER))
     return nodes[trees.parent[trees.parent[nodes]] < 0] if len(nodes) else nodes
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from treelet_lm.language.cutting import USUALLY_UNSPACED
+from treelet_lm.language.learned_tokens import USUALLY_UNSPACED
 from treelet_lm.language.word_classes import script_of
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Any
 
 from treelet_lm.corpus.sources import Inputs, Source
 from treelet_lm.evaluation.kenlm import KenlmModel
-from treelet_lm.language.tokenise import split_tokens
+from treelet_lm.language.plain import split_tokens
 from treelet_lm.model.inputs import Reader, read_columns
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.model import Model

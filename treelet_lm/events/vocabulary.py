@@ -20,6 +20,7 @@ UNKNOWN_WORD = "<unk>"
 # A tab keeps these apart from every real token.
 _RESERVED = ["\tabsent", "\tstart", "\tend", UNKNOWN_WORD]
 _SPELLED_EXAMPLES = 30_000
+_LOG_OF_A_LETTER = -6.0
 
 
 class Encoded(NamedTuple):
@@ -98,6 +99,17 @@ class Vocabulary:
         """How often each word was seen: at least once if it is in the vocabulary, and else 0."""
         ids = self.lexicon.find(self.cased(Strings.of(words)))
         return np.where(ids >= self.first_word, np.maximum(self.counts[ids], 1), 0).tolist()
+
+    def commonest(self, count: int) -> dict[str, int]:
+        """So many words, and how often each was seen."""
+        ids = np.arange(self.first_word, min(self.first_word + count, len(self)))
+        return dict(zip(self.lexicon.strings.take(ids).tolist(), self.counts[ids].tolist(), strict=True))
+
+    def log_unigrams_of(self, words: list[str]) -> list[float]:
+        """As `log_unigram`, with the spelling of unknown words, or a price for each letter if they are not spelled."""
+        ids, spelling = self.encode(Strings.of(words))
+        unspelled = (ids == UNKNOWN) * _LOG_OF_A_LETTER * np.array(list(map(len, words)))
+        return (self.log_unigram(ids) + spelling + unspelled).tolist()
 
     def encode(self, words: Strings) -> Encoded:
         ids, spelling = self.ids(words), np.zeros(words.size)

@@ -16,7 +16,7 @@ import numpy as np
 
 from treelet_lm.corpus.sources import one_source, read_lines
 from treelet_lm.errors import InputError
-from treelet_lm.language.tokenise import split_tokens
+from treelet_lm.language.plain import split_tokens
 from treelet_lm.support.files import PathLike, replacing
 from treelet_lm.support.reporting import log
 

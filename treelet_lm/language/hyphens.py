@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from treelet_lm.language.language import shipped
 from treelet_lm.language.tokenise import Style, split_compound
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.reporting import log
@@ -39,7 +40,8 @@ class Reconciler:
 
     def sentences(self, trees: Trees) -> Iterable[list[str]]:
         if self._style == "revised" and self._differ(trees, logging.INFO, _CHANGED % "split"):
-            return ([part for word in words for part in split_compound(word)] for words in trees.sentences())
+            rules = shipped().text
+            return ([part for word in words for part in split_compound(word, rules)] for words in trees.sentences())
         return self.trees(trees).sentences()
 
     def _differ(self, trees: Trees, *if_kept_whole: Any) -> bool:
@@ -66,7 +68,7 @@ def tokenisation_of(trees: Trees) -> Style | None:
     if hyphens and 10 * hyphens >= uses.sum():
         return "revised"
     candidates = (trees.words.at(word) for word in hyphenated[uses > 0])
-    is_classic = any(_COMPOUND.fullmatch(word) and len(split_compound(word)) > 1 for word in candidates)
+    is_classic = any(_COMPOUND.fullmatch(word) and len(split_compound(word, shipped().text)) > 1 for word in candidates)
     return "classic" if is_classic else None
 
 
@@ -129,11 +131,11 @@ def _joined(trees: Trees, leaves: Array, is_mark: Array, joins_next: Array) -> T
     kept = np.where(depth[first] < depth[head], first, head)
     word, label = trees.word.copy(), trees.label.copy()
     word[kept], label[kept] = trees.words.size + np.arange(len(kept)), trees.label[head]
-    survives = trees.word != PHRASE
-    survives[leaves[is_part]] = False
-    survives[kept] = True
-    survivors_before = starts_of(survives)
-    width = survivors_before[trees.end] - survivors_before[:-1]
+    stays = trees.word != PHRASE
+    stays[leaves[is_part]] = False
+    stays[kept] = True
+    words_before = starts_of(stays)
+    width = words_before[trees.end] - words_before[:-1]
 
     # A compound before a noun is a bare adjective, and so is one that fills an adjective phrase.
     fills = width[parent[kept]] == 1
@@ -159,14 +161,10 @@ def _joined(trees: Trees, leaves: Array, is_mark: Array, joins_next: Array) -> T
 
 
 def _spellings(trees: Trees, parts: Array, is_mark: Array, joins_next: Array) -> Strings:
-    """The compounds, one for each run of parts."""
-    pieces = trees.words.take(trees.word[parts])
-    kept = np.ones(len(pieces.data), np.bool_)
-    kept[pieces.starts[1:][joins_next] - 1] = False  # the newlines between parts
-    # An en dash is `--` alone, but `-` within a word.
-    marks = pieces.starts[:-1][is_mark]
-    kept[marks[(pieces.data[marks] == ord("-")) & (pieces.data[marks + 1] == ord("-"))]] = False
-    return Strings.from_lines(pieces.data[kept].tobytes())
+    """The compounds, one for each run of parts. An en dash is `--` alone, but `-` within a word."""
+    pieces = zip(trees.words.take(trees.word[parts]).tolist(), is_mark, np.where(joins_next, "", "\n"), strict=True)
+    text = "".join(piece.replace("--", "-", int(mark)) + end for piece, mark, end in pieces)
+    return Strings.from_lines(text.encode())
 
 
 def _retagged(trees: Trees, nodes: Array, tag: str) -> Trees:

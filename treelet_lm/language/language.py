@@ -4,6 +4,7 @@ A language file is TOML with the same sections and names; `english.toml` is one,
 """
 
 import functools
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,9 @@ from treelet_lm.language.normalise import normalise
 ENGLISH, FIRST_ENGLISH = "english", "english-0.1.0"
 
 Names = frozenset[str]
+
+_ITEM = re.compile(r"\S+", re.ASCII)
+_VALUES_OF_TABLES = {"weights": 0, "features": [""], "dependencies": None}  # the others hold strings
 
 
 class Heads(NamedTuple):
@@ -80,7 +84,7 @@ class Text(NamedTuple):
 
 
 class Cuts(NamedTuple):
-    """A tokeniser that was learned from a treebank; see `cutting.py`."""
+    """A tokeniser that was learned from a treebank; see `learned_tokens.py`."""
 
     weights: dict[str, int] = {}
     unspaced: Names = Names()  # scripts that are written without spaces
@@ -119,7 +123,7 @@ class Language(NamedTuple):
         if base not in (None, ENGLISH):
             raise InputError(f'{where}: extends can only be "{ENGLISH}", not {base!r}')
         given = {key: value for key, value in stored.items() if key != "extends"}
-        language = _updated(shipped(base) if base else Language(), given, f"{where}: ")
+        language = updated(shipped(base) if base else Language(), given, f"{where}: ")
         lists = {key: language._tidied(getattr(language.words, key)) for key in ("closed_class", "temporal_nouns")}
         return language._replace(words=language.words._replace(**lists))
 
@@ -144,17 +148,20 @@ def _plain(value: Any) -> Any:
     return sorted(value) if isinstance(value, frozenset) else list(value) if isinstance(value, tuple) else value
 
 
-def _updated(old: Any, new: Any, where: str) -> Any:
-    """`new` as a value of the type of `old`. A list's strings may each hold several items, between spaces."""
+def updated(old: Any, new: Any, where: str) -> Any:
+    """`new` as a value of the type of `old`. The strings of a tuple or a set may each hold several items."""
     if hasattr(old, "_fields") and isinstance(new, dict):
         if unknown := new.keys() - old._fields:
             raise InputError(f"{where}{min(unknown)} is no setting; choose from {', '.join(old._fields)}")
-        return old._replace(**{key: _updated(getattr(old, key), new[key], f"{where}{key}.") for key in new})
-    if type(old) in (tuple, frozenset) and isinstance(new, list) and all(isinstance(one, str) for one in new):
-        return type(old)(item for one in new for item in one.split(" ") if item)
-    kind = int if where.endswith("weights.") else object if where.endswith("dependencies.") else str
-    if type(old) is type(new) and (not isinstance(new, dict) or all(isinstance(one, kind) for one in new.values())):
-        return new
-    wanted = {str: "a string", bool: "true or false", tuple: "a list of strings", frozenset: "a list of strings"}
-    table = {str: "a table of strings", int: "a table of whole numbers"}.get(kind) if type(old) is dict else None
-    raise InputError(f"{where[:-1]} must be {wanted.get(type(old), table or 'a table')}")
+        return old._replace(**{key: updated(getattr(old, key), new[key], f"{where}{key}.") for key in new})
+    if type(old) is dict and isinstance(new, dict):
+        value = _VALUES_OF_TABLES.get(re.split("[. ]", where)[-2], "")
+        return new if value is None else {key: updated(value, new[key], f"{where}{key}.") for key in new}
+    if type(old) in (tuple, frozenset, list):
+        if isinstance(new, list) and all(isinstance(one, str) for one in new):
+            return new if type(old) is list else type(old)(item for one in new for item in _ITEM.findall(one))
+        raise InputError(f"{where[:-1]} must be a list of strings")
+    if type(old) is not type(new):
+        wanted = {str: "a string", bool: "true or false", int: "a whole number"}.get(type(old), "a table")
+        raise InputError(f"{where[:-1]} must be {wanted}")
+    return new

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.labels import category
-from treelet_lm.language.language import Language
+from treelet_lm.language.language import Language, Names, updated
 from treelet_lm.language.learning_words import totals_of, with_unknown_words_apart
 from treelet_lm.trees import PHRASE, Trees
 
@@ -41,23 +41,17 @@ def features_of(tag: str) -> dict[str, str]:
 class Scheme(NamedTuple):
     """`Language.dependencies`, ready for use."""
 
-    features: dict[str, list[str]]  # by part of speech. A tag that would be rare loses the last ones
-    agreeing: frozenset[str]
-    tags: frozenset[str]  # those that are frequent enough
-    closed_tags: frozenset[str]
-    closed_words: tuple[str, ...]  # in lower case
-    closed_pairs: frozenset[str]  # a part of speech, a space, and a word that is a mark under it
-    frequent_words: tuple[str, ...]  # only these have features; if there are none, all words do
-    heads_last: bool
+    features: dict[str, list[str]] = {}  # by part of speech. A tag that would be rare loses the last ones
+    agreeing: Names = Names()
+    tags: Names = Names()  # those that are frequent enough
+    closed_tags: Names = Names()
+    closed_pairs: list[str] = []  # a part of speech, a space, and a word in lower case that is a mark under it
+    frequent_words: tuple[str, ...] = ()  # only these have features; if there are none, all words do
+    heads_last: bool = False
 
     @staticmethod
-    def of(stored: dict[str, Any]) -> "Scheme":
-        agreeing, tags, closed_tags, pairs = (
-            frozenset(stored.get(key, ())) for key in ("agreeing", "tags", "closed_tags", "closed_pairs")
-        )
-        words = tuple(sorted({pair.partition(" ")[2] for pair in pairs}))
-        frequent, heads_last = tuple(stored.get("frequent_words", ())), bool(stored.get("heads_last"))
-        return Scheme(stored.get("features", {}), agreeing, tags, closed_tags, words, pairs, frequent, heads_last)
+    def of(stored: dict[str, Any], where: str = "the language") -> "Scheme":
+        return updated(Scheme(), stored, f"{where}: dependencies.")
 
     def tag_and_mark(self, label: str, word: str | None) -> tuple[str, str]:
         """From a leaf's label as it was read. `word` is None if it is rare."""

@@ -5,9 +5,9 @@ from collections import Counter
 
 import numpy as np
 
-from treelet_lm.labels import ROOT, category
+from treelet_lm.labels import ROOT
 from treelet_lm.language.language import Heads, Names, Roles
-from treelet_lm.language.learning_words import TagCounts
+from treelet_lm.language.learning_words import TagCounts, categories_of
 from treelet_lm.language.quotes import CLOSING, OPENING
 from treelet_lm.support.arrays import Array
 from treelet_lm.trees import PHRASE, Trees
@@ -24,7 +24,7 @@ def learn_head_rules(trees: Trees, punctuation: Names) -> dict[str, str]:
     always stands beside a head is none. Each round shares every phrase among its children by their weights, and
     then gives each pair of parent and child its mean share as its new weight.
     """
-    names, kind = _categories(trees)
+    names, kind = categories_of(trees)
     child = np.flatnonzero((trees.parent >= 0) & ~np.isin(names, list(punctuation))[kind])
     phrase = trees.parent[child]
     pairs, pair = np.unique(kind[phrase] * len(names) + kind[child], return_inverse=True)
@@ -49,7 +49,7 @@ def learn_word_roles(trees: Trees, head: Array, tagged: TagCounts, heads: Heads)
 
     `head` is int32 per node: the preterminal that heads it.
     """
-    names, kind = _categories(trees)
+    names, kind = categories_of(trees)
     on_top = Counter(names[one] for one in kind[head[trees.roots[:-1]]].tolist())
     sizes = {tag: words.total() for tag, words in tagged.items() if tag not in heads.punctuation}
     usual = len(trees) / max(sum(sizes.values()), 1)
@@ -81,7 +81,7 @@ def with_clause_roles(trees: Trees, roles: Roles) -> Roles:
 
     A predicate holds a verb too, but stands after a subject in a phrase that has no verb of its own.
     """
-    names, kind = _categories(trees)
+    names, kind = categories_of(trees)
     child = np.flatnonzero(trees.parent >= 0)
     is_phrase = (trees.word == PHRASE) & (trees.parent >= 0)
 
@@ -102,9 +102,3 @@ def with_clause_roles(trees: Trees, roles: Roles) -> Roles:
     predicates = mostly(named(verbal) & beside_subject)
     clauses = (verbal | mostly(holding(named(predicates)))) - predicates
     return roles._replace(clauses=clauses, subjects=subjects - clauses, predicates=predicates)
-
-
-def _categories(trees: Trees) -> tuple[list[str], Array]:
-    """The distinct bare categories, and for each node its index among them."""
-    names, of_label = np.unique([category(label) for label in trees.labels], return_inverse=True)
-    return names.tolist(), of_label[trees.label]

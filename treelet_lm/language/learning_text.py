@@ -2,23 +2,23 @@
 
 import re
 import unicodedata
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain, pairwise
 
-from treelet_lm.language.cutting import USUAL, USUALLY_UNSPACED, atoms_of, boundaries, is_word, what_follows
+import numpy as np
+
 from treelet_lm.language.language import Cuts, Names, Text
+from treelet_lm.language.learned_tokens import USUAL, USUALLY_UNSPACED, atoms_of, boundaries, is_word, what_follows
 from treelet_lm.language.learning_words import totals_of
 from treelet_lm.language.plain import NO_BREAK_SPACE
 from treelet_lm.language.word_classes import script_of
+from treelet_lm.support.linear import linear_weights
 
 _USUAL_STOPS = "。．！？｡؟۔।॥։።፧။"
 _FOLLOWS_CLOSELY = re.compile(r"[.,;:!?%]+|''|-R[RSC]B-|['-][^\W\d_]+|[^\W\d_]'[^\W\d_]")
 _LEADS_CLOSELY = re.compile(r"``?|[¿¡]|-L[RSC]B-|[^\W\d_]+'")
 _SPACED_NUMBER, _SPACED_WORD = re.compile(rf"\d{NO_BREAK_SPACE}\d\d\d"), re.compile(rf"[^\W\d]{NO_BREAK_SPACE}[^\W\d]")
-_LEAST_EPOCHS, _MOST_EPOCHS, _ENOUGH_STEPS = 4, 40, 60_000
-_STEP, _MARGIN = USUAL // 5, USUAL // 2
 _MOST_ENDINGS, _MOST_STARTERS = 50, 60
 
 Sentences = list[list[str]]
@@ -123,8 +123,8 @@ def _endings(joints: Counter[tuple[str, str]], unspaced: set[str], least: int) -
     return Names(ending for ending, count in endings.most_common(_MOST_ENDINGS) if count >= least)
 
 
-def _examples(chunks: Counter[Chunk], cuts: Cuts) -> Iterator[tuple[int, list[str], int]]:
-    """For each boundary of each distinct text, as it is most often cut: its usual score, features, and 1 for a cut."""
+def _examples(chunks: Counter[Chunk], cuts: Cuts) -> Iterator[tuple[int, list[str], bool]]:
+    """For each boundary of each distinct text, as it is most often cut: its usual score, features, and if it is cut."""
     seen = set()
     for (tokens, following), _ in chunks.most_common():
         text = "".join(tokens)
@@ -134,19 +134,17 @@ def _examples(chunks: Counter[Chunk], cuts: Cuts) -> Iterator[tuple[int, list[st
         atoms, ends = atoms_of(text, cuts), set(accumulate(map(len, tokens)))
         offsets = [0, *accumulate(map(len, atoms))]
         for at, usual, features in boundaries(atoms, following, cuts.unspaced):
-            yield usual, features, 1 if offsets[at] in ends else -1
+            yield usual, features, offsets[at] in ends
 
 
-def _weights(examples: list[tuple[int, list[str], int]]) -> dict[str, int]:
-    """An averaged perceptron with a margin (Collins 2002). Only what the usual scores get wrong leaves weights."""
-    weights: dict[str, int] = {}
-    lateness = Counter[str]()  # each update times the step at which it was made, for the average
-    examples = sorted(examples, key=lambda example: zlib.crc32(example[1][-1].encode()))
-    examples *= min(max(_ENOUGH_STEPS // max(len(examples), 1), _LEAST_EPOCHS), _MOST_EPOCHS)
-    for step, (usual, features, sign) in enumerate(examples):
-        if sign * (usual + sum(filter(None, map(weights.get, features)))) < _MARGIN:
-            for feature in features:
-                weights[feature] = weights.get(feature, 0) + sign * _STEP
-                lateness[feature] += sign * _STEP * step
-    averages = {feature: round(weights[feature] - lateness[feature] / len(examples)) for feature in sorted(weights)}
-    return {feature: weight for feature, weight in averages.items() if weight}
+def _weights(examples: list[tuple[int, list[str], bool]]) -> dict[str, int]:
+    """Only what the usual scores get wrong leaves weights."""
+    if all((usual > 0) == is_cut for usual, _, is_cut in examples):
+        return {}
+    blank = [""] * len(examples[0][1])  # two such cases make sure that there are both answers
+    usual, features, is_cut = zip(*examples, (USUAL, blank, True), (-USUAL, blank, False), strict=True)
+    ids: dict[str, int] = {}
+    numbered = np.array([[ids.setdefault(feature, len(ids)) for feature in some] for some in features])
+    weights = linear_weights(numbered, np.array(is_cut, int), np.array(usual) / USUAL)[1]
+    rounded = np.round(USUAL * weights[:, 1]).astype(int).tolist()
+    return {feature: weight for feature, weight in sorted(zip(ids, rounded, strict=True)) if weight}

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from treelet_lm.labels import category
-from treelet_lm.language.cutting import is_word
 from treelet_lm.language.language import Heads, Language, Names, Words
+from treelet_lm.language.learned_tokens import is_word
 from treelet_lm.language.word_classes import script_of
+from treelet_lm.support.arrays import Array
 from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
@@ -42,13 +43,18 @@ def with_unknown_words_apart(trees: Trees) -> Trees:
     return replace(trees, word=word, words=Strings.joined([trees.words, Strings.of(f"<unk>{at}" for at in nodes)]))
 
 
+def categories_of(trees: Trees) -> tuple[list[str], Array]:
+    """The distinct bare categories, and for each node its index among them."""
+    names, of_label = np.unique([category(label) for label in trees.labels], return_inverse=True)
+    return names.tolist(), of_label[trees.label]
+
+
 def tag_counts(trees: Trees) -> TagCounts:
     trees = with_unknown_words_apart(trees)
     leaves, words = np.flatnonzero(trees.word != PHRASE), trees.words.tolist()
-    tags, of_label = np.unique([category(label) for label in trees.labels], return_inverse=True)
-    pairs, counts = np.unique(of_label[trees.label[leaves]] * len(words) + trees.word[leaves], return_counts=True)
+    names, kind = categories_of(trees)
+    pairs, counts = np.unique(kind[leaves] * len(words) + trees.word[leaves], return_counts=True)
     found: TagCounts = defaultdict(Counter)
-    names = tags.tolist()
     for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True):
         found[names[pair // len(words)]][words[pair % len(words)]] = count
     return dict(found)

@@ -1,4 +1,4 @@
-"""Undoing what web pages, word processors and other models' scripts do to a line of text."""
+"""Plain text: without what web pages, word processors and other models' scripts do to a line."""
 
 import html
 import re
@@ -13,6 +13,7 @@ NO_BREAK_SPACE = "\u00a0"
 _INVISIBLE = re.compile(  # with a terminal's colour codes
     "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
 )
+_TOKEN = re.compile(r"\S+", re.ASCII)
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _MARKUP = re.compile(f"{_ENTITY.pattern}|{_INVISIBLE.pattern}")
 _MARKERS = re.compile(r"^\s*<s>|</s>\s*$")
@@ -33,6 +34,15 @@ def plain(line: str) -> str:
     if "@" in line:  # as Moses's tokeniser marks what it cut
         line = line.replace(" @-@ ", "-").replace(" @/@ ", "/")
     return without_markers(line)
+
+
+def split_tokens(line: str) -> list[str]:
+    """Split on ASCII white space only: a no-break space is part of its word."""
+    return line.split() if line.isprintable() else _TOKEN.findall(line)
+
+
+def has_capitals(text: str) -> bool:
+    return text != text.lower()
 
 
 def without_markers(line: str) -> str:

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from treelet_lm.language.abbreviations import any_of, is_abbreviation, may_be_abbreviation, run_ons
 from treelet_lm.language.language import Text, shipped
-from treelet_lm.language.plain import decoded
-from treelet_lm.language.tokenise import has_capitals
+from treelet_lm.language.plain import decoded, has_capitals
 
 _EMOTICON = r"(?:[:;=]-?[()DP]+|[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f]+)(?!\S)"
 _CLOSERS = rf"""

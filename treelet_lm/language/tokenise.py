@@ -11,15 +11,15 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from treelet_lm.language.abbreviations import any_of, is_abbreviation, is_initialism, may_be_abbreviation, run_ons
-from treelet_lm.language.language import Text, shipped
+from treelet_lm.language.language import Text
 from treelet_lm.language.normalise import normalise
-from treelet_lm.language.plain import plain, with_plain_spaces
+from treelet_lm.language.plain import has_capitals, plain, split_tokens, with_plain_spaces
 from treelet_lm.language.quotes import QUOTES, leaning, with_paired_apostrophes
 
 Style = Literal["classic", "revised", "learned"]
 _Pieces = tuple[tuple[str, ...], tuple[int, ...]]
 
-_TOKEN = re.compile(r"[^ \t\n\r\f\v]+")
+_LONGEST_CACHED = 50
 _MOSES_APOSTROPHE = re.compile(r" &apos;(?<=\w &apos;)(?=[^\W\d])")
 _SPACED_DOTS = re.compile(r"\.(?<!\.\.) \. \.(?!\.)")
 
@@ -66,34 +66,21 @@ def _patterns(rules: Text) -> _Patterns:
     )
 
 
-def split_tokens(line: str) -> list[str]:
-    """Split on ASCII white space only: a no-break space is part of its word."""
-    return line.split() if line.isprintable() else _TOKEN.findall(line)
-
-
-def tokenise(
-    line: str, style: Style = "classic", is_known: Callable[[str], bool] = lambda _: False, rules: Text | None = None
-) -> list[str]:
-    """The tokens of a line, normalised but for its quotes. Only `revised` splits `well-known` at its hyphen."""
-    revised, rules = style == "revised", rules or shipped().text
-    fused, cached_pieces = _patterns(rules).fused, _cached_pieces(rules)
+def penn_tokens(line: str, revised: bool, is_known: Callable[[str], bool], rules: Text) -> list[str]:
+    """The tokens of a line, normalised but for its quotes. The `revised` style splits `well-known` at its hyphen."""
+    fused = _patterns(rules).fused
     tokens: list[str] = []
     dotted: list[int] = []
     for chunk in split_tokens(_plain(line, is_known, rules)):
         if chunk.isalnum() and chunk.isascii() and chunk not in fused:
             tokens.append(chunk)
             continue
-        pieces, stops = cached_pieces(chunk, revised) if len(chunk) < 50 else _pieces(rules, chunk, revised)
-        for stop in stops:
-            dotted.append(len(tokens) + stop)
+        pieces, stops = (_pieces if len(chunk) < _LONGEST_CACHED else _pieces.__wrapped__)(rules, chunk, revised)
+        dotted += [len(tokens) + stop for stop in stops]
         tokens += pieces
     if dotted:
         tokens = _with_stops_split(tokens, dotted, revised, has_capitals(line), rules)
     return with_paired_apostrophes(tokens) if "&apos;" in line else tokens
-
-
-def has_capitals(text: str) -> bool:
-    return text != text.lower()
 
 
 def _plain(line: str, is_known: Callable[[str], bool], rules: Text) -> str:
@@ -106,6 +93,7 @@ def _plain(line: str, is_known: Callable[[str], bool], rules: Text) -> str:
     return _SPACED_DOTS.sub(" ... ", line) if ". ." in line else line
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def _pieces(rules: Text, chunk: str, revised: bool) -> _Pieces:
     """The tokens of text without spaces, and which of them are words that still end in a stop."""
     if _ESCAPED_BRACKET.search(chunk):
@@ -113,11 +101,6 @@ def _pieces(rules: Text, chunk: str, revised: bool) -> _Pieces:
     pieces = [part for piece in _patterns(rules).piece.findall(chunk) for part in _split_word(piece, revised, rules)]
     pieces = [piece if piece in QUOTES else normalise(piece) for piece in leaning(pieces)]
     return tuple(pieces), tuple(at for at, piece in enumerate(pieces) if piece[-1] == "." and piece.strip("."))
-
-
-@functools.lru_cache(maxsize=4)
-def _cached_pieces(rules: Text) -> Callable[[str, bool], _Pieces]:
-    return functools.lru_cache(maxsize=1 << 16)(functools.partial(_pieces, rules))
 
 
 def _split_word(word: str, revised: bool, rules: Text) -> list[str]:
@@ -135,12 +118,12 @@ def _split_word(word: str, revised: bool, rules: Text) -> list[str]:
     return (split_compound(stem, rules) if revised else [stem]) + endings
 
 
-def split_compound(word: str, rules: Text | None = None) -> list[str]:
+def split_compound(word: str, rules: Text) -> list[str]:
     """A word as the revised style has it: `well - known` and `and / or`, but `e-mail` and `1/2`."""
     parts = _REVISED_BREAK.split(word)
     if len(parts) == 1 or _UNBROKEN.search(word.removesuffix(".")):
         return [word]
-    groups, rules = [[parts[0]]], rules or shipped().text
+    groups = [[parts[0]]]
     for before, mark, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
         is_prefix = len(groups[-1]) == 1 and before.lower() in rules.prefixes and (len(before) > 1 or len(groups) == 1)
         if mark == "-" and (is_prefix or after.lower().removesuffix(".") in rules.suffixes):

@@ -4,47 +4,44 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol
 
-import numpy as np
-
-from treelet_lm.language.cutting import USUALLY_UNSPACED, Cutter
 from treelet_lm.language.language import Cuts, Language, Names, Text, shipped
+from treelet_lm.language.learned_tokens import USUALLY_UNSPACED, Cutter
 from treelet_lm.language.normalise import normalise
-from treelet_lm.language.plain import NO_BREAK_SPACE, plain, with_plain_spaces, without_markers
+from treelet_lm.language.plain import NO_BREAK_SPACE, plain, split_tokens, with_plain_spaces, without_markers
 from treelet_lm.language.punctuation import spoken
 from treelet_lm.language.quotes import APOSTROPHE, CLOSING, OPENING, QUOTES, directed
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.language.spellings import Spellings
-from treelet_lm.language.tokenise import Style, split_tokens, tokenise
-from treelet_lm.support.arrays import Array
+from treelet_lm.language.tokenise import Style, penn_tokens
 from treelet_lm.support.reporting import log
-from treelet_lm.support.strings import Lexicon, Strings
 
-_LOG_OF_A_LETTER = -6.0  # of an unknown word, for a model that does not spell them
 _WORDS_SPELLED = 10_000  # the commonest, which show how a treebank spells its marks
 _LINES_JUDGED, _ENOUGH_WORDS = 1000, 50
 _LEAST_CLOSED_CLASS = 0.15  # English text has about 0.4 of its words on that list, and French 0.1
 
 
 class Vocabulary(Protocol):
-    """What is asked of a model's vocabulary."""
+    """What is asked of a model's vocabulary, with the answers of one that knows no word."""
 
     @property
     def language(self) -> Language: ...
 
-    @property
-    def lexicon(self) -> Lexicon: ...
+    def frequencies(self, words: list[str]) -> list[int]:
+        return [0] * len(words)
 
-    @property
-    def counts(self) -> Array: ...
+    def commonest(self, count: int) -> dict[str, int]:
+        return {}
 
-    @property
-    def first_word(self) -> int: ...
+    def log_unigrams_of(self, words: list[str]) -> list[float]:
+        return [-(len(word) ** 2) for word in words]  # so that each letter of a script without spaces is a word
 
-    def frequencies(self, words: list[str]) -> list[int]: ...
 
-    def encode(self, words: Strings) -> tuple[Array, Array]: ...
+class _English(Vocabulary):
+    language = shipped()
 
-    def log_unigram(self, ids: Array) -> Array: ...
+
+class _AnyLanguage(Vocabulary):
+    language = Language(cuts=Cuts(unspaced=Names(USUALLY_UNSPACED), opening_quotes=True))
 
 
 class Tokeniser:
@@ -53,8 +50,8 @@ class Tokeniser:
     def __init__(
         self, style: Style = "classic", vocabulary: Vocabulary | None = None, no_punctuation: bool = False
     ) -> None:
-        self.style, self._vocabulary, self.no_punctuation = style, vocabulary, no_punctuation
-        self.language = shipped() if vocabulary is None else vocabulary.language
+        self.style, self._vocabulary, self.no_punctuation = style, vocabulary or _English(), no_punctuation
+        self.language = self._vocabulary.language
 
     def sentences(self, paragraph: str) -> list[str]:
         """The sentences of raw or tokenised text, each spelled as it came."""
@@ -66,7 +63,7 @@ class Tokeniser:
             return self.respelled(split_tokens(with_plain_spaces(without_markers(line), self._is_known)))
         if self.language.text.penn_tokens:
             line = self._spellings.of_text(line)
-            return self.respelled(tokenise(line, self.style, self._is_known, self.language.text))
+            return self.respelled(penn_tokens(line, self.style == "revised", self._is_known, self.language.text))
         line = self._spellings.of_text(plain(line))
         line = NO_BREAK_SPACE.join(line.split()) if self.language.cuts.spaced_words else line
         return self.respelled(self._cutter.tokens(with_plain_spaces(line, self._is_known)))
@@ -90,11 +87,7 @@ class Tokeniser:
 
     @cached_property
     def _spellings(self) -> Spellings:
-        if not (vocabulary := self._vocabulary):
-            return Spellings({}, lambda words: [0] * len(words))
-        ids = np.arange(vocabulary.first_word, min(vocabulary.first_word + _WORDS_SPELLED, len(vocabulary.counts)))
-        words = vocabulary.lexicon.strings.take(ids).tolist()
-        return Spellings(dict(zip(words, vocabulary.counts[ids].tolist(), strict=True)), vocabulary.frequencies)
+        return Spellings(self._vocabulary.commonest(_WORDS_SPELLED), self._vocabulary.frequencies)
 
     @cached_property
     def _sentence_rules(self) -> Text:
@@ -105,22 +98,10 @@ class Tokeniser:
 
     @cached_property
     def _cutter(self) -> Cutter:
-        return Cutter(self.language.cuts, self._log_unigrams)
+        return Cutter(self.language.cuts, self._vocabulary.log_unigrams_of)
 
     def _is_known(self, word: str) -> bool:
-        return self._vocabulary is not None and self._vocabulary.frequencies([word])[0] > 0
-
-    def _log_unigrams(self, words: list[str]) -> list[float]:
-        """With the spelling of unknown words."""
-        if self._vocabulary is None:
-            return [-(len(word) ** 2) for word in words]  # so that each letter is a word
-        ids, spelling = self._vocabulary.encode(Strings.of(words))
-        if not spelling.any():
-            counts = self._vocabulary.frequencies(words)
-            spelling += [
-                0 if count else _LOG_OF_A_LETTER * len(word) for word, count in zip(words, counts, strict=True)
-            ]
-        return (self._vocabulary.log_unigram(ids) + spelling).tolist()
+        return self._vocabulary.frequencies([word])[0] > 0
 
 
 def tokeniser_for(lines: Sequence[object]) -> Tokeniser:
@@ -131,6 +112,5 @@ def tokeniser_for(lines: Sequence[object]) -> Tokeniser:
     can_tell = len(words) >= _ENOUGH_WORDS or 2 * sum(map(str.isascii, words)) < len(words)
     if can_tell and sum(word in listed for word in words) < _LEAST_CLOSED_CLASS * len(words):
         log.info("The text does not seem to be English, so it is cut as most treebanks are.")
-        tokeniser = Tokeniser()
-        tokeniser.language = Language(cuts=Cuts(unspaced=Names(USUALLY_UNSPACED), opening_quotes=True))
+        return Tokeniser(vocabulary=_AnyLanguage())
     return tokeniser

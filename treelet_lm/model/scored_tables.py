@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from treelet_lm.corpus.sources import Inputs
 from treelet_lm.corpus.tables import JSONL, Column, Table, read_table
 from treelet_lm.errors import InputError, SettingError
-from treelet_lm.language.cutting import is_word
+from treelet_lm.language.learned_tokens import is_word
 from treelet_lm.model import surprisal
 from treelet_lm.model.inputs import Reader
 from treelet_lm.model.model import Model

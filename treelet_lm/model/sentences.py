@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from treelet_lm.errors import InputError
-from treelet_lm.language.tokenise import split_tokens
+from treelet_lm.language.plain import split_tokens
 from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.support.arrays import Array, starts_of

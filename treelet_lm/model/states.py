@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from treelet_lm.errors import InputError
 from treelet_lm.events.vocabulary import SENTENCE_END
+from treelet_lm.language.plain import has_capitals
 from treelet_lm.language.quotes import QUOTES
-from treelet_lm.language.tokenise import has_capitals
 from treelet_lm.model.batches import interpolated, word_logs
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.records import LOG10_OF_E

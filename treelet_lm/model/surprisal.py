@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.language.cutting import is_unspaced, is_word
 from treelet_lm.language.language import Names
+from treelet_lm.language.learned_tokens import is_unspaced, is_word
 from treelet_lm.language.plain import without_markers
 from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.model.lines import Lines

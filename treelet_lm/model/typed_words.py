@@ -7,6 +7,7 @@ So it is enough to walk along both, whatever the language.
 import functools
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
 from itertools import accumulate, pairwise, takewhile
 
 from treelet_lm.corpus.conll_text import Typed
@@ -49,15 +50,13 @@ def typed_forms(line: Sentence, tokens: Tokens, tokenized: bool, no_punctuation:
 def _unpunctuated(typed: Typed, token: str) -> Typed:
     """With no more marks at either end than the token has."""
     characters = [character[0] for character in _CHARACTER.finditer(typed.form)]
-    extra = [
-        max(
-            len(list(takewhile(is_punctuation, characters[::way])))
-            - len(list(takewhile(is_punctuation, token[::way]))),
-            0,
-        )
-        for way in (1, -1)
-    ]
-    return Typed("".join(characters[extra[0] : len(characters) - extra[1]]) or token, True)
+    begin = max(_leading_marks(characters) - _leading_marks(token), 0)
+    end = len(characters) - max(_leading_marks(characters[::-1]) - _leading_marks(token[::-1]), 0)
+    return Typed("".join(characters[begin:end]) or token, True)
+
+
+def _leading_marks(characters: Iterable[str]) -> int:
+    return len(list(takewhile(is_punctuation, characters)))
 
 
 def origins(words: list[str], tokens: Tokens) -> list[int]:
@@ -83,12 +82,8 @@ def _matched(typed: str, done: int, key: str) -> int:
     return done
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def _key(text: str) -> str:
-    return text.lower() if text.isascii() and text.isalnum() else _respelled(text)
-
-
-@functools.lru_cache(maxsize=1 << 12)
-def _respelled(text: str) -> str:
     """One spelling for a word and for its tokens, in which quotes neither open nor close."""
     normal = normalise(folded(normalise(decoded(text)[0].replace("…", "… "))))
     return "".join(normal.casefold().split())

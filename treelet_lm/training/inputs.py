@@ -13,7 +13,7 @@ from treelet_lm.corpus.sources import Source, find_sources, is_treebank, read_li
 from treelet_lm.errors import InputError
 from treelet_lm.events.vocabulary import UNKNOWN_WORD
 from treelet_lm.language.normalise import normalise
-from treelet_lm.language.tokenise import split_tokens
+from treelet_lm.language.plain import split_tokens
 from treelet_lm.support.files import PathLike, check_writable, is_read
 from treelet_lm.support.strings import Strings
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from treelet_lm.errors import InputError
 from treelet_lm.events.config import Config, load_config
-from treelet_lm.model.languages import language_of_parser, named_language
+from treelet_lm.model.language_files import language_of_parser, named_language
 from treelet_lm.model.model import Model
 from treelet_lm.neural.needs_torch import require_torch
 from treelet_lm.support.cluster import Cluster, Workers, workers

@@ -1,7 +1,7 @@
 """Cutting text into tokens as a treebank does, in any language.
 
-A chunk, which is text between spaces, falls into atoms: runs of letters, runs of digits, and single signs. A perceptron
-decides at each boundary between atoms whether a token ends there. It starts from what most treebanks do, and its
+A chunk, which is text between spaces, falls into atoms: runs of letters, runs of digits, and single signs. A linear
+model decides at each boundary between atoms whether a token ends there. It starts from what most treebanks do, and its
 weights hold where this one differs. Scripts without spaces are then cut into the model's own likeliest words.
 """
 
@@ -13,9 +13,10 @@ from itertools import accumulate, pairwise
 
 from treelet_lm.language.abbreviations import any_of
 from treelet_lm.language.language import Cuts, Names
-from treelet_lm.language.normalise import normalise
+from treelet_lm.language.normalise import BRACKETS, normalise
 from treelet_lm.language.plain import NO_BREAK_SPACE
 from treelet_lm.language.quotes import leaning
+from treelet_lm.language.spellings import as_typed
 from treelet_lm.language.word_classes import script_of
 
 USUAL = 100  # the score for cutting where most treebanks cut, before any weights are added
@@ -23,8 +24,6 @@ USUAL = 100  # the score for cutting where most treebanks cut, before any weight
 USUALLY_UNSPACED = {"CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"}
 _ADDRESS = re.compile(r"(?:\b(?:https?|ftp)://|\bwww\.|(?<![\w.+-])[\w.+-]++@(?=\w))[^\s\"<>()\[\]“”«»]*[\w/]")
 _SPACED_NUMBER = re.compile(r"(?<![\w.,])\d{1,3}(?>(?: \d{3}(?!\d))+)")
-_FOLDED = {"``": '"', "''": '"', "`": "'"}
-_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _LONGEST_WORD = 12  # in atoms, of a script without spaces
 _LONGEST_CHUNK_CACHED = 50
 _ATOMS_AT_ONCE = 2000
@@ -134,7 +133,7 @@ def is_unspaced(atom: str, unspaced: Names) -> bool:
 
 def is_word(token: str) -> bool:
     """Whether it has a letter or a digit, and is not an escaped bracket."""
-    return token not in _BRACKETS and any(map(str.isalnum, token))
+    return any(map(str.isalnum, token)) and token not in BRACKETS.values()
 
 
 def _joins(before: str, sign: str, after: str) -> bool:
@@ -148,8 +147,7 @@ def _joins(before: str, sign: str, after: str) -> bool:
 @functools.lru_cache(maxsize=1 << 14)
 def _spelling(atom: str) -> str:
     """The same for an atom of text and for that of a leaf, which was respelled."""
-    normal = atom if atom.isalnum() else normalise(atom)
-    return _BRACKETS.get(normal) or _FOLDED.get(normal, normal).lower()
+    return as_typed(normalise(atom)).replace("`", "'").replace("''", '"').lower()
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -177,9 +175,9 @@ def _by_script(letters: list[str], atom: str, unspaced: Names) -> list[str]:
 @functools.lru_cache(maxsize=8)
 def _patterns(endings: Names) -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
     """For an atom, for a letter with its marks, and for an ending."""
-    marks = "\u200c\u200d" + "".join(
-        mark for mark in map(chr, range(0x300, 0xFE30)) if unicodedata.category(mark)[0] == "M"
-    )
-    atom = rf"-[LR][RSC]B-|<(?:unk|UNK)>|``|''|\.{{2,}}|-{{2,}}|\d++|(?>(?:[^\W\d_][{marks}]*+)+)|.[{marks}]*+"
+    combining = (mark for mark in map(chr, range(0x300, 0xFE30)) if unicodedata.category(mark)[0] == "M")
+    marks = "\u200c\u200d" + "".join(combining)
+    word, sign = rf"(?>(?:[^\W\d_][{marks}]*+)+)", rf".(?>(?:\u200d\W|[{marks}])*)"  # a joiner makes one emoji of two
+    atom = rf"-[LR][RSC]B-|<(?:unk|UNK)>|``|''|\.{{2,}}|-{{2,}}|\d++|{word}|{sign}"
     ending = rf"(?<=.)({any_of(endings)})$"
     return re.compile(atom), re.compile(rf".[{marks}]*+"), re.compile(ending, re.IGNORECASE)
