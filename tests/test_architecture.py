@@ -10,7 +10,7 @@ ROOT = Path(__file__).parent.parent
 # Each may import from itself and from those before it.
 LAYERS = """
     version errors support labels trees sample language corpus reports transforms restoring estimation events neural
-    parsing scoring latent explaining model training evaluation phrases induction __init__ cli __main__
+    parsing parsers scoring latent explaining model training evaluation phrases induction __init__ cli __main__
 """.split()  # noqa: SIM905
 SOURCES = [*sorted((ROOT / "treelet_lm").rglob("*.py")), *sorted((ROOT / "transforms").glob("*.py"))]
 

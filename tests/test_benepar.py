@@ -13,7 +13,7 @@ from benepar_fixture import TREES, tiny_benepar, train_benepar  # noqa: F401
 from test_span_chart import all_bracketings
 
 from treelet_lm.errors import InputError
-from treelet_lm.parsing.benepar import BeneparParser
+from treelet_lm.parsers.benepar import BeneparParser
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*TreeCRF.*arg_constraints")  # from benepar's own decoder
 
@@ -51,7 +51,7 @@ def best_trees(parser, sentences):
 
 def test_the_model_has_learnt_its_trees(parser):
     assert best_trees(parser, KNOWN) == TREES
-    assert parser.tokenisation == "revised"
+    assert parser.tokeniser.style == "revised"
 
 
 def test_the_first_tree_is_benepars_own_and_the_rest_are_distinct_and_sorted(parser, original):

@@ -10,7 +10,7 @@ from nltk import Tree
 
 import treelet_lm
 from treelet_lm.model.parse_files import parse_files
-from treelet_lm.model.parsers import ModelParser, open_parser
+from treelet_lm.model.parsers import ModelParser, open_parser, parsed_items
 from treelet_lm.support.journal import Journal
 
 CASES = Path(__file__).parent / "cases"
@@ -22,14 +22,14 @@ class Counting(ModelParser):
     """Counts the sentences that it parses, and is interrupted after `limit`."""
 
     def __init__(self, model, limit=math.inf):
-        super().__init__(model)
+        super().__init__(model.contents)
         self.parsed, self.limit = 0, limit
 
-    def ranked(self, sentences, k):
+    def parse(self, sentences, k):
         if self.parsed >= self.limit:
             raise KeyboardInterrupt
         self.parsed += len(sentences)
-        return super().ranked(sentences, k)
+        return super().parse(sentences, k)
 
 
 def trees_in(out):
@@ -170,14 +170,14 @@ def test_benepar_parses_and_scores(command, sample_model, tiny_benepar):  # noqa
     source = f"benepar:{tiny_benepar}"
     lines = ["the owl saw a small mouse .", "", "the well-fed cat saw she .", "owl " * 501, "qzx" * 2000]
     parser = pickle.loads(pickle.dumps(open_parser(source)))
-    assert (parser.tokenisation, parser.transforms) == ("revised", None)
+    assert (parser.tokeniser.style, parser.transforms) == ("revised", None)
     trees = command("parse", source, stdin="\n".join(lines).encode()).out.splitlines()
-    assert trees == "".join(parser.items(lines, 1, False)).splitlines() and "(HYPH -)" in trees[2]
+    assert trees == "".join(parsed_items(parser, lines)).splitlines() and "(HYPH -)" in trees[2]
 
     records = list(sample_model.score_batch(lines, parser=source, k=20))
     assert [record.status for record in records] == ["ok", "empty", "ok", "too_long", "no_parse"]
     assert records[2].log10_unigram == pytest.approx(next(sample_model.score_batch(lines[2])).log10_unigram)
-    [ranked] = parser.ranked([parser.tokens(lines[0])], 20)
+    [ranked] = parser.parse([parser.tokeniser.tokens(lines[0])], 20)
     distinct = {round(sample_model.score_tree(tree), 6) for _, tree in ranked}
     assert records[0].trees == len(distinct) < 20
     assert records[0].log10_prob == pytest.approx(math.log10(sum(10**score for score in distinct)))

@@ -10,8 +10,8 @@ import pytest
 import treelet_lm
 from treelet_lm.corpus.dependencies import glued
 from treelet_lm.corpus.treebank import parse_trees
-from treelet_lm.model.parsers import open_parser
-from treelet_lm.model.spacy_parser import SpacyParser
+from treelet_lm.model.parsers import open_parser, parsed_items
+from treelet_lm.parsers.spacy import SpacyParser
 
 ENGLISH = os.environ.get("SPACY_MODEL") or (importlib.util.find_spec("en_core_web_sm") and "en_core_web_sm")
 TEXT = 'She said, "The owls don\'t hunt (much)." The mice hide in a well-known barn.\n\nThe owls hunt the mice.\n'
@@ -75,7 +75,7 @@ def test_an_endless_line_is_parsed_in_pieces_and_has_one_root(parser, monkeypatc
             sizes.append(len(doc[0]) if isinstance(doc, tuple) else len(doc))
             yield doc
 
-    [item] = parser.items(["owls hunt mice " * 400], 1, False)
+    [item] = parsed_items(parser, ["owls hunt mice " * 400])
     assert max(sizes) == 500 and item.count("\troot\t") == 1 and len(parse_trees(item).leaves()[0]) == 1200
 
 
@@ -84,8 +84,8 @@ def test_a_second_thread_gets_the_same_trees_from_a_process_of_its_own(parser, t
     monkeypatch.chdir(tmp_path)
     batch = TEXT.split("\n"), 1, False
     with parser._pipeline._lock, ThreadPoolExecutor(1) as pool:
-        beside = pool.submit(parser.items, *batch).result()
-    assert beside == parser.items(*batch) and beside[1] == ""
+        beside = pool.submit(parsed_items, parser, *batch).result()
+    assert beside == parsed_items(parser, *batch) and beside[1] == ""
 
 
 def test_another_language_keeps_spacys_tokens_and_their_spaces(tmp_path):
@@ -97,7 +97,7 @@ def test_another_language_keeps_spacys_tokens_and_their_spaces(tmp_path):
     nlp.initialize()
     nlp.to_disk(tmp_path / "untrained")
     parser = SpacyParser(str(tmp_path / "untrained"))
-    trees = parse_trees(parser.items(["L'oca  dorme."], 1, False)[0])
+    trees = parse_trees(parsed_items(parser, ["L'oca  dorme."])[0])
     assert trees.texts().tolist() == ["L' oca dorme ."] and glued(trees).tolist() == [True, False, True, False]
 
 

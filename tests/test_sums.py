@@ -104,8 +104,8 @@ def test_sentences_scored_together_get_what_each_gets_alone(trained, preset):
     sentences = [rng.choices(words, k=rng.choice([1, 2, 5, 12])) for _ in range(40)]
     together = [record.log10_prob for record in model.score_batch(sentences, jobs=1)]
     assert together == pytest.approx(list(map(model.score, sentences)), rel=1e-9)
-    parser = ModelParser(model)
-    assert parser.ranked([*sentences, []], 7) == [*(parser.ranked([tokens], 7)[0] for tokens in sentences), []]
+    parser = ModelParser(model.contents)
+    assert parser.parse([*sentences, []], 7) == [*(parser.parse([tokens], 7)[0] for tokens in sentences), []]
 
 
 @pytest.mark.parametrize("mix", ["perplexity", "judging"])

@@ -214,7 +214,7 @@ def test_no_sentence_is_parsed_twice(tmp_path, monkeypatch, sample_model):
     with monkeypatch.context() as interrupted, pytest.raises(KeyboardInterrupt):
         interrupted.setattr(stages, "write_chains", raising(KeyboardInterrupt()))
         treelet_lm.train(text, output=output, parser=sample_model)
-    monkeypatch.setattr(ModelParser, "ranked", raising(AssertionError()))
+    monkeypatch.setattr(ModelParser, "parse", raising(AssertionError()))
     assert trained_bytes(text, output, parser=sample_model.path) == expected
     assert sorted(tmp_path.iterdir()) == [output, text]
 

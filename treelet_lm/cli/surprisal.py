@@ -52,7 +52,7 @@ def run(
     jobs: Jobs = None,
 ) -> None:
     """Give each word its surprisal in bits, with a syntactic and a lexical part."""
-    from treelet_lm.model.inputs import surprisal_lines
+    from treelet_lm.model.scored_files import surprisal_lines
     from treelet_lm.model.surprisal import column_names
     from treelet_lm.model.surprisal_page import MOST_LINES
 

@@ -39,7 +39,6 @@ from treelet_lm.corpus.causes import (
     UNLABELLED,
     UNTAGGED,
 )
-from treelet_lm.corpus.spans import Spans, span_of
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, lean
 from treelet_lm.trees import PHRASE
@@ -52,11 +51,9 @@ _ANY_INDENT = 1 << 30
 class Nodes(NamedTuple):
     """The nodes of the sound trees, as in `Trees`."""
 
-    label: Array  # int32 per node: index into `labels`; a root's label is empty
-    word: Array  # int32 per node: index into `words`, or PHRASE
+    label: Array  # int32 (nodes, 2): where it begins and ends in the text; a root's label is empty
+    word: Array  # int32 (nodes, 2): the same, or it begins at PHRASE
     end: Array  # int32 per node; while the node is open, its parent
-    labels: Spans
-    words: Spans
 
 
 class Records(NamedTuple):
@@ -72,17 +69,11 @@ class Records(NamedTuple):
 def scan(data: Array, starts: Array, lines: int) -> tuple[Nodes, Records]:
     """Scan the passages `data[starts[i] : starts[i + 1]]`, which hold `lines` newlines in all."""
     opens = int(np.count_nonzero(data == ord("(")))
-    label, word, end = np.empty((3, 2 * opens), np.int32)
-    room = 4 * opens + 1  # a bracket may be scanned again after a broken tree, and may gain a root
-    nodes = Nodes(label, word, end, Spans.with_room(room), Spans.with_room(room))
+    nodes = Nodes(*(np.empty(shape, np.int32) for shape in ((2 * opens, 2), (2 * opens, 2), 2 * opens)))  # with roots
     records = Records(*(np.empty(opens + lines, kind) for kind in (np.int64, np.int64, np.uint8, bool, bool)))
     counts = np.zeros(2, np.int64)
     _scan_passages(data, starts, nodes, records, counts)
-    node, record = counts
-    return (
-        nodes._replace(label=label[:node], word=word[:node], end=end[:node]),
-        Records(*(field[:record] for field in records)),
-    )
+    return Nodes(*(field[: counts[0]] for field in nodes)), Records(*(field[: counts[1]] for field in records))
 
 
 @inline
@@ -110,7 +101,7 @@ def _scan_tree(
     first_node, rooted = node, is_root(root)
     cause, depth, current, next_tree = SOUND, 0, -1, -1
     if not rooted:
-        nodes.word[node], current, node = PHRASE, node, node + 1
+        nodes.word[node, 0], current, node = PHRASE, node, node + 1
     closed = has_words = laid_out_flush = False
     while at < stop and not closed:
         kind = kind_at(data, at)
@@ -132,9 +123,9 @@ def _scan_tree(
             if end > begin and (depth or not rooted):
                 word_end, close = _word_end(data, end, inside, stop)
             slot = np.uint64(node)
-            nodes.label[slot] = span_of(nodes.labels, data, begin, end)
+            nodes.label[slot, 0], nodes.label[slot, 1] = begin, end
             if close >= 0:
-                nodes.word[slot], nodes.end[slot] = span_of(nodes.words, data, inside, word_end), node + 1
+                nodes.word[slot, 0], nodes.word[slot, 1], nodes.end[slot] = inside, word_end, node + 1
                 at, has_words, closed = close + 1, True, depth == 0
             else:
                 if rooted and has_words and next_tree < 0 and key_of(data, begin, end) == root:
@@ -145,7 +136,7 @@ def _scan_tree(
                     cause = UNLABELLED
                 if depth + (not rooted) > MAX_DEPTH:
                     cause = DEEP
-                nodes.word[slot], nodes.end[slot] = PHRASE, current
+                nodes.word[slot, 0], nodes.end[slot] = PHRASE, current
                 current, depth, at = node, depth + 1, inside
             node += 1
         elif kind == CLOSE:
@@ -173,7 +164,7 @@ def _scan_tree(
         cause = LARGE
     if cause != SOUND:
         return cause, at, at, first_node
-    nodes.label[first_node], nodes.end[first_node] = span_of(nodes.labels, data, 0, 0), node
+    nodes.label[first_node, 0], nodes.label[first_node, 1], nodes.end[first_node] = 0, 0, node
     return SOUND, at, at, node
 
 

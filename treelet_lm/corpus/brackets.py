@@ -10,13 +10,16 @@ from treelet_lm.corpus.chunks import Chunk
 from treelet_lm.corpus.cleaning import cleaned
 from treelet_lm.corpus.nodes import trees_of_nodes
 from treelet_lm.support.arrays import Array
+from treelet_lm.support.strings import intern
 from treelet_lm.trees import PHRASE, Trees
 
 
 def trees_of(chunk: Chunk, nodes: Nodes, records: Records, line: Array, verbatim: bool) -> Trees:
     """The trees of the records that prove sound, as `records.cause` then says. `line` is each record's."""
     data, scanned = np.frombuffer(chunk.data, np.uint8), np.flatnonzero(records.cause == SOUND)
-    (labels, label), (words, word) = nodes.labels.resolve(data, nodes.label), nodes.words.resolve(data, nodes.word)
+    word = nodes.word[:, 0].copy()
+    leaves = np.flatnonzero(word != PHRASE)
+    (labels, label), (words, word[leaves]) = intern(data, *nodes.label.T), intern(data, *nodes.word.take(leaves, 0).T)
     roots = np.append(records.first_node[scanned], len(nodes.end))
     trees = replace(trees_of_nodes(labels.tolist(), words, label, word, nodes.end, roots), line=line[scanned])
     trees, has_words = cleaned(trees, chunk.transforms is not None, chunk.format == "lemmas", verbatim)

@@ -1,7 +1,7 @@
 """Cutting treebanks into chunks that can be parsed apart. This is the light, serial part of reading."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
 from typing import NamedTuple
@@ -14,23 +14,8 @@ from treelet_lm.support.reporting import log
 CHUNK_BYTES = 4 << 20
 CONLL = "conll"  # the one format whose passages are not bracketed trees
 
-_PADDING = b" " * 8  # lets the scanner read a short token as one number
-
-
-class Format(NamedTuple):
-    """A kind of file that holds trees."""
-
-    recognises: Callable[[bytes], bool]  # given the head of a file
-    # Given a file's name, its blocks and a size to aim for: pieces of text, with their first lines.
-    passages: Callable[[str, Iterator[bytes], int], Iterator[tuple[bytes, int]]]
-
-
-FORMATS = {  # the first that recognises a file reads it
-    "xml": Format(xml_files.recognises, xml_files.passages),
-    CONLL: Format(conll_files.recognises, conll_files.passages),
-    "lemmas": Format(lemmas.recognises, bracket_files.passages),
-    "brackets": Format(lambda head: True, bracket_files.passages),
-}
+_KINDS = {"xml": xml_files, CONLL: conll_files, "lemmas": lemmas}  # the first that recognises a file's head names it
+_PADDING = b" " * 8  # lets the scanner look past the last token
 
 
 class Passage(NamedTuple):
@@ -65,10 +50,6 @@ class Chunk:
     def source(self) -> str:
         """The name of the file in which the chunk starts."""
         return self.sources[0]
-
-    @property
-    def line(self) -> int:
-        return self.lines[0]
 
 
 def read_chunks(sources: Iterable[Source], chunk_bytes: int = CHUNK_BYTES) -> Iterator[Chunk]:
@@ -109,12 +90,13 @@ def _passages(source: Source, chunk_bytes: int) -> Iterator[Passage]:
     if len(start) < HEAD_BYTES and not head.strip():
         log.warning("%s is empty.", source.name)
         return
-    name = next(name for name, candidate in FORMATS.items() if candidate.recognises(head))
+    name = next((name for name, kind in _KINDS.items() if kind.recognises(head)), "brackets")
+    passages = {"xml": xml_files.passages, CONLL: conll_files.passages}.get(name, bracket_files.passages)
     transforms = bracket_files.transforms_of(head)
     try:
         if name == "brackets" and transforms is None:
             refuse_other_formats(source.name, head)
-        for text, line in FORMATS[name].passages(source.name, chain([start], blocks), chunk_bytes):
+        for text, line in passages(source.name, chain([start], blocks), chunk_bytes):
             yield Passage(text, source.name, line, name, transforms)
     except NoTreesError:
         if not source.may_be_note:

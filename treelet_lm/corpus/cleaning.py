@@ -23,7 +23,7 @@ _TEMPORAL = re.compile(r"-TMP(?![A-Z])")
 _BLANKS = " \t\r\f\v"
 
 
-def cleaned(trees: Trees, keep_labels: bool, has_lemmas: bool = False, verbatim: bool = False) -> tuple[Trees, Array]:
+def cleaned(trees: Trees, keep_labels: bool, has_lemmas: bool, verbatim: bool) -> tuple[Trees, Array]:
     """The trees that have words, cleaned, and a bool per tree given: whether it has any."""
     trees = _without_second_root(trees)
     trees = _relabelled(trees, keep_labels)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from treelet_lm.corpus.conll_text import Typed, Written
 
 NO_PARSE = "# no parse: the sentence is too long"
-ROOT_RELATION, ANY_RELATION = "root", "dep"
+ANY_RELATION = "dep"
 
 _OUTDATED = re.compile(r"global\.|rank$|log10_prob$|no parse")  # comments that spoke of other columns or trees
 
@@ -48,13 +48,22 @@ def body(forms: list[Typed], tokens: list[list[Row]]) -> str:
     return _lines([*lines, ""])
 
 
-def unparsed(written: Written, number: int) -> str:
-    """A scorer wants every word, so those of a too long sentence hang from its first. An empty one has no lines."""
-    rows = [
-        [Row(form, "X\t_\t_", min(place, 1), ANY_RELATION if place else ROOT_RELATION)]
-        for place, (form, _) in enumerate(written.forms)
-    ]
-    return f"{NO_PARSE}\n{header(written, number)}{body(written.forms, rows)}" if rows else ""
+def with_comments(ranked: list[tuple[float, str]], written: Written, number: int, scored: bool) -> str:
+    """One sentence's analyses, from the score and the `body` of each. An empty sentence has no lines.
+
+    A scorer wants every word, so if there is no analysis, the words hang from the first.
+    """
+    written = written.without_supplied()
+    if written.forms and not ranked:
+        rows = [
+            [Row(form, "X\t_\t_", min(place, 1), ANY_RELATION if place else "root")]
+            for place, (form, _) in enumerate(written.forms)
+        ]
+        return f"{NO_PARSE}\n{header(written, number)}{body(written.forms, rows)}"
+    return "".join(
+        header(written, number, rank) + f"# rank = {rank}\n# log10_prob = {log:.4f}\n" * scored + words
+        for rank, (log, words) in enumerate(ranked, 1)
+    )
 
 
 def _lines(lines: list[str]) -> str:

@@ -14,8 +14,6 @@ import numpy as np
 from treelet_lm.corpus.diagnosis import NoTreesError
 from treelet_lm.corpus.sources import MAX_LINE_BYTES, count_newlines
 from treelet_lm.errors import InputError
-from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, lean
 from treelet_lm.support.reporting import log
 
 _FIRST_ELEMENT = re.compile(rb"\s*+(?>(?:<[?!][^>]*+>\s*+)*)<([\w:]+)")
@@ -26,7 +24,7 @@ _TYPE = re.compile(rb"""\stype\s*=\s*["']?(\w+)""")
 _TYPED_DOCUMENT = re.compile(rb"<DOC\s[^<>]*type\s*=")  # other SGML merely wraps bracketed trees
 _CHARACTER_DATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>|&#?\w+;", re.DOTALL)
 _NO_PARSE = b"(())\n"
-_STRIDE = 128
+_FIRST_LETTERS = [int.from_bytes(name) for name in (b"se", b"DO", b"pa")]
 
 
 def recognises(head: bytes) -> bool:
@@ -84,17 +82,17 @@ def _tags(name: str, blocks: Iterator[bytes]) -> Iterator[tuple[re.Match[bytes],
         done = text.rfind(b"<")  # this tag may be cut short
         if done < 0 or text.find(b">", done) >= 0:
             done = len(text)
-        found = np.empty((len(text) // 3 + 1, 2), np.int32)
-        count = _find_tags(np.frombuffer(text, np.uint8), found)
-        for at, lines_before in found[:count].tolist():
+        counted = 0  # `line` is that of this place in the text
+        for at in _candidates(text):
             if tag := _TAG.match(text, at):
                 has_content = tag["parse"] and not tag[0].endswith(b"/>")
                 end = text.find(b"</", tag.end()) if has_content else tag.end()
                 if end < 0:
                     done = at
                     break
-                yield tag, text[tag.end() : end], line + lines_before
-        line, text = line + count_newlines(text) - text.count(b"\n", done), text[done:]
+                line, counted = line + count_newlines(text[counted:at]), at
+                yield tag, text[tag.end() : end], line
+        line, text = line + count_newlines(text[counted:done]), text[done:]
         if len(text) > MAX_LINE_BYTES:
             raise InputError(
                 f"{name}, line {line}: this element does not end within {MAX_LINE_BYTES >> 20} MB; "
@@ -104,33 +102,9 @@ def _tags(name: str, blocks: Iterator[bytes]) -> Iterator[tuple[re.Match[bytes],
         raise InputError(f"{name}, line {line}: the XML is truncated; copy or download it again")
 
 
-@lean
-def _find_tags(data: Array, found: Array) -> int:
-    """Fill `found` with the offset of each `<pa`, `<se` and `<DO`, and the newlines before it."""
-    count = lines = 0
-    for begin in range(0, len(data) - 2, _STRIDE):
-        first, second, third = data[begin : begin + _STRIDE], data[begin + 1 :], data[begin + 2 :]
-        size = min(len(first), len(third))
-        hits = newlines = np.uint8(0)
-        for at in range(size):  # without branches, so that it is vectorised
-            hits = np.uint8(hits | _starts_tag(first[at], second[at], third[at]))
-            newlines = np.uint8(newlines + (first[at] == ord("\n")))
-        if hits:
-            before = lines
-            for at in range(size):
-                before += first[at] == ord("\n")
-                if _starts_tag(first[at], second[at], third[at]):
-                    found[count, 0], found[count, 1] = begin + at, before
-                    count += 1
-        lines += int(newlines)
-    return count
-
-
-@inline
-def _starts_tag(first: int, second: int, third: int) -> bool:
-    """Whether three bytes are `<pa`, `<se` or `<DO`."""
-    return (first == ord("<")) & (
-        ((second == ord("p")) & (third == ord("a")))
-        | ((second == ord("s")) & (third == ord("e")))
-        | ((second == ord("D")) & (third == ord("O")))
-    )
+def _candidates(text: bytes) -> list[int]:
+    """Where a tag that matters may start. NumPy is faster at this than a pattern, and lets other threads run."""
+    data = np.frombuffer(text, np.uint8)
+    opening = np.flatnonzero(data[:-2] == ord("<"))
+    letters = data[1:][opening].astype(np.uint16) << 8 | data[2:][opening]
+    return opening[np.isin(letters, _FIRST_LETTERS)].tolist()

@@ -7,10 +7,11 @@ from typing import Any
 from treelet_lm.corpus.sources import Inputs, Source
 from treelet_lm.evaluation.kenlm import KenlmModel
 from treelet_lm.language.plain import split_tokens
-from treelet_lm.model.inputs import Reader, read_columns
+from treelet_lm.model.inputs import Reader
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.model import Model
 from treelet_lm.model.records import OK, Totals
+from treelet_lm.model.scored_files import read_columns
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.reporting import log, tracked
 

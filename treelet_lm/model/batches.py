@@ -48,11 +48,14 @@ def columns_of(
     """Records numbered from `first`. Under the method given, the lines are trees."""
     model.prepare(settings)
     if settings.method == "given":
-        return up_to_failure(lambda trees: given_columns(model, tree_chunks(model, trees), settings, True, jobs), lines)
-    method, size = own_columns, _LISTS_A_TASK if settings.method in ("kbest", "sample") else LINES_A_TASK
+        chunks = partial(tree_chunks, model.contents)
+        return up_to_failure(lambda trees: given_columns(model.contents, chunks(trees), settings, True, jobs), lines)
+    work = partial(own_columns, model, settings)
+    size = _LISTS_A_TASK if settings.method in ("kbest", "sample") else LINES_A_TASK
     if settings.parser:
-        method, size = outside_columns, outside_batch_size(model.outside_parser(settings.parser), settings.k)
-    return in_batches(model, partial(method, model, settings), lines, settings, size, jobs, first)
+        parser = model.outside_parser(settings.parser)
+        work, size = partial(outside_columns, model.contents, parser, settings), outside_batch_size(parser, settings.k)
+    return in_batches(model, work, lines, settings, size, jobs, first)
 
 
 def surprisals_of(
@@ -127,15 +130,18 @@ def own_columns(model: "Model", settings: Settings, lines: Lines) -> Columns:
 def best_trees(model: "Model", line: Any, settings: Settings) -> list[Trees]:
     """For each sentence of a line, the best of the trees that these settings sum over, in the model's symbols."""
     if settings.method == "given":
-        [chunk] = tree_chunks(model, [line])
+        [chunk] = tree_chunks(model.contents, [line])
         parsed = parse_chunk(chunk, strict=True, kbest=True, no_punctuation=model.tokeniser.no_punctuation)
         hyphens = Reconciler(None if settings.tokenized else model.tokenisation)
-        lists = [in_model_symbols(model, parsed.trees, chunk, hyphens)]
+        lists = [in_model_symbols(model.contents, parsed.trees, chunk, hyphens)]
     elif settings.parser:
         parser = model.outside_parser(settings.parser)
-        lists = [outside_trees(model, parser, [tokens], settings.k)[0] for tokens in model.cut(line, settings)]
+        lists = [outside_trees(model.contents, parser, [tokens], settings.k)[0] for tokens in model.cut(line, settings)]
     else:
-        return [own_parses(model, [one], 1, settings.mix, settings.chosen_beam)[0] for one in model.cut(line, settings)]
+        return [
+            own_parses(model.contents, [one], 1, settings.mix, settings.chosen_beam)[0]
+            for one in model.cut(line, settings)
+        ]
     best = (score_given(model.scorer(settings.mix), trees).tree_logs.argmax() for trees in lists)
     return [trees.select(np.arange(len(trees)) == at) for trees, at in zip(lists, best, strict=True)]
 

@@ -4,8 +4,9 @@ Besides what every model has, a file may hold parts: named groups of arrays with
 passes over an optional part that it does not know, and refuses a file that requires one.
 """
 
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
@@ -20,6 +21,7 @@ from treelet_lm.events.config import NETWORK, Config, parse_config
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.events.vocabulary import Vocabulary
 from treelet_lm.language.language import FIRST_ENGLISH, Language, shipped
+from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.latent.coarse_to_fine import LATENT, Levels
 from treelet_lm.latent.scorer import LatentScorer
 from treelet_lm.model.file import ModelFile
@@ -55,6 +57,21 @@ class Contents:
     tables: Tables
     rules: Lexicon | None
     parser: Parser
+    path: str  # absolute
+    _scorers: dict[str, Scorer | LatentScorer] = field(default_factory=dict, init=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopened, (self.path, self.digest)
+
+    @property
+    def digest(self) -> str:
+        """Stands for every byte of the file."""
+        return f"{self.file.checksum:08x}"
+
+    @cached_property
+    def tokeniser(self) -> Tokeniser:
+        training = self.training
+        return Tokeniser(training["tokenisation"], self.contexts.vocabulary, training.get("no_punctuation", False))
 
     @property
     def training(self) -> dict[str, Any]:
@@ -77,9 +94,21 @@ class Contents:
         return Network(self.contexts, settings, self.parts[NETWORK].arrays)
 
     def scorer(self, mix: str) -> Scorer | LatentScorer:
-        if self.contexts.config.latent:
-            return LatentScorer(self.contexts, Levels.read(self.parts[LATENT].arrays))
-        return Scorer(self.contexts, self.tables, self.rules, mix, self.gates(mix), self.network)
+        if mix not in self._scorers:
+            if mix not in (mixes := self.contexts.config.mixes):
+                raise InputError(f"{self.path}: has no mix {mix!r}; it has {', '.join(mixes)}")
+            if self.contexts.config.latent:
+                self._scorers[mix] = LatentScorer(self.contexts, Levels.read(self.parts[LATENT].arrays))
+            else:
+                self._scorers[mix] = Scorer(self.contexts, self.tables, self.rules, mix, self.gates(mix), self.network)
+        return self._scorers[mix]
+
+
+def _reopened(path: str, digest: str) -> Contents:
+    contents = open_contents(path)
+    if contents.digest != digest:
+        raise InputError(f"{path}: is no longer the model that was pickled; open it again, or put that model back")
+    return contents
 
 
 def open_contents(path: PathLike) -> Contents:
@@ -102,6 +131,7 @@ def open_contents(path: PathLike) -> Contents:
         tables_in(config, arrays, file),
         _lexicon("rules/", arrays) if config.whole_yields else None,
         Parser(Grammar(**under("grammar/", arrays)), Tagger(**under("tagger/", arrays))),
+        os.path.abspath(file.path),
     )
 
 

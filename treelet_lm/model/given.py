@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,30 +16,28 @@ from treelet_lm.corpus.skips import SkipReport
 from treelet_lm.errors import InputError
 from treelet_lm.language.hyphens import Reconciler
 from treelet_lm.model.columns import NO_COLUMNS, STATUSES, Columns
+from treelet_lm.model.contents import Contents
 from treelet_lm.model.lines import Lines
-from treelet_lm.model.parsers import SentenceParser
 from treelet_lm.model.records import EMPTY, NO_PARSE, OK
 from treelet_lm.model.settings import Settings
+from treelet_lm.parsers.parser import SentenceParser
 from treelet_lm.scoring.fluency import log_divisors
 from treelet_lm.scoring.given import GivenScores, score_given
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.parallel import batched, ordered_map
 from treelet_lm.trees import Trees
 
-if TYPE_CHECKING:
-    from treelet_lm.model.model import Model
-
 _LABEL = re.compile(r"\(([^\s()]+)")
 _OUTSIDE_TREES_AT_ONCE = 16_000
 
 
 def given_columns(
-    model: "Model", chunks: Iterable[Chunk], settings: Settings, strict: bool = False, jobs: int | None = None
+    contents: Contents, chunks: Iterable[Chunk], settings: Settings, strict: bool = False, jobs: int | None = None
 ) -> Iterator[Columns]:
     """One record for each tree, k-best list or failure, numbered from 1."""
     report, first = SkipReport(), 1
-    hyphens = Reconciler(None if settings.tokenized else model.tokenisation)
-    for parsed, columns in ordered_map(partial(_score_chunk, model, settings, strict, hyphens), chunks, jobs):
+    hyphens = Reconciler(None if settings.tokenized else contents.tokeniser.style)
+    for parsed, columns in ordered_map(partial(_score_chunk, contents, settings, strict, hyphens), chunks, jobs):
         report.add(parsed)
         if len(columns.status):
             yield columns._replace(line=first)
@@ -47,36 +45,36 @@ def given_columns(
     report.finish()
 
 
-def tree_chunks(model: "Model", trees: Iterable[Any]) -> Iterator[Chunk]:
+def tree_chunks(contents: Contents, trees: Iterable[Any]) -> Iterator[Chunk]:
     """Chunks of `nltk.Tree`s or bracketed strings, which have no header to say if they are transformed."""
-    return chunks_of_nltk(trees, transforms_of=partial(_transforms_of, model))
+    return chunks_of_nltk(trees, transforms_of=partial(_transforms_of, contents))
 
 
-def _transforms_of(model: "Model", tree: str) -> str | None:
+def _transforms_of(contents: Contents, tree: str) -> str | None:
     """A tree is transformed if more of its labels bear the model's marks than are strange to the model."""
-    symbols, evidence = model.contents.contexts.alphabet.ids, 0
+    symbols, evidence = contents.contexts.alphabet.ids, 0
     for label in set(_LABEL.findall(tree)):
         is_known = (label, False) in symbols or (label, True) in symbols
         evidence += stripped(label) != label if is_known else -1
-    return model.transforms if evidence > 0 else None
+    return contents.pipeline.digest if evidence > 0 else None
 
 
-def in_model_symbols(model: "Model", trees: Trees, chunk: Chunk, hyphens: Reconciler) -> Trees:
+def in_model_symbols(contents: Contents, trees: Trees, chunk: Chunk, hyphens: Reconciler) -> Trees:
     """A chunk's trees after the model's transforms."""
     if chunk.transforms is not None:
-        if chunk.transforms != model.transforms:
+        if chunk.transforms != contents.pipeline.digest:
             raise InputError(
                 f"{chunk.source}: these trees went through other transforms than the model's; "
                 "parse the text again with this model, or give untransformed trees"
             )
         return trees
-    return model.contents.pipeline.apply(hyphens.trees(trees)) if len(trees) else trees
+    return contents.pipeline.apply(hyphens.trees(trees)) if len(trees) else trees
 
 
-def check_transforms(model: "Model", parser: SentenceParser) -> None:
-    if parser.transforms not in (None, model.transforms):
+def check_transforms(contents: Contents, parser: SentenceParser) -> None:
+    if parser.transforms not in (None, contents.pipeline.digest):
         raise InputError(
-            f"{parser.name}: its trees go through other transforms than those of {model.path}; "
+            f"{parser.name}: its trees go through other transforms than those of {contents.path}; "
             "as the parser, give a model with the same transforms or none"
         )
 
@@ -86,34 +84,33 @@ def outside_batch_size(parser: SentenceParser, k: int) -> int:
     return max(1, min(parser.batch_size, _OUTSIDE_TREES_AT_ONCE // k))
 
 
-def outside_columns(model: "Model", settings: Settings, lines: Lines) -> Columns:
+def outside_columns(contents: Contents, parser: SentenceParser, settings: Settings, lines: Lines) -> Columns:
     """Sum over a parser's k best trees. It gets the model's tokens, so the sum is for the same string."""
-    parser = model.outside_parser(settings.parser or "")
     logs, distinct = np.full(len(lines.sentences), np.nan), np.zeros(len(lines.sentences))
     for some in batched(lines.parsable, outside_batch_size(parser, settings.k)):
-        trees, sizes = outside_trees(model, parser, [lines.sentences[at] for at in some], settings.k)
+        trees, sizes = outside_trees(contents, parser, [lines.sentences[at] for at in some], settings.k)
         if len(trees):
-            scores, parsed = score_given(model.scorer(settings.mix), trees), np.array(some)[np.flatnonzero(sizes)]
+            scores, parsed = score_given(contents.scorer(settings.mix), trees), np.array(some)[np.flatnonzero(sizes)]
             logs[parsed], distinct[parsed] = scores.sentence_logs, _distinct_trees(scores, trees)
     return lines.columns(logs[lines.parsable], trees=distinct[lines.parsable])
 
 
 def outside_trees(
-    model: "Model", parser: SentenceParser, sentences: list[list[str]], k: int
+    contents: Contents, parser: SentenceParser, sentences: list[list[str]], k: int
 ) -> tuple[Trees, list[int]]:
     """A parser's k-best lists in the model's symbols, and how many trees each sentence has."""
     trees, sizes = parser.trees(sentences, k)
     if parser.transforms is None and len(trees):
-        trees = model.contents.pipeline.apply(Reconciler(model.tokenisation).trees(trees, same_words=True))
+        trees = contents.pipeline.apply(Reconciler(contents.tokeniser.style).trees(trees, same_words=True))
     return trees, sizes
 
 
 def _score_chunk(
-    model: "Model", settings: Settings, strict: bool, hyphens: Reconciler, chunk: Chunk
+    contents: Contents, settings: Settings, strict: bool, hyphens: Reconciler, chunk: Chunk
 ) -> tuple[ParsedChunk, Columns]:
-    parsed = parse_chunk(chunk, strict, kbest=True, no_punctuation=model.tokeniser.no_punctuation)
-    trees = in_model_symbols(model, parsed.trees, chunk, hyphens)
-    columns = _tree_columns(model, settings.mix, trees) if len(trees) else NO_COLUMNS
+    parsed = parse_chunk(chunk, strict, kbest=True, no_punctuation=contents.tokeniser.no_punctuation)
+    trees = in_model_symbols(contents, parsed.trees, chunk, hyphens)
+    columns = _tree_columns(contents, settings.mix, trees) if len(trees) else NO_COLUMNS
     if parsed.lost:
         before = starts_of(trees.rank == 0)[[trees_before for trees_before, _ in parsed.lost]]
         statuses = [EMPTY if skip.cause == CAUSES[NO_WORDS] else NO_PARSE for _, skip in parsed.lost]
@@ -121,10 +118,10 @@ def _score_chunk(
     return parsed, columns
 
 
-def _tree_columns(model: "Model", mix: str, trees: Trees) -> Columns:
+def _tree_columns(contents: Contents, mix: str, trees: Trees) -> Columns:
     """From transformed trees."""
-    scores, firsts = score_given(model.scorer(mix), trees), trees.select(trees.rank == 0)
-    divisors = log_divisors(model.vocabulary, trees.words, scores.encoded, *firsts.leaves())
+    scores, firsts = score_given(contents.scorer(mix), trees), trees.select(trees.rank == 0)
+    divisors = log_divisors(contents.contexts.vocabulary, trees.words, scores.encoded, *firsts.leaves())
     status, distinct = np.full(len(firsts), STATUSES.index(OK)), _distinct_trees(scores, trees)
     return Columns.of(firsts.texts(), status, scores.totals, scores.sentence_logs, divisors, trees=distinct)
 

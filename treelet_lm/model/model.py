@@ -12,24 +12,23 @@ import numpy as np
 
 from treelet_lm.corpus.writing import to_nltk
 from treelet_lm.errors import InputError, SettingError
-from treelet_lm.language.tokenise import Style
-from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.latent.sampling import LatentSampler
 from treelet_lm.latent.scorer import LatentScorer
 from treelet_lm.model.batches import best_trees, columns_of, surprisals_of
 from treelet_lm.model.case import CaseCheck
 from treelet_lm.model.columns import Columns, records_in
-from treelet_lm.model.contents import open_contents
+from treelet_lm.model.contents import Contents, open_contents
 from treelet_lm.model.explaining import Explanation, analysis_of
 from treelet_lm.model.given import check_transforms
 from treelet_lm.model.ngrams import Ngrams
-from treelet_lm.model.parsers import SentenceParser, open_parser
+from treelet_lm.model.parsers import open_parser
 from treelet_lm.model.parses import TEXT, parses_of_line
 from treelet_lm.model.records import EMPTY, Record, Totals, checked
 from treelet_lm.model.sentences import Sentence, Tokens, is_tree, many, sentences_of, single
 from treelet_lm.model.settings import PARSING_BEAM, Settings
 from treelet_lm.model.states import NO_MIDDLE, FullScoreReturn, State, StateReader, full_scores, reader_of, unfinished
 from treelet_lm.model.surprisal import Surprisal
+from treelet_lm.parsers.parser import SentenceParser
 from treelet_lm.scoring.generation import Sampler, TreeSampler
 from treelet_lm.scoring.incremental import WORD_BEAM, PrefixParser
 from treelet_lm.scoring.scorer import Scorer
@@ -48,26 +47,25 @@ class Model:
     """
 
     def __init__(self, path: PathLike, **settings: Any) -> None:
-        self.contents = open_contents(os.path.expanduser(path))
-        self.path = os.path.abspath(self.contents.file.path)
-        self.digest = f"{self.contents.file.checksum:08x}"  # stands for every byte of the file
-        self.vocabulary = self.contents.contexts.vocabulary
-        self.tokenisation: Style = self.contents.training["tokenisation"]
-        self.tokeniser = Tokeniser(
-            self.tokenisation, self.vocabulary, self.contents.training.get("no_punctuation", False)
-        )
+        self._start(open_contents(os.path.expanduser(path)), settings)
+
+    def _start(self, contents: Contents, settings: dict[str, Any]) -> None:
+        self.contents, self.path, self.digest = contents, contents.path, contents.digest
+        self.vocabulary, self.tokeniser = contents.contexts.vocabulary, contents.tokeniser
+        self.tokenisation = self.tokeniser.style
         self.settings = Settings().updated(**settings)
         self.has_own_mix = settings.get("mix") is not None  # else each job takes the mix that suits it
         self.case_check = CaseCheck(self.vocabulary)
-        self._scorers: dict[str, Scorer | LatentScorer] = {}
         self._charts: dict[tuple[str, float], PrefixParser] = {}
         self._readers: dict[Settings, StateReader] = {}
         self._ngrams: dict[tuple[str, int], Ngrams] = {}
         self._parsers: dict[str, SentenceParser] = {}
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        settings = asdict(self.settings) | {"mix": self.settings.mix if self.has_own_mix else None}
-        return _reopened, (self.path, self.digest, settings)
+    def __getstate__(self) -> tuple[Contents, dict[str, Any]]:
+        return self.contents, asdict(self.settings) | {"mix": self.settings.mix if self.has_own_mix else None}
+
+    def __setstate__(self, state: tuple[Contents, dict[str, Any]]) -> None:
+        self._start(*state)
 
     def __repr__(self) -> str:
         return f"Model({self.path!r})"
@@ -196,7 +194,7 @@ class Model:
         With `format="treebank"` they are as the training treebank had them: `nltk.Tree`s, or strings of CoNLL-U.
         """
         chosen = self.settings.updated(mix=mix, tokenized=tokenized, split=split, beam=beam, method="forest")
-        return parses_of_line(self, single(sentence, self), k, chosen, format)
+        return parses_of_line(self.contents, single(sentence, self), k, chosen, format)
 
     def explain(self, sentence: Sentence, other: Sentence | None = None, **settings: Any) -> Explanation:
         """The best tree, with each production's and word's cost. With `other`, where the scores part."""
@@ -271,11 +269,7 @@ class Model:
             self.ngrams(settings.kenlm)
 
     def scorer(self, mix: str) -> Scorer | LatentScorer:
-        if mix not in self._scorers:
-            if mix not in (mixes := self.contents.contexts.config.mixes):
-                raise InputError(f"{self.path}: has no mix {mix!r}; it has {', '.join(mixes)}")
-            self._scorers[mix] = self.contents.scorer(mix)
-        return self._scorers[mix]
+        return self.contents.scorer(mix)
 
     def sampler(self, mix: str | None, seed: int | None, min_words: int, max_words: int | None) -> Sampler:
         if isinstance(scorer := self.scorer(mix or self.settings.mix), LatentScorer):
@@ -309,7 +303,7 @@ class Model:
         """Opened once, since benepar takes seconds."""
         if source not in self._parsers:
             parser = open_parser(source, self.tokenisation)
-            check_transforms(self, parser)
+            check_transforms(self.contents, parser)
             self._parsers[source] = parser
         return self._parsers[source]
 
@@ -326,10 +320,3 @@ class Model:
         if len(records) != 1:
             raise InputError(f"this holds {len(records)} trees where one was expected; use score_batch")
         return checked(records[0])
-
-
-def _reopened(path: str, digest: str, settings: dict[str, Any]) -> Model:
-    model = Model(path, **settings)
-    if model.digest != digest:
-        raise InputError(f"{path}: is no longer the model that was pickled; open it again, or put that model back")
-    return model

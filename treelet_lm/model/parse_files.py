@@ -16,11 +16,12 @@ from treelet_lm.corpus.text import sentences_to_parse
 from treelet_lm.errors import InputError
 from treelet_lm.model.inputs import Reader
 from treelet_lm.model.model import Model
-from treelet_lm.model.parsers import FAILURE, ModelParser, SentenceParser, is_failure, open_parser
+from treelet_lm.model.parsers import FAILURE, ModelParser, is_failure, open_parser, parsed_items
 from treelet_lm.model.sentences import Sentence, as_line
 from treelet_lm.model.settings import check_k
 from treelet_lm.model.treebank_form import TreebankForm, is_treebank_format
 from treelet_lm.model.treebank_words import TreebankWords, WrittenTokens
+from treelet_lm.parsers.parser import SentenceParser
 from treelet_lm.support.cluster import workers
 from treelet_lm.support.files import PathLike, compressed_for, is_device, replacing
 from treelet_lm.support.journal import Journal
@@ -76,8 +77,8 @@ def parse_files(
     restores |= parser.format == CONLL
     reader = Reader(sources, input_format, verbatim=restores)
     if restores:
-        parser.treebank_items([], 1, tokenized, k)  # so that a parser that cannot write them says so at once
-    if restores and (not isinstance(parser, ModelParser) or TreebankForm(parser.model).is_conllu):
+        parser.as_treebank([], [], 1, k)  # so that a parser that cannot write them says so at once
+    if restores and (not isinstance(parser, ModelParser) or TreebankForm(parser.contents).is_conllu):
         stand_in = "a flat tree"
     size = max(1, min(parser.batch_size, _TREES_A_BATCH // (k or 1)))
     if not cluster and all(one.is_typed for one in reader.sources):
@@ -147,5 +148,5 @@ def _key(batch: Batch) -> str:
 
 def _piece(parser: SentenceParser, k: int | None, tokenized: bool, restores: bool, batch: Batch) -> Piece:
     numbers, sentences = zip(*batch, strict=True)
-    items = (parser.treebank_items if restores else parser.items)(sentences, numbers[0], tokenized, k)
+    items = parsed_items(parser, sentences, numbers[0], tokenized, k, restores)
     return Piece(_key(batch), "".join(items).encode(), len(items), sum(map(is_failure, items)))

@@ -1,76 +1,28 @@
-"""The parsers that a SOURCE can name, behind one face."""
+"""A model as a parser, the parser that a SOURCE names, and what a file holds of each parse."""
 
-import hashlib
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from treelet_lm.corpus.conll_writing import NO_PARSE
-from treelet_lm.corpus.treebank import parse_trees
+from treelet_lm.corpus.chunks import CONLL
+from treelet_lm.corpus.conll_text import Typed, Written
+from treelet_lm.corpus.conll_writing import NO_PARSE, with_comments
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.events.config import DEFAULT_MIX
 from treelet_lm.language.tokenise import Style
-from treelet_lm.language.tokeniser import Tokeniser
+from treelet_lm.model.contents import Contents, open_contents
 from treelet_lm.model.parses import own_parses
-from treelet_lm.model.sentences import Sentence, is_parsable, leaves_of_lists, tokens_of
+from treelet_lm.model.sentences import Sentence, Tokens, is_parsable, tokens_of
 from treelet_lm.model.settings import PARSING_BEAM, Settings
-from treelet_lm.model.treebank_form import TreebankForm, conllu_item
+from treelet_lm.model.treebank_form import TreebankForm
 from treelet_lm.model.treebank_words import as_written
-from treelet_lm.support.files import PathLike
-from treelet_lm.trees import PHRASE, Trees
-
-if TYPE_CHECKING:
-    from treelet_lm.model.model import Model
+from treelet_lm.parsers.benepar import BeneparParser
+from treelet_lm.parsers.parser import Ranked, SentenceParser
+from treelet_lm.parsers.spacy import SpacyParser
+from treelet_lm.trees import Trees
 
 FAILURE = "(())"  # as the Berkeley Parser writes it
-
-Ranked = list[tuple[float, str]]  # scores and bracketed trees, best first
-
-
-class SentenceParser(ABC):
-    """Safe across threads, and picklable by name."""
-
-    name: str
-    identity: str  # for signatures: the same wherever the parser is stored
-    tokeniser: Tokeniser
-    transforms: str | None = None  # the hash of the transforms that its trees have been through
-    format = "brackets"  # in which it writes trees
-    batch_size: int  # sentences that are worth handing over at once
-
-    @property
-    def tokenisation(self) -> Style:
-        return self.tokeniser.style
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return open_parser, (self.name,)
-
-    def tokens(self, sentence: Sentence, tokenized: bool = False) -> list[str]:
-        return tokens_of(sentence, self.tokeniser, tokenized)
-
-    @abstractmethod
-    def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
-        """Up to k distinct trees for each sentence. An empty or too long one has none."""
-
-    def trees(self, sentences: list[list[str]], k: int) -> tuple[Trees, list[int]]:
-        """The lists of parsable sentences, and their sizes. An outside parser's trees must be read like a treebank."""
-        lists = self.ranked(sentences, k)
-        trees, sizes = parse_trees("\n".join(tree for ranked in lists for _, tree in ranked)), list(map(len, lists))
-        words, leaves = leaves_of_lists(sentences, sizes) if any(sizes) else (trees.words, 0)
-        word = trees.word.copy()
-        word[word != PHRASE] = leaves  # reading respelled them
-        return replace(trees, words=words, word=word).in_lists(sizes), sizes
-
-    def items(self, sentences: Sequence[Sentence], first: int, tokenized: bool, k: int | None = None) -> list[str]:
-        """What a file holds of each sentence: a tree, or with `k` lines of `score<TAB>tree`. `first` numbers them."""
-        lists = self.ranked([self.tokens(sentence, tokenized) for sentence in sentences], k or 1)
-        return [_item(ranked, k is not None) for ranked in lists]
-
-    def treebank_items(self, sentences: Sequence[Sentence], first: int, tokenized: bool, k: int | None) -> list[str]:
-        """As `items`, but in the form of the parser's treebank, and over the words as they were typed."""
-        raise SettingError(f"--format treebank undoes a model's transforms, and {self.name} has none; leave it out")
 
 
 class ModelParser(SentenceParser):
@@ -78,98 +30,90 @@ class ModelParser(SentenceParser):
 
     batch_size = 32
 
-    def __init__(self, model: "Model", beam: float | None = None) -> None:
-        self.model, self.name = model, model.path
+    def __init__(self, contents: Contents, beam: float | None = None) -> None:
+        self.contents, self.name, self.tokeniser = contents, contents.path, contents.tokeniser
         self.beam = Settings(beam=PARSING_BEAM if beam is None else beam).chosen_beam
-        self.identity = model.digest + (f"@{beam}" if self.beam != PARSING_BEAM else "")
-        self.tokeniser = model.tokeniser
-        self.transforms = model.transforms if model.contents.pipeline.names else None
+        self.transforms = contents.pipeline.digest if contents.pipeline.names else None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ModelParser, (self.model, self.beam)
+        return ModelParser, (self.contents, self.beam)
 
-    def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
+    @property
+    def identity(self) -> str:
+        return self.contents.digest + (f"@{self.beam}" if self.beam != PARSING_BEAM else "")
+
+    def parse(self, sentences: list[Tokens], k: int = 1) -> list[Ranked]:
         if not (parsable := list(filter(is_parsable, sentences))):
             return [[] for _ in sentences]
-        trees, scores = own_parses(self.model, parsable, k, DEFAULT_MIX, self.beam)
+        trees, scores = own_parses(self.contents, parsable, k, DEFAULT_MIX, self.beam)
         lines, lists = iter(format_trees(trees)), iter(scores)
         return [[(score, next(lines)) for score in next(lists)] if is_parsable(tokens) else [] for tokens in sentences]
 
-    def trees(self, sentences: list[list[str]], k: int) -> tuple[Trees, list[int]]:
-        trees, scores = own_parses(self.model, sentences, k, DEFAULT_MIX, self.beam)
+    def trees(self, sentences: list[Tokens], k: int) -> tuple[Trees, list[int]]:
+        trees, scores = own_parses(self.contents, sentences, k, DEFAULT_MIX, self.beam)
         return trees, list(map(len, scores))
 
-    def treebank_items(self, sentences: Sequence[Sentence], first: int, tokenized: bool, k: int | None) -> list[str]:
-        form, tokens = TreebankForm(self.model), [self.tokens(sentence, tokenized) for sentence in sentences]
-        written = [
-            as_written(sentence, own, tokenized, self.tokeniser.no_punctuation)
-            for sentence, own in zip(sentences, tokens, strict=True)
-        ]
+    def as_treebank(self, sentences: list[Tokens], written: list[Written], first: int, k: int | None) -> list[str]:
+        form = TreebankForm(self.contents)
         lists: list[Ranked] = [[] for _ in sentences]
-        if parsable := [place for place, own in enumerate(tokens) if is_parsable(own)]:
-            parses = own_parses(self.model, [tokens[place] for place in parsable], k or 1, DEFAULT_MIX, self.beam)
-            forms = [written[place].forms for place in parsable]
-            for place, ranked in zip(parsable, form.ranked(*parses, forms), strict=True):
-                lists[place] = ranked
+        if parsable := [at for at, tokens in enumerate(sentences) if is_parsable(tokens)]:
+            parses = own_parses(self.contents, [sentences[at] for at in parsable], k or 1, DEFAULT_MIX, self.beam)
+            for at, ranked in zip(parsable, form.ranked(*parses, [written[at].forms for at in parsable]), strict=True):
+                lists[at] = ranked
         if form.is_conllu:
-            return [conllu_item(ranked, written[at], first + at, k is not None) for at, ranked in enumerate(lists)]
-        return [_item(ranked, k is not None) for ranked in lists]
+            return [with_comments(ranked, written[at], first + at, k is not None) for at, ranked in enumerate(lists)]
+        return [_bracket_lines(ranked, k is not None) for ranked in lists]
 
 
-class NeuralParser(SentenceParser):
-    """benepar. Scores are sums of span margins."""
-
-    batch_size = 128
-
-    def __init__(self, name_or_folder: str | None, tokenisation: str | None = None) -> None:
-        from treelet_lm.parsing.benepar import BeneparParser
-
-        if name_or_folder and os.path.isdir(name_or_folder):
-            name_or_folder = os.path.abspath(name_or_folder)
-        self._benepar = BeneparParser(name_or_folder, tokenisation)
-        self.name = f"benepar:{self._benepar.name}"
-        self.identity = os.path.basename(self._benepar.name)
-        if os.path.isfile(weights := os.path.join(self._benepar.name, "benepar_model.bin")):
-            with open(weights, "rb") as file:
-                self.identity += f"-{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
-        self.tokeniser = Tokeniser("revised" if self._benepar.tokenisation == "revised" else "classic")
-
-    def ranked(self, sentences: list[list[str]], k: int) -> list[Ranked]:
-        return self._benepar.parse([tokens if is_parsable(tokens) else [] for tokens in sentences], k)
-
-
-def open_parser(
-    source: "PathLike | Model | SentenceParser", tokenisation: str | None = None, beam: float | None = None
-) -> SentenceParser:
+def open_parser(source: Any, tokenisation: Style | None = None, beam: float | None = None) -> SentenceParser:
     """A model or its file, `spacy:NAME_OR_FOLDER`, `benepar:NAME_OR_FOLDER`, or `benepar` for `tokenisation`."""
-    from treelet_lm.model.model import Model  # which opens its outside parsers here
-    from treelet_lm.model.spacy_parser import SpacyParser
-
     if isinstance(source, SentenceParser):
         return source
-    if isinstance(source, Model):
-        return ModelParser(source, beam)
+    if hasattr(source, "contents"):  # a model
+        return ModelParser(source.contents, beam)
     name = os.path.expanduser(source)
     kind, _, which = name.partition(":")
-    if kind in ("benepar", "spacy") and beam is not None:
-        raise SettingError(f"--beam is for a model's own parser, not for {kind}")
-    if kind == "benepar":
-        return NeuralParser(which or None, tokenisation)
-    if kind == "spacy":
-        return SpacyParser(which or "en_core_web_sm")
+    if kind in ("benepar", "spacy"):
+        if beam is not None:
+            raise SettingError(f"--beam is for a model's own parser, not for {kind}")
+        which = os.path.abspath(which) if os.path.isdir(which := os.path.expanduser(which)) else which
+        return BeneparParser(which, tokenisation) if kind == "benepar" else SpacyParser(which or "en_core_web_sm")
     if not os.path.isfile(name):
         raise InputError(
             f"{name}: no such model file; a parser is a model file, spacy:NAME_OR_FOLDER, benepar "
             "or benepar:NAME_OR_FOLDER"
         )
-    return ModelParser(Model(name), beam)
+    return ModelParser(open_contents(name), beam)
 
 
-def _item(ranked: Ranked, scored: bool) -> str:
-    lines = [f"{score:.4f}\t{tree}" if scored else tree for score, tree in ranked] or [FAILURE]
-    return "".join(f"{line}\n" for line in lines) + "\n" * scored
+def parsed_items(
+    parser: SentenceParser,
+    sentences: Sequence[Sentence],
+    first: int = 1,
+    tokenized: bool = False,
+    k: int | None = None,
+    as_typed: bool = False,
+) -> list[str]:
+    """What a file holds of each sentence: a tree, or with `k` a scored list. `first` numbers them.
+
+    The trees are over tokens as a model spells them. With `as_typed`, they are in the form of the parser's treebank.
+    """
+    tokens = [tokens_of(sentence, parser.tokeniser, tokenized) for sentence in sentences]
+    if not as_typed and parser.format != CONLL:
+        return [_bracket_lines(ranked, k is not None) for ranked in parser.parse(tokens, k or 1)]
+    written = []
+    for sentence, own in zip(sentences, tokens, strict=True):
+        one = as_written(sentence, own, tokenized, parser.tokeniser.no_punctuation)
+        spaces = (typed.is_spaced for typed in one.forms)
+        written.append(one if as_typed else Written(list(map(Typed, own, spaces)), []))
+    return parser.as_treebank(tokens, written, first, k)
 
 
 def is_failure(item: str) -> bool:
-    """Of an item that `items` or `treebank_items` gave."""
+    """Of an item that `parsed_items` gave."""
     return item.startswith((FAILURE, NO_PARSE))
+
+
+def _bracket_lines(ranked: Ranked, scored: bool) -> str:
+    lines = [f"{score:.4f}\t{tree}" if scored else tree for score, tree in ranked] or [FAILURE]
+    return "".join(f"{line}\n" for line in lines) + "\n" * scored

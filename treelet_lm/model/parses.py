@@ -3,7 +3,7 @@
 import heapq
 from itertools import chain, islice
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from treelet_lm.corpus.conll_writing import header
 from treelet_lm.corpus.writing import to_nltk
 from treelet_lm.errors import InputError
 from treelet_lm.latent.scorer import LatentScorer
+from treelet_lm.model.contents import Contents
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.records import LOG10_OF_E
-from treelet_lm.model.sentences import Sentence, Tokens, is_parsable, leaves_of_lists
+from treelet_lm.model.sentences import Sentence, Tokens, is_parsable, leaves_of_lists, sentences_of
 from treelet_lm.model.settings import Settings, check_k
 from treelet_lm.model.treebank_form import TreebankForm, is_treebank_format
 from treelet_lm.model.typed_words import typed_forms
@@ -24,22 +25,19 @@ from treelet_lm.scoring.methods import best_parses
 from treelet_lm.support.arrays import starts_of
 from treelet_lm.trees import Trees
 
-if TYPE_CHECKING:
-    from treelet_lm.model.model import Model
-
 TEXT = "TEXT"  # the label above the trees of a line's sentences, if it has several
 
 
 def own_parses(
-    model: "Model", sentences: list[Tokens], k: int, mix: str, beam: float
+    contents: Contents, sentences: list[Tokens], k: int, mix: str, beam: float
 ) -> tuple[Trees, list[list[float]]]:
     """For each of one or more sentences: up to k trees in the model's symbols, and their log10 probabilities."""
     check_k(k)
     for tokens in sentences:
         if not is_parsable(tokens):
             raise InputError(f"the sentence has {len(tokens):,} words, and the parser takes 1 to {MAX_WORDS}")
-    lines = Lines(model.vocabulary, [sentences])
-    scorer, parser, ids = model.scorer(mix), model.contents.parser, lines.of_parsable(lines.encoded.ids)
+    lines = Lines(contents.contexts.vocabulary, [sentences])
+    scorer, parser, ids = contents.scorer(mix), contents.parser, lines.of_parsable(lines.encoded.ids)
     if isinstance(scorer, LatentScorer):
         found = [scorer.best_parses(parser, one, k, beam) for one in ids]
     else:
@@ -48,23 +46,26 @@ def own_parses(
     sizes, nodes = list(map(len, logs)), list(map(len, symbols))
     end = np.concatenate(ends) + starts_of(nodes)[:-1].astype(np.int32).repeat(nodes)
     words, leaves = leaves_of_lists(sentences, sizes)
-    trees = labelled_trees(model.contents.contexts.alphabet, np.concatenate(symbols), end, words, leaves)
+    trees = labelled_trees(contents.contexts.alphabet, np.concatenate(symbols), end, words, leaves)
     scores = [((log + spelling) * LOG10_OF_E).tolist() for log, spelling in zip(logs, lines.spelling(), strict=True)]
     return trees.in_lists(sizes), scores
 
 
-def parses_of_line(model: "Model", line: Sentence, k: int, settings: Settings, format: str) -> list[tuple[Any, float]]:
+def parses_of_line(
+    contents: Contents, line: Sentence, k: int, settings: Settings, format: str
+) -> list[tuple[Any, float]]:
     """The k likeliest ways to choose a tree for each sentence."""
     import nltk
 
-    form, sentences = TreebankForm(model) if is_treebank_format(format) else None, model.cut(line, settings)
-    trees, scores = own_parses(model, sentences or [[]], k, settings.mix, settings.chosen_beam)
+    form = TreebankForm(contents) if is_treebank_format(format) else None
+    sentences = sentences_of(line, contents.tokeniser, settings.tokenized, settings.splits)
+    trees, scores = own_parses(contents, sentences or [[]], k, settings.mix, settings.chosen_beam)
     if form is None:
         found = iter(to_nltk(trees))
         lists = [[(log, next(found)) for log in logs] for logs in scores]
     else:
         every = list(chain.from_iterable(sentences))
-        typed = iter(typed_forms(line, every, settings.tokenized, model.tokeniser.no_punctuation))
+        typed = iter(typed_forms(line, every, settings.tokenized, contents.tokeniser.no_punctuation))
         forms = [list(islice(typed, len(tokens))) for tokens in sentences]
         lists = form.ranked(trees, scores, forms)
         if form.is_conllu:

@@ -3,15 +3,15 @@
 import threading
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from treelet_lm.corpus.conll_text import Habits, Typed, Written
-from treelet_lm.corpus.conll_writing import body, header, unparsed
+from treelet_lm.corpus.conll_text import Habits, Typed
+from treelet_lm.corpus.conll_writing import body
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.labels import ROOT
+from treelet_lm.model.contents import Contents
 from treelet_lm.restoring.examples import HABITS, PART, Examples
 from treelet_lm.restoring.habits import WordWriter
 from treelet_lm.restoring.restorer import Restorer
@@ -19,26 +19,20 @@ from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
-if TYPE_CHECKING:
-    from treelet_lm.model.model import Model
-
-FORMATS = ("model", "treebank")
-
 _TREES_AT_ONCE = 500
 _LOCK = threading.Lock()
 _LATEST: dict[str, tuple[Restorer, WordWriter]] = {}  # by digest: a cluster's worker opens the model for each batch
 
 
 def is_treebank_format(name: str) -> bool:
-    if name not in FORMATS:
+    if name not in ("model", "treebank"):
         raise SettingError(f"--format is model or treebank, not {name!r}")
     return name == "treebank"
 
 
 class TreebankForm:
-    def __init__(self, model: "Model") -> None:
-        contents = model.contents
-        self._part, self._digest = contents.parts.get(PART), model.digest
+    def __init__(self, contents: Contents) -> None:
+        self._part, self._digest = contents.parts.get(PART), contents.digest
         settings = self._part.settings if self._part else {"root": ROOT, "dependencies": False}
         self._root, self.is_conllu = settings["root"], settings["dependencies"]
         self._is_transformed = bool(contents.pipeline.names or contents.pipeline.language.dependencies)
@@ -49,7 +43,7 @@ class TreebankForm:
                 else "was trained only on transformed trees, so it never saw its treebank's own labels and brackets; "
                 "train it on trees that parse --format treebank wrote, or add some of the treebank"
             )
-            raise InputError(f"{model.path}: cannot write --format treebank, since it {reason}")
+            raise InputError(f"{contents.path}: cannot write --format treebank, since it {reason}")
 
     def ranked(
         self, trees: Trees, scores: list[list[float]], typed: list[list[Typed]]
@@ -102,13 +96,3 @@ class TreebankForm:
                 _LATEST.clear()
                 _LATEST[self._digest] = Restorer(Examples.loaded(*self._part)), WordWriter(habits)
             return _LATEST[self._digest]
-
-
-def conllu_item(ranked: list[tuple[float, str]], written: Written, number: int, scored: bool) -> str:
-    """One sentence's analyses, under their comments."""
-    written = written.without_supplied()
-    analyses = [
-        header(written, number, rank) + f"# rank = {rank}\n# log10_prob = {log:.4f}\n" * scored + words
-        for rank, (log, words) in enumerate(ranked, 1)
-    ]
-    return "".join(analyses) or unparsed(written, number)

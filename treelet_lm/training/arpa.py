@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from treelet_lm.corpus.writing import put_string
 from treelet_lm.estimation.rows import RowLayout, counted, pack, unpack
 from treelet_lm.estimation.trie import ABSENT
 from treelet_lm.events.vocabulary import SENTENCE_START, UNKNOWN
@@ -100,10 +99,20 @@ def _write(words: Strings, grams: Array, logs: Array, backoffs: Array, text: Arr
         at = _put_logarithm(text, at, logs[line])
         for place in range(len(grams)):
             word = grams[place, line]
-            at = put_string(text, at, ord(" ") if place else ord("\t"), words, word)
+            at = _put_string(text, at, ord(" ") if place else ord("\t"), words, word)
         if len(backoffs):
             text[at] = ord("\t")
             at = _put_logarithm(text, at + 1, backoffs[line])
         text[at] = NEWLINE
         at += 1
     return at
+
+
+@inline
+def _put_string(text: Array, at: int, before: int, strings: Strings, index: int) -> int:
+    """Write the byte `before` and one string at `text[at]`, and return where they end."""
+    text[np.uint64(at)] = before
+    for place in range(strings.starts[index], strings.starts[index + 1] - 1):
+        at += 1
+        text[np.uint64(at)] = strings.data[np.uint64(place)]
+    return at + 1

@@ -8,7 +8,8 @@ from treelet_lm.corpus.chunks import CHUNK_BYTES, Chunk, Passage, chunks_of
 from treelet_lm.corpus.extent import counted_ahead
 from treelet_lm.corpus.sources import Source
 from treelet_lm.corpus.text import read_running_text
-from treelet_lm.model.parsers import SentenceParser
+from treelet_lm.model.parsers import parsed_items
+from treelet_lm.parsers.parser import SentenceParser
 from treelet_lm.support.files import replacing
 from treelet_lm.support.parallel import batched
 from treelet_lm.support.reporting import tracked
@@ -47,7 +48,7 @@ def _parse(
     name, line, sentences = batch
     path = folder / f"{key_of(parser.identity, parser.name, tokenized, sentences)}.mrg"
     if not path.exists():
-        items = parser.items(sentences, line, tokenized)
+        items = parsed_items(parser, sentences, line, tokenized)
         with replacing(path) as file:
             file.write("".join(items).encode())
     return name, line, path, len(sentences)

@@ -169,10 +169,10 @@ def _read_text(
     parser = open_parser(source, common_style(styles, None) if styles else None)
     if pipeline:
         check_transforms(parser.name, parser.transforms, pipeline)
-    if parser.transforms and parser.tokenisation == "revised" and "classic" in styles:
+    if parser.transforms and parser.tokeniser.style == "revised" and "classic" in styles:
         raise refuse_revised(parser.name, styles["classic"])
-    identity, style, first = parser.identity, parser.tokenisation, len(reading.chunks)
-    examples = parser.model.contents.parts.get(PART) if isinstance(parser, ModelParser) else None
+    identity, style, first = parser.identity, parser.tokeniser.style, len(reading.chunks)
+    examples = parser.contents.parts.get(PART) if isinstance(parser, ModelParser) else None
     chunks = parsed_chunks(job, parser, given.texts, input_format)
     del parser
     read_pieces(job, chunks, reading, [])

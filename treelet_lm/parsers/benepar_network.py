@@ -33,9 +33,8 @@ class Network:
         self._lock = threading.Lock()
         if self._model.tag_from_index is None:
             raise InputError(f"{name_or_folder}: this model predicts no tags; use one that does")
-        labels, tags = self._model.decoder.label_from_index, self._model.tag_from_index
-        self.labels: list[str] = [labels[index] for index in range(len(labels))]
-        self.tags: dict[int, str] = tags
+        self.labels: dict[int, str] = self._model.decoder.label_from_index
+        self.tags: dict[int, str] = self._model.tag_from_index
         self.rooted: bool = self._model.decoder.force_root_constituent
 
     def charts(self, sentences: list[list[str]]) -> Iterator[tuple[int, Array, list[str]]]:

@@ -1,0 +1,1 @@
+"""Parsers from elsewhere, which give trees to train on or to sum over."""
