@@ -7,12 +7,12 @@ from typing import Protocol
 from treelet_lm.language.language import Cuts, Language, Names, Text, shipped
 from treelet_lm.language.learned_tokens import USUALLY_UNSPACED, Cutter
 from treelet_lm.language.normalise import normalise
+from treelet_lm.language.penn_tokens import Style, penn_tokens
 from treelet_lm.language.plain import NO_BREAK_SPACE, plain, split_tokens, with_plain_spaces, without_markers
 from treelet_lm.language.punctuation import spoken
 from treelet_lm.language.quotes import APOSTROPHE, CLOSING, OPENING, QUOTES, directed
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.language.spellings import Spellings
-from treelet_lm.language.tokenise import Style, penn_tokens
 from treelet_lm.support.reporting import log
 
 _WORDS_SPELLED = 10_000  # the commonest, which show how a treebank spells its marks

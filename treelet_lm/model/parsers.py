@@ -10,7 +10,7 @@ from treelet_lm.corpus.conll_writing import NO_PARSE, with_comments
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.events.config import DEFAULT_MIX
-from treelet_lm.language.tokenise import Style
+from treelet_lm.language.penn_tokens import Style
 from treelet_lm.model.contents import Contents, open_contents
 from treelet_lm.model.parses import own_parses
 from treelet_lm.model.sentences import Sentence, Tokens, is_parsable, tokens_of

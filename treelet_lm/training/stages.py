@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, NamedTuple
 from treelet_lm.errors import InputError
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.language.language import Language
-from treelet_lm.language.tokenise import Style
+from treelet_lm.language.penn_tokens import Style
 from treelet_lm.latent.coarse_to_fine import LATENT
 from treelet_lm.model.contents import ModelWriter, Part
 from treelet_lm.model.parsers import ModelParser, open_parser
