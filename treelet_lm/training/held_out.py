@@ -7,6 +7,7 @@ import numpy as np
 
 from treelet_lm.estimation.gate import Components
 from treelet_lm.estimation.leave_out import OwnCounts, leave_out
+from treelet_lm.estimation.rows import RowLayout, pack
 from treelet_lm.estimation.trie import STATISTICS
 from treelet_lm.events.config import WORDS
 from treelet_lm.events.contexts import Contexts
@@ -103,11 +104,13 @@ def _in_one_sweep(chain: WeightedChain, events: Array) -> Callable[[slice], Arra
     Each distinct event is looked up beforehand, in the order of the trie, whose pages are let go as they are passed.
     """
     table, columns, _ = chain
-    order, place = np.lexsort(events[columns[::-1]]), np.empty(events.shape[1], np.int32)
-    is_new = np.append(True, np.diff(events[columns][:, order]).any(axis=0))
+    rows = pack(events, columns, RowLayout.for_sizes((events[columns].max(axis=1) + 1).tolist()))
+    order, place = np.lexsort(rows.T[::-1]), np.empty(len(rows), np.int32)
+    is_new = np.append(True, np.diff(rows[order], axis=0).any(axis=1))
     place[order], distinct = is_new.cumsum() - 1, order[is_new]
     found = np.empty((len(columns), STATISTICS, len(distinct)), np.float32)
-    for some in np.array_split(distinct, table.trie.nbytes // _TRIE_MAPPED_AT_ONCE + 1):
-        found[:, :, place[some]] = table.statistics(events.take(some, axis=1), columns)
+    step = -(-len(distinct) * _TRIE_MAPPED_AT_ONCE // table.trie.nbytes)
+    for first in range(0, len(distinct), step):
+        found[:, :, first : first + step] = table.statistics(events.take(distinct[first : first + step], 1), columns)
         drop_pages(table.trie.words)
     return lambda block: found.take(place[block], axis=2)
