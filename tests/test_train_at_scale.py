@@ -296,7 +296,7 @@ def test_a_lost_worker_costs_only_its_work(tmp_path, monkeypatch, small_shards, 
 
     class Fatal(reading._Reader):
         def __call__(self, chunk):
-            if 1000 < chunk.line < 1400 and not os.path.exists(marker):
+            if 1000 < chunk.lines[0] < 1400 and not os.path.exists(marker):
                 os.mkdir(marker)
                 os._exit(1)
             return call(self, chunk)

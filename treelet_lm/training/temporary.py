@@ -23,12 +23,12 @@ class TemporaryModel(Model):
         self._saved = os.path.abspath(os.path.expanduser(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        reopen, (path, *rest) = super().__reduce__()
+        contents, settings = self.__getstate__()
         if self._saved and os.path.exists(self._saved):
-            path = self._saved
+            contents = Model(self._saved).contents
         else:
             _PICKLED.add(self)
-        return reopen, (path, *rest)
+        return object.__new__, (Model,), (contents, settings)  # the copy owns no folder
 
 
 _PICKLED: set[TemporaryModel] = set()
