@@ -4,6 +4,7 @@ It runs small jobs of every kind. Run it after a change to the arguments of a co
 """
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -62,7 +63,7 @@ def record(output: str, *arguments: str) -> None:
 
     from treelet_lm import cli
     from treelet_lm.model import file
-    from treelet_lm.support.linking import Function
+    from treelet_lm.support.arrays import grown
     from treelet_lm.support.signatures import read, spelled
 
     if arguments[0] == AS_IF_HUGE:
@@ -70,7 +71,10 @@ def record(output: str, *arguments: str) -> None:
     if status := cli.run(list(arguments)):
         sys.exit(status)
     calls, definitions = [], {}
-    for function in (one for one in gc.get_objects() if type(one) is Function):
+    ours = [one for one in gc.get_objects() if type(one) is type(grown) and "treelet_lm" in one.py_func.__module__]
+    if any(function.stats.cache_misses for function in ours):  # then what they called has signatures too
+        os.execv(sys.executable, sys.orig_argv)
+    for function in ours:
         for signature in function.signatures:
             calls.append(call := spelled(function.py_func, signature, definitions))
             assert read(call, definitions) == (function, signature), f"{call} cannot be read back"

@@ -10,7 +10,7 @@ import numpy as np
 from treelet_lm.corpus.causes import BAD_HEAD, CYCLE, DEEP, LARGE, MAX_DEPTH, MAX_NODES, NO_HEADS, SOUND
 from treelet_lm.corpus.conll_scan import NO_HEAD, Rows
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import kernel, lean
+from treelet_lm.support.compiled import internal, kernel
 
 _ROOT = -1
 _UNSEEN, _ON_PATH = 0, -1
@@ -53,7 +53,7 @@ def nested(rows: Rows, words_only: bool) -> Nesting:
     return Nesting(out.word[:nodes], out.is_leaf[:nodes], out.end[:nodes], out.roots[: sound + 1])
 
 
-@lean
+@internal
 def _measure(head: Array, words_only: bool, depth: Array) -> int:
     """Put each word's depth in `depth`, 1 for a root. Returns SOUND, or why the heads make no tree."""
     for word in range(len(head)):
@@ -76,7 +76,7 @@ def _measure(head: Array, words_only: bool, depth: Array) -> int:
     return SOUND
 
 
-@lean
+@internal
 def _nest(parent: Array, highest: Array, first_word: int, scratch: Array, stop: Array, out: Nesting, root: int) -> None:
     """Write one sentence's nodes from `root` on. `parent` and `highest` are per token.
 

@@ -6,7 +6,7 @@
 import numpy as np
 
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.compiled import inline, internal
 
 TEXT, BLANK, NEWLINE, OPEN, CLOSE = range(5)
 _KINDS = np.zeros(256, np.uint8)
@@ -53,7 +53,7 @@ def label_end(data: Array, begin: int) -> int:
     )
 
 
-@lean
+@internal
 def markup_end(data: Array, at: int) -> int:
     """Where the SGML tag at `at` ends, with any text that stands between it and a further tag on its line.
 
@@ -88,7 +88,7 @@ def key_of(data: Array, begin: int, end: int) -> int:
     return key
 
 
-@lean
+@internal
 def is_root(key: int) -> bool:
     found = False
     for root in _ROOT_KEYS:
@@ -96,7 +96,7 @@ def is_root(key: int) -> bool:
     return found
 
 
-@lean
+@internal
 def is_score(data: Array, begin: int, end: int) -> bool:
     """Whether a token is a number, such as `-61.2`, `1e-40` or `-Infinity`."""
     begin += data[begin] == ord("-")
@@ -110,7 +110,7 @@ def is_score(data: Array, begin: int, end: int) -> bool:
     return digits > 0 and digits + marks == end - begin
 
 
-@lean
+@internal
 def is_list_header(data: Array, begin: int, end: int) -> bool:
     """Whether the line that starts with this token is Charniak's `count<TAB>id`, not two scores."""
     for at in range(begin, end):

@@ -11,7 +11,7 @@ import numpy as np
 from treelet_lm.corpus.bracket_tokens import BLANK, NEWLINE, key_of, kind_at, line_end, skip_kind
 from treelet_lm.corpus.causes import BAD_COLUMNS, BAD_HEAD, BAD_NUMBERS, NO_FORMS, SOUND
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.compiled import inline, internal, lean
 
 NO_HEAD = -1  # `_` in the column of heads
 
@@ -54,7 +54,7 @@ def scan(data: Array, starts: Array, lines: int) -> Rows:
     return Rows(*(field[:size] for field, size in zip(rows, sizes, strict=True)))
 
 
-@lean
+@internal
 def _split(data: Array, at: int, end: int, columns: Array) -> int:
     """Put the spans of a line's columns in `columns`, and count them. Spaces part them only if no tab does."""
     while kind_at(data, end - 1) == BLANK:
@@ -117,7 +117,7 @@ def _add_word(data: Array, rows: Rows, columns: Array, counts: Array) -> bool:
     return end + (head == NO_HEAD and data[end] == ord("_")) == columns[_HEAD, 1] > columns[_HEAD, 0]
 
 
-@lean
+@internal
 def _glue_by_text(data: Array, rows: Rows, text: int, first: int, last: int) -> None:
     """Mark the tokens from `first` to `last` that another follows at once in the `# text` line at `text`."""
     end = line_end(data, text)
@@ -129,7 +129,7 @@ def _glue_by_text(data: Array, rows: Rows, text: int, first: int, last: int) -> 
         rows.glued[token] |= _has_at(data, text, end, data[rows.form[token + 1, 0] : rows.form[token + 1, 1]])
 
 
-@lean
+@internal
 def _scan_sentence(data: Array, at: int, stop: int, rows: Rows, columns: Array, counts: Array) -> int:
     """Read lines up to a blank one, or one that is numbered 1 again. Returns where the next sentence may start."""
     sentence, first_token = counts[_SENTENCES], counts[_TOKENS]

@@ -15,7 +15,7 @@ import numpy as np
 
 from treelet_lm.estimation.trie import MORE, ONES, TOTAL, TWOS
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.compiled import inline, internal, kernel, lean
 from treelet_lm.support.lanes import LANES, capped, flushed, load, opaque, store, zeros
 
 CUES_PER_LEVEL = 2
@@ -93,7 +93,7 @@ def _copy_columns(target: Array, source: Array, first: int) -> None:
                 target[row, lane] = source[row, min(first + lane, events - 1)]
 
 
-@lean
+@internal
 def add_product(target: Array, left: Array, right: Array) -> None:
     """`target[: len(left)] += left @ right[: left.shape[1]]`, for rows of whole lanes. Four rows go at a time."""
     width, last = target.shape[1], len(left) - 1
@@ -112,7 +112,7 @@ def add_product(target: Array, left: Array, right: Array) -> None:
             store(target, d * width + at, of_d)
 
 
-@lean
+@internal
 def forward(gate: Gate, parts: Components, first: int, bundle: Bundle) -> None:
     """Fill `bundle` for the events of `parts` from `first` on."""
     shares, masses, cues, values = bundle.parts

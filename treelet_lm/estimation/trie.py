@@ -26,7 +26,7 @@ import numpy as np
 
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.checksums import check_span
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.compiled import inline, internal, kernel
 from treelet_lm.support.lanes import (
     LANES,
     count_bits,
@@ -286,7 +286,7 @@ def _step(trie: Trie, lists: Array, walkers: int, tails: int, outcomes: Array, v
     return walkers, tails
 
 
-@lean
+@internal
 def _walk(trie: Trie, root: int, events: Array, columns: Array, found: Array, lists: Array, report: Array) -> None:
     """Fill `found`, as `walk` describes it, for _BATCH events at a time and level by level.
 

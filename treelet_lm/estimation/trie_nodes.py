@@ -16,7 +16,7 @@ from treelet_lm.estimation.trie import (
     packed_home,
 )
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.compiled import inline, internal, lean
 from treelet_lm.support.lanes import LANES
 
 OUTCOME, COUNT, TOKENS = 0, 1, 2  # the columns of a node's entries
@@ -28,7 +28,7 @@ _KEY, _NUMBER = 0, 1
 U = np.uint64
 
 
-@inline
+@lean
 def write_node(entries: Array, children: Array, pruned: int, out: Array, at: int, position: int) -> int:
     """Write a node at `out[at]`, which is word `position` of the trie, and return where it ends.
 
@@ -57,7 +57,7 @@ def write_node(entries: Array, children: Array, pruned: int, out: Array, at: int
     return _write_large(entries, children, pruned, out, at, position)
 
 
-@lean
+@internal
 def _write_large(entries: Array, children: Array, pruned: int, out: Array, at: int, position: int) -> int:
     """As `write_node`, for a LARGE one. Each of its tables is packed if it can be."""
     total, ones, twos, farthest = pruned, 0, 0, 0
@@ -92,7 +92,7 @@ def _bits(number: int) -> Any:
     return np.float32(number).view(np.uint32)
 
 
-@lean
+@internal
 def _write_packed(pairs: Array, out: Array) -> tuple[int, int]:
     """Write a packed table of the rows' keys and numbers. Returns its slots and shift, or zeros if they do not fit.
 
@@ -137,7 +137,7 @@ def _place_by_home(pairs: Array, slots: int, places: Array) -> bool:
     return reach <= LANES
 
 
-@lean
+@internal
 def _write_wide(pairs: Array, stride: int, out: Array) -> int:
     """Write a wide table of the rows' keys and numbers, with `stride` words a slot. Returns its number of slots."""
     slots = len(pairs) + len(pairs) // 2 + 1

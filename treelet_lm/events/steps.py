@@ -19,7 +19,7 @@ from treelet_lm.events.clauses import hand_down, pass_child
 from treelet_lm.events.state import AFTER_MARK, FIRST, LATER, NOWHERE, POSITIONS, SECOND, SLOTS, STATE, STEPS, State
 from treelet_lm.events.vocabulary import SENTENCE_END
 from treelet_lm.support.arrays import Array, mix
-from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.compiled import inline, internal
 from treelet_lm.support.lanes import opaque
 from treelet_lm.support.records import slot_at
 
@@ -141,7 +141,7 @@ def choose(story: Story, state: State, outcome: int, tracks: Array, events: Even
     return index
 
 
-@lean
+@internal
 def write_waiting(views: Array, tracks: Array, events: Events) -> None:
     """Complete a list without a memo. Writing one field of many events at a time is twice as fast."""
     first = max(events.size[0] - 1, 0) // _WAITING * _WAITING

@@ -13,7 +13,7 @@ import numpy as np
 from treelet_lm.induction.grammar import Grammar, Symbol
 from treelet_lm.parsing.hypergraph import NONE, Unweighted, reached_part
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.compiled import inline, internal, kernel
 
 MAX_WORDS = 500
 MAX_ARCS = 30_000_000  # of one sentence, before pruning: about a gigabyte while it is built
@@ -135,7 +135,7 @@ def _all_arcs(prefixes: Prefixes, words: Array, room: int) -> tuple[Array, int, 
     return cells.arcs, cells.counts[1], cells.phrase[spans - size, prefixes.start]
 
 
-@lean
+@internal
 def _fill_cell(prefixes: Prefixes, words: Array, cells: _Cells, begin: int, end: int) -> None:
     """Find a span's items, as in the CKY algorithm.
 

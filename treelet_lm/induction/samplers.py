@@ -8,7 +8,7 @@ import numpy as np
 from treelet_lm.induction.charts import Charts
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, inside, sample_derivation
 from treelet_lm.support.arrays import Array, grown
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.compiled import inline, internal, kernel, lean
 
 
 class Derivations(NamedTuple):
@@ -122,7 +122,7 @@ def _log_probability(weights: Weights, rule: int) -> float:
     return weights.of_rule[rule] - weights.of_parent[weights.parent[rule]]
 
 
-@lean
+@internal
 def _count(posterior: Posterior, rules: Array, change: int) -> None:
     """Add `change` to the count of each of these rules, and bring the posterior mean up to date."""
     for rule in rules:
@@ -133,7 +133,7 @@ def _count(posterior: Posterior, rules: Array, change: int) -> None:
         posterior.mean.of_parent[parent] = np.log(posterior.parent_alpha[parent] + posterior.parent_count[parent])
 
 
-@lean
+@internal
 def _log_importance(posterior: Posterior, tree: Array) -> float:
     """log P(tree | the other trees) - log Q(tree). P sees the tree's own earlier rules, and Q does not."""
     total = 0.0

@@ -18,7 +18,7 @@ import numpy as np
 from treelet_lm.latent.chart import Chart, popped
 from treelet_lm.latent.grammar import CELL, MOST_STATES, NO_CHILD, UNSEEN, Grammar, load, zeros
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.compiled import inline, internal, kernel
 from treelet_lm.support.lanes import above, only, store, total
 
 _GROUP = (1 << CELL) - 1  # the bits of one cell's states
@@ -81,7 +81,7 @@ def _over_children(grammar: Grammar, sums: _Sums, slot: int, left: Any, right: A
     return found
 
 
-@lean
+@internal
 def _inside(grammar: Grammar, chart: Chart, sums: _Sums, goal: int, end: int) -> None:
     """Fill `sums` bottom-up, by the module's recurrence, for the items from `goal` to `end`: those of one sentence."""
     width, first_arc = sums.inside.shape[1], chart.graph.first_arc
@@ -152,7 +152,7 @@ def _add_losses(grammar: Grammar, sums: _Sums, losses: Array, row: Any, symbol: 
             losses[symbol, one // 2] -= np.log1p(max(np.float64(change), 1e-7 - 1))
 
 
-@lean
+@internal
 def _outside(grammar: Grammar, chart: Chart, sums: _Sums, wanted: Wanted, goal: int, end: int) -> None:
     """Top-down, after `_inside`: undo each item's redrawing, then pass its outside numbers through its arcs."""
     width = sums.inside.shape[1]

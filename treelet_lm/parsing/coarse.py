@@ -18,7 +18,7 @@ import numpy as np
 from treelet_lm.parsing.grammar import EDGE, KINDS, ROOT_KIND, Grammar
 from treelet_lm.parsing.tagging import MOST_TAGS, Candidates
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.compiled import inline, internal, kernel
 from treelet_lm.support.lanes import above, flushed, store, total, vectors_of
 
 WIDEST = 80  # a longer phrase must begin the sentence, which keeps time and memory linear in its length
@@ -252,7 +252,7 @@ def _outside(
                 _add(chart.outside_wanting[left], slot * KINDS, scaled * chart.complete[right, slot])
 
 
-@lean
+@internal
 def _inside_outside(grammar: Grammar, tags: Candidates, chart: _Chart, kept: Survivors, threshold: float) -> None:
     """The inside pass by end and then from narrow to wide, and the outside pass over the cells that it reaches."""
     length = len(tags.size)

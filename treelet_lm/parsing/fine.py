@@ -42,7 +42,7 @@ from treelet_lm.parsing.grammar import (
 )
 from treelet_lm.parsing.tagging import MOST_TAGS, Candidates
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.compiled import inline, internal, kernel
 from treelet_lm.support.lanes import LANES, load, store, zeros
 
 TAG, FINISHED, UNFINISHED = range(3)
@@ -224,7 +224,7 @@ def _vector(phase: int, after: int) -> int:
     return min(2 * phase + after - BEFORE, _VECTORS - 1)
 
 
-@lean
+@internal
 def _affinities(grammar: Grammar, chart: Chart, child: int, kind: int) -> int:
     """For each phrase of a kind, the sum over a child record's symbols of inside times affinity.
 
@@ -269,7 +269,7 @@ def _attach(grammar: Grammar, chart: Chart, record: Array, shorter: int, child: 
             store(values, stretch(record, after) + lane, load(values, stretch(record, after) + lane) + more * factor)
 
 
-@lean
+@internal
 def _unfinished(grammar: Grammar, chart: Chart, growth: Growth, link: int) -> int:
     """Put a new record at the head of the list `link`, if it can be built. Returns the list."""
     index = NO_RECORD
@@ -291,7 +291,7 @@ def _unfinished(grammar: Grammar, chart: Chart, growth: Growth, link: int) -> in
     return index
 
 
-@lean
+@internal
 def _finished(grammar: Grammar, chart: Chart, kind: int, begin: int, end: int, link: int, threshold: float) -> int:
     """End the phrases of the list `link`. A symbol is dropped if it is far less likely than the record's best."""
     if link == NO_RECORD:
@@ -343,7 +343,7 @@ def _fill_cell(grammar: Grammar, chart: Chart, kept: Survivors, begin: int, end:
                 unfinished[kind] = _unfinished(grammar, chart, growth, unfinished[kind])
 
 
-@lean
+@internal
 def _fill(grammar: Grammar, tags: Candidates, chart: Chart, kept: Survivors, threshold: float) -> bool:
     """The words' tags, and then every cell from narrow to wide. False if there was no room."""
     length = len(tags.size)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treelet_lm.support.arrays import Array, grown
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.compiled import inline, internal, kernel
 
 NONE = -1  # an arc's missing tail
 
@@ -80,7 +80,7 @@ def score_through(graph: Hypergraph, scores: Array, arc: int) -> float:
     return graph.weight[arc] + (scores[left] if left >= 0 else 0.0) + (scores[right] if right >= 0 else 0.0)
 
 
-@lean
+@internal
 def fill_inside(graph: Hypergraph, scores: Array, best_only: bool) -> None:
     """Write each item's log sum over its derivations, or its best derivation's score, into `scores`."""
     for item in range(len(graph.first_arc) - 2, -1, -1):

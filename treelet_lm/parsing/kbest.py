@@ -8,7 +8,7 @@ import numpy as np
 
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, score_through
 from treelet_lm.support.arrays import Array, grown
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.compiled import inline, internal, kernel
 
 _ITEM, _ARC, _LEFT, _RIGHT, _NEXT, _HEAP_LEFT, _HEAP_RIGHT = range(7)  # the table's columns
 _UNKNOWN = -2  # in _NEXT: not looked for yet
@@ -50,7 +50,7 @@ def best_derivations(graph: Hypergraph, k: int) -> tuple[Array, Array, Array]:
     return best, starts, arcs[: starts[found]]
 
 
-@lean
+@internal
 def _rank_first(graph: Hypergraph, rows: Array, scores: Array, heaps: Array) -> None:
     """Bottom-up, give each item its best derivation, in the row of its own number."""
     for item in range(len(heaps) - 1, -1, -1):
@@ -63,7 +63,7 @@ def _rank_first(graph: Hypergraph, rows: Array, scores: Array, heaps: Array) -> 
         scores[item], heaps[item] = best, NONE
 
 
-@lean
+@internal
 def _rank_next(
     graph: Hypergraph, rows: Array, scores: Array, heaps: Array, stack: Array, depth: int, used: int
 ) -> tuple[int, int, int]:
@@ -134,7 +134,7 @@ def _merged(rows: Array, scores: Array, one: int, other: int) -> int:
     return root
 
 
-@lean
+@internal
 def _write_arcs(rows: Array, row: int, stack: Array, arcs: Array, at: int) -> int:
     """Write as much of a derivation as fits in `arcs` from `at` on, and return where all of it would end."""
     stack[0], depth = row, 1

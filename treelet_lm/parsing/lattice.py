@@ -32,7 +32,7 @@ from treelet_lm.parsing.fine import (
 from treelet_lm.parsing.grammar import AFTER, BEFORE, EDGE, OPENING, Grammar, affinity, move_weight, normaliser
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.compiled import inline, internal, kernel
 from treelet_lm.support.lanes import LANES, above, load, lowest_bit
 
 _ITEMS, _ARCS, _OFFERED = range(3)
@@ -150,7 +150,7 @@ def _next_above_zero(values: Array, start: int, place: int, size: int) -> int:
     return size
 
 
-@lean
+@internal
 def _draw(grammar: Grammar, chart: Chart, threshold: float, out: Lattice, work: _Work) -> bool:
     """Make an item of each chart value that a kept arc reaches, from the root down. False if there was no room."""
     for index in range(chart.used[0] - 1, -1, -1):

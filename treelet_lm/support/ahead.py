@@ -72,7 +72,11 @@ class Compilers:
         tempfile.TemporaryFile(dir=CACHE_FOLDER).close()
         room = max(1, available_memory() // _MEMORY_A_PROCESS)
         command = [sys.executable, "-P", "-m", "treelet_lm.support.compiler"]
-        settings = {"NUMBA_CACHE_DIR": os.fspath(CACHE_FOLDER), "PYTHONPATH": os.pathsep.join(sys.path)}
+        settings = {
+            "NUMBA_CACHE_DIR": os.fspath(CACHE_FOLDER),
+            "NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING": "1",  # Numba raises and catches errors by the thousand
+            "PYTHONPATH": os.pathsep.join(sys.path),
+        }
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         for _ in range(min(self._most or usable_cores(), room, _MOST_PROCESSES)):
             self._processes.append(subprocess.Popen(command, env=os.environ | settings, text=True, **pipes))
@@ -107,7 +111,7 @@ def _announce() -> None:
     log.info("Compiling for this machine. Later runs reuse the result.")
 
 
-def missed(function: Callable[..., Any], signature: Any, entry: Path) -> None:
+def missed(function: Callable[..., Any], signature: Any) -> None:
     """For a call that is not in the cache. If it belongs to an expected job, wait until that job is compiled."""
     from treelet_lm.support.signatures import spelled
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.compiled import inline, internal, kernel
 
 BLOCK_BITS = 10  # 4 KB, the least that is ever read from a disk
 U, W = np.uint64, np.uint32
@@ -57,7 +57,7 @@ def check_span(words: Array, unchecked: Array | None, first: int, last: int) -> 
         _check_blocks(words, unchecked, first >> BLOCK_BITS, last >> BLOCK_BITS)
 
 
-@lean
+@internal
 def _check_blocks(words: Array, unchecked: Array, first: int, last: int) -> None:
     """Check the blocks from `first` to `last` inclusive that are still unchecked, and mark them as checked."""
     for block in range(first, last + 1):

@@ -1,9 +1,12 @@
-"""How the project's functions are compiled and cached.
+"""How the project's functions are compiled and cached. No other file uses a private name of Numba's.
 
-`kernel` is for functions that allocate arrays. `lean` is for those that do not: it turns off reference
-counting, which otherwise dominates loops that pass arrays around. `inline` is `lean` for small helpers.
-A `lean` or `inline` function may take views, but cannot create or return an array.
-A constant that is passed to one of them is an ordinary number there, so it cannot index a tuple of mixed types.
+    kernel     may allocate arrays
+    lean       may not, which turns off the reference counting that otherwise dominates loops that pass arrays around
+    internal   is lean, and only compiled code calls it, so that no wrapper need be compiled for Python
+    inline     is internal, and small
+
+A function that is not a kernel may take views, but cannot create or return an array. Called from Python, the last two
+kinds run as plain Python.
 """
 
 import functools
@@ -21,11 +24,11 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.extending import register_jitable
 
 from treelet_lm.errors import InputError
 from treelet_lm.support.ahead import missed
 from treelet_lm.support.files import replacing
-from treelet_lm.support.linking import Function
 
 _CONFIG: Any = numba.config
 CACHE_FOLDER = Path(_CONFIG.CACHE_DIR or platformdirs.user_cache_dir("treelet-lm"))
@@ -70,7 +73,7 @@ class _Cache(caching.NullCache):
         self._function = function
         self._folder = f"{function.__module__}-{_fingerprint(function.__module__)}"
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def entry(self, signature: Any, codegen: Any) -> Path:
         versions = sys.implementation.cache_tag, numba.__version__, np.__version__
         machine = _digest([codegen.magic_tuple(), versions, bool(_CONFIG.BOUNDSCHECK), int(_CONFIG.OPT)])
         enclosed = [serialize.dumps(cell.cell_contents) for cell in self._function.__closure__ or ()]
@@ -79,16 +82,16 @@ class _Cache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        path = self._path(signature, context.codegen())
+        path = self.entry(signature, context.codegen())
         if not (stored := _intact(path)):
-            missed(self._function, signature, path)  # another process may compile it meanwhile
+            missed(self._function, signature)  # another process may compile it meanwhile
             stored = _intact(path)
         return compiler.CompileResult._rebuild(context, *pickle.loads(stored)) if stored else None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # addresses that hold only in this process
             return
-        path = self._path(signature, result.codegen)
+        path = self.entry(signature, result.codegen)
         with suppress(OSError, InputError):  # a full or read-only folder costs only time
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path, durable=False) as file:
@@ -96,17 +99,31 @@ class _Cache(caching.NullCache):
                 file.write(_digest(stored).encode() + stored)
 
 
-def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    def compile_lazily(function: Callable[..., Any]) -> Any:
-        if function.__module__.partition(".")[0] != "treelet_lm":
-            return numba.njit(nogil=True, **options)(function)
-        dispatcher: Any = Function(function, error_model="numpy", **options)
-        dispatcher._cache = _Cache(function)
-        return dispatcher
-
-    return compile_lazily
+def _cached(function: Callable[..., Any], may_allocate: bool) -> Any:
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", _nrt=may_allocate)(function)
+    dispatcher._cache = _Cache(function)
+    return dispatcher
 
 
-kernel = _compiler(_nrt=True)
-lean = _compiler(_nrt=False)
-inline = _compiler(_nrt=False, forceinline=True)
+def kernel(function: Callable[..., Any]) -> Any:
+    return _cached(function, may_allocate=True)
+
+
+def lean(function: Callable[..., Any]) -> Any:
+    return _cached(function, may_allocate=False)
+
+
+def internal(function: Callable[..., Any]) -> Any:
+    return register_jitable(error_model="numpy", _nrt=False)(function)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    return register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
+
+
+def compile_into_cache(function: Any, signature: Any) -> None:
+    """For a kernel or a lean function."""
+    function.compile(signature)
+    entry = function._cache.entry(signature, function.targetctx.codegen())
+    if not _intact(entry):
+        raise OSError(f"cannot write to {entry.parent}; is the disk full?")

@@ -11,7 +11,6 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.np import numpy_support
 
 types: Any = numba.types
 _RENAMED = {"boolean": types.boolean, "generator": numba.typeof(np.random.default_rng())}
@@ -35,7 +34,7 @@ def spelled(function: Callable[..., Any], kinds: Iterable[Any], definitions: dic
             array = f"{spell(kind.dtype)}[{', '.join(axes) or '()'}]"
             return array if kind.mutable else f"readonly({array})"
         if isinstance(kind, types.Record):
-            return define("record", repr(numpy_support.as_dtype(kind)))
+            return define("record", repr(kind.dtype))
         if isinstance(kind, types.BaseNamedTuple):
             return define(kind.instance_class.__name__, f"named({_name_of(kind.instance_class)!r}, {listed(kind)})")
         if isinstance(kind, types.BaseTuple):
@@ -55,7 +54,7 @@ def read(call: str, definitions: dict[str, str]) -> tuple[Any, tuple[Any, ...]]:
     names = Names(
         _RENAMED,
         readonly=lambda array: array.copy(readonly=True),
-        dtype=lambda *fields, **options: numpy_support.from_dtype(np.dtype(*fields, **options)),
+        dtype=lambda *fields, **options: numba.from_dtype(np.dtype(*fields, **options)),
         named=lambda name, *kinds: types.BaseTuple.from_types(kinds, _found(name)),
         together=lambda *kinds: types.BaseTuple.from_types(kinds),
     )
