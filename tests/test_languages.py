@@ -15,8 +15,6 @@ from treelet_lm.language.learned_tokens import Cutter, likeliest_words
 from treelet_lm.language.learning_text import learn_cuts, learn_sentence_ends
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.language.word_classes import class_names, classes_of
-from treelet_lm.scoring import widening
-from treelet_lm.scoring.forests import first_pass
 from treelet_lm.support.strings import Strings
 from treelet_lm.transforms.languages import are_english
 
@@ -239,15 +237,6 @@ def test_a_model_that_parses_text_hands_its_language_on(model, tmp_path, caplog)
         taught = treelet_lm.train(tmp_path / "a.txt", parser=model)
     assert taught.vocabulary.language == model.vocabulary.language and not caplog.text
     assert taught.contents.training["sentences"] == 2
-
-
-def test_a_large_forest_is_not_widened_unless_a_wider_beam_is_asked_for(monkeypatch):
-    model = treelet_lm.train(SAMPLE.read_text("utf-8").splitlines()[1:400], language="learn")
-    junk, beams = "qz xv of the zq vx and wq qw .", []
-    monkeypatch.setattr(widening, "first_pass", lambda *given: beams.append(given[1]) or first_pass(*given))
-    score = model.score(junk)
-    assert beams[-1] > 1e-7
-    assert model.score(junk, beam=beams[-1] / 10) > score
 
 
 def test_temporal_nouns_are_for_english_only(treebank, caplog):

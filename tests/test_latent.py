@@ -8,7 +8,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from conftest import SAMPLE
-from toys import bracketed, forest_of, ids_of, toy_model, trees_in, whole_forest
+from toys import bracketed, forest_for, forest_of, ids_of, toy_model, trees_in
 
 import treelet_lm
 from treelet_lm.corpus.writing import format_trees
@@ -21,7 +21,6 @@ from treelet_lm.latent.counts import places_of
 from treelet_lm.latent.grammar import CELL, NO_CHILD, UNSEEN
 from treelet_lm.latent.inside_outside import NOTHING, summed
 from treelet_lm.latent.rules import key_of
-from treelet_lm.parsing.parser import Pruning
 
 SENTENCE = "The owls saw a baker in the garden."
 
@@ -142,7 +141,7 @@ def test_every_distribution_sums_to_one(request, name):
 @pytest.mark.parametrize("sentence", ["owl", "owls see", "the zzz sees"])
 def test_a_sentences_sum_equals_that_of_its_trees_and_no_list_holds_one_twice(toy, sentence):
     scorer, parser, words = toy.scorer("perplexity"), toy.contents.parser, ids_of(toy, sentence.split())
-    trees = trees_in(whole_forest(parser.lattice(words, Pruning(0.0, 0.0, 0.0, 0.0)), words), 0)
+    trees = trees_in(forest_for(parser, words, 0.0), 0)
     logs = np.sort(scorer.sums(forest_of(trees)))[::-1]
     assert scorer.sentence_log(parser, words, 1e-30) == pytest.approx(np.logaddexp.reduce(logs), abs=1e-5)
     assert scorer.best_parses(parser, words, len(trees) + 5, 1e-40).log_probability == pytest.approx(logs, abs=1e-4)

@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from toys import forest_of, ids_of, random_tree, toy_model, trees_in, whole_forest
+from toys import forest_for, forest_of, ids_of, random_tree, toy_model, trees_in
 
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.events.alphabet import ROOT_SYMBOL, STOP
@@ -17,7 +17,7 @@ from treelet_lm.parsing.fine import AT, fine_pass
 from treelet_lm.parsing.grammar import AFTER, BEFORE, EDGE, OPENING, ROOT_KIND, affinity, anchors
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import derived_trees
-from treelet_lm.parsing.parser import MAX_WORDS, Pruning
+from treelet_lm.parsing.parser import MAX_WORDS, Thresholds
 from treelet_lm.parsing.tagging import candidates_for
 from treelet_lm.scoring.given import score_given
 from treelet_lm.scoring.methods import best_parses
@@ -145,13 +145,13 @@ def test_the_unpruned_lattice_lists_every_tree_once_and_in_order(small, depth, s
     inside = chart.values[chart.records[chart.finished[whole, ROOT_KIND], AT]] * 2.0 ** chart.scale[whole]
     assert fitted and inside == pytest.approx(np.exp(list(expected.values())).sum(), rel=1e-5)
 
-    lattice = parser.lattice(words, Pruning(0.0, 0.0, 0.0, 0.0))
+    lattice = parser.lattice(words, Thresholds(0.0, 0.0, 0.0))
     trees, logs = listed(model, lattice, words, 10**6)
     assert len(trees) == len(expected) > 1
     assert logs == pytest.approx([expected[tree] for tree in trees], abs=1e-4)
     assert (np.diff(logs) <= 1e-9).all()
     assert listed(model, lattice, words, 7)[1] == pytest.approx(logs[:7])
-    assert Counter(trees_in(whole_forest(lattice, words), 0)) == Counter(list(expected))
+    assert Counter(trees_in(forest_for(parser, words, 0.0), 0)) == Counter(list(expected))
 
 
 @pytest.mark.parametrize("preset", ["default", "pcfg"])
@@ -159,7 +159,7 @@ def test_a_pruned_lattices_derivations_are_distinct_trees_of_the_sentence(traine
     model, sentence = trained(preset), "The farmers saw the blorf in the barn with a goat ."
     words = ids_of(model, sentence.split())
     for draws in (np.empty(0), np.random.default_rng(0).random(99)):
-        lattice = model.contents.parser.lattice(words, Pruning(1e-7, 1e-7, 1e-7, 1e-6), draws)
+        lattice = model.contents.parser.lattice(words, Thresholds(1e-7, 1e-7, 1e-6), draws)
         trees = listed(model, lattice, words, 500)[0]
         assert len(set(trees)) == 500
         assert forest_of(trees).words.reshape(500, -1)[:, -len(words) :].tolist() == [words.tolist()] * 500

@@ -16,7 +16,6 @@ from toys import (
     random_tree,
     toy_model,
     trees_in,
-    whole_forest,
 )
 
 from treelet_lm.corpus.treebank import parse_trees, read_trees
@@ -24,10 +23,9 @@ from treelet_lm.events.config import CHILDREN, WORDS, load_config, preset_names
 from treelet_lm.events.fields import FIELDS
 from treelet_lm.events.state import INHERITED, OF_HEAD
 from treelet_lm.model.parsers import ModelParser
-from treelet_lm.parsing.parser import Pruning
 from treelet_lm.scoring.given import score_given
 from treelet_lm.scoring.methods import best_parses, forest_sums, kbest_sum, sampled_sum
-from treelet_lm.scoring.widening import over_forests
+from treelet_lm.scoring.pruning import forests_of
 
 TREES = [random_tree(random.Random(seed)) for seed in range(150)]
 
@@ -35,7 +33,7 @@ TREES = [random_tree(random.Random(seed)) for seed in range(150)]
 def unpruned_sum(scorer, parser, words):
     if scorer.contexts.config.latent:
         return scorer.sentence_log(parser, words, 1e-30)
-    forest = whole_forest(parser.lattice(words, Pruning(0.0, 0.0, 0.0, 0.0)), words)
+    forest = forest_for(parser, words, 0.0)
     return scorer.score(forest, shared=True).sums()[0]
 
 
@@ -91,10 +89,10 @@ def test_the_best_parses_are_the_forests_best_trees(trained, preset):
     model = trained(preset)
     scorer, parser = model.contents.scorer("perplexity"), model.contents.parser
     words = ids_of(model, ["owls", "blorf", "with", "seeds"])
-    [forest] = over_forests(scorer, parser, [words], 1e-3, lambda found: found.forest, best=True)
+    [(_, forest, _)] = forests_of(scorer, parser, [words], 0.5)
     logs = np.sort(one_by_one(scorer, trees_in(forest, 0)))[::-1]
     k = min(len(logs), 30)
-    assert k > 5 and best_parses(scorer, parser, [words], k, 1e-3)[0].log_probability == pytest.approx(logs[:k])
+    assert k > 5 and best_parses(scorer, parser, [words], k, 0.5)[0].log_probability == pytest.approx(logs[:k])
 
 
 @pytest.mark.parametrize("preset", ["default", "paper", "headlex"])
@@ -142,7 +140,7 @@ def test_pruned_sums_stay_below_the_whole_and_sampling_finds_it(tmp_path, preset
         whole = unpruned_sum(*task)
         lists = [kbest_sum(*task, k).log_probability for k in (1, 10, 1000)]
         assert lists == sorted(lists) and lists[-1] <= whole + 1e-6
-        assert whole - 0.1 < next(forest_sums(*task[:2], [task[2]], 1e-6)).log_probability <= whole + 1e-6
+        assert whole - 0.1 < forest_sums(*task[:2], [task[2]], 1e-6)[0].log_probability <= whole + 1e-6
         logs, errors = np.array([sampled_sum(*task, 1500, seed) for seed in range(12)]).T
         assert np.log(np.exp(logs).mean()) == pytest.approx(whole, abs=4 * errors.mean() / 12**0.5 + 1e-6)
         assert np.median(abs(logs - whole) / errors) < 2

@@ -14,7 +14,7 @@ from treelet_lm.events.fields import FIELDS
 from treelet_lm.events.forest import forest_of_trees
 from treelet_lm.events.steps import PHRASE_EVENT
 from treelet_lm.parsing.packing import packed_forest, posteriors_of
-from treelet_lm.scoring.forests import first_pass, packed
+from treelet_lm.parsing.parser import Thresholds
 from treelet_lm.support.strings import Strings
 
 ORDERS = ("depth-first", "siblings-first", "yields")
@@ -107,12 +107,10 @@ def in_generation_order(expansion, instance, depth_first):
             yield term & 3 == PHRASE_EVENT, tuple(events[:, term >> 2].tolist())
 
 
-def forest_for(parser, words, beam, scorer=None):
-    return packed([first_pass(parser, beam, words)], beam, scorer).forests[0]
-
-
-def whole_forest(lattice, words):
-    return packed_forest(lattice, words, 0.0, *[posteriors_of(lattice.graph)] * 2)[0]
+def forest_for(parser, words, threshold):
+    """The trees whose parts all have this probability under the first pass. At zero, every tree."""
+    lattice = parser.lattice(words, Thresholds(threshold / 10, threshold / 10, threshold / 10))
+    return packed_forest(lattice, words, posteriors_of(lattice.graph), threshold, most=1 << 40)
 
 
 def trees_in(forest, node):

@@ -9,7 +9,7 @@ from benchmarks.texts import spread, tokens_in
 from treelet_lm import Model
 from treelet_lm.events.config import DEFAULT_MIX
 from treelet_lm.model.parses import own_parses
-from treelet_lm.model.settings import PARSING_BEAM
+from treelet_lm.scoring.pruning import PARSING_BEAM
 from treelet_lm.support.parallel import batched
 
 

@@ -40,7 +40,7 @@ from treelet_lm.corpus.causes import (
     UNTAGGED,
 )
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.compiled import inline, internal, lean
 from treelet_lm.trees import PHRASE
 
 _BYTE_ORDER_MARK = int.from_bytes(b"\xef\xbb\xbf")
@@ -89,7 +89,7 @@ def _word_end(data: Array, tag_end: int, word: int, stop: int) -> tuple[int, int
     return end, close if kind_at(data, close) == CLOSE else -1
 
 
-@lean
+@internal
 def _scan_tree(
     data: Array, at: int, stop: int, root: int, indent: int, patient: bool, nodes: Nodes, node: int
 ) -> tuple[int, int, int, int]:

@@ -14,14 +14,13 @@ from treelet_lm.latent.inside_outside import NOTHING, summed
 from treelet_lm.parsing.hypergraph import Hypergraph
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import subtree_ends
-from treelet_lm.parsing.parser import Parser, Pruning
+from treelet_lm.parsing.parser import Parser, Thresholds
 from treelet_lm.scoring.methods import Parses
+from treelet_lm.scoring.pruning import lower_beams, starting_beam
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.trees import PHRASE
 
-_CAUTION = 10  # each pass knows less than the grammar that it prunes for, so it keeps what is below the beam
 _LEAST_SHARE = 1e-30
-_WIDEST_BEAM = 1e-8  # no search for more trees goes beyond it
 
 
 class _Pruned(NamedTuple):
@@ -61,13 +60,13 @@ class LatentScorer:
         That product picks better trees than their probability does (Petrov and Klein 2007). It has no hidden states,
         so no tree comes twice. A chart with too few trees is made again, wider.
         """
-        while True:
-            chart, stop = self._pruned(parser, words, beam)
+        for lower in lower_beams(beam):
+            chart, stop = self._pruned(parser, words, lower)
             wanted = NOTHING._replace(share=np.zeros(len(chart.rule), np.float32))
             summed(self.levels.grammars[-1], chart, wanted)
             weight = np.log(np.maximum(wanted.share, _LEAST_SHARE), dtype=np.float64)
             _, starts, arcs = best_derivations(Hypergraph(*chart.graph, weight), k)
-            if len(starts) > k or (beam := beam / 100) < _WIDEST_BEAM:
+            if len(starts) > k:
                 break
         alphabet, items = self.contexts.alphabet, np.searchsorted(chart.graph.first_arc, arcs, "right") - 1
         is_node = chart.symbol[items] < len(alphabet)
@@ -81,9 +80,8 @@ class LatentScorer:
 
     def _pruned(self, parser: Parser, words: Array, beam: float) -> _Pruned:
         """The first pass's lattice, less what each coarser grammar in turn finds unlikely."""
-        threshold = beam / _CAUTION
-        early = threshold * min(1, max((len(words) / 25) ** 3, 0.01))  # a short sentence costs little
-        lattice = parser.lattice(words, Pruning(early, early, early, early / _CAUTION))
+        threshold = starting_beam(beam, len(words), is_checked=False)
+        lattice = parser.lattice(words, Thresholds.of(threshold))
         shape, stop = binarised_lattice(*lattice[:4], words, len(self.contexts.alphabet))
         chart = with_all_states(self.levels.rules.chart(shape), self.levels.grammars[0].layout.states)
         for grammar, heirs in zip(self.levels.grammars, self.levels.heirs, strict=False):

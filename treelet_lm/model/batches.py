@@ -24,11 +24,12 @@ from treelet_lm.model.given import (
 from treelet_lm.model.lines import Lines
 from treelet_lm.model.parses import own_parses
 from treelet_lm.model.sentences import Sentence, text_of
-from treelet_lm.model.settings import PARSING_BEAM, Settings
+from treelet_lm.model.settings import Settings
 from treelet_lm.model.surprisal import Surprisal, surprisal_rows, with_long_reported
 from treelet_lm.parsing.parser import MAX_WORDS
 from treelet_lm.scoring.given import score_given
 from treelet_lm.scoring.methods import Estimate, forest_sums, kbest_sum, sampled_sum
+from treelet_lm.scoring.pruning import PARSING_BEAM
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import batched, ordered_map, up_to_failure

@@ -25,12 +25,13 @@ from treelet_lm.model.parsers import open_parser
 from treelet_lm.model.parses import TEXT, parses_of_line
 from treelet_lm.model.records import EMPTY, Record, Totals, checked
 from treelet_lm.model.sentences import Sentence, Tokens, is_tree, many, sentences_of, single
-from treelet_lm.model.settings import PARSING_BEAM, Settings
+from treelet_lm.model.settings import Settings
 from treelet_lm.model.states import NO_MIDDLE, FullScoreReturn, State, StateReader, full_scores, reader_of, unfinished
 from treelet_lm.model.surprisal import Surprisal
 from treelet_lm.parsers.parser import SentenceParser
 from treelet_lm.scoring.generation import Sampler, TreeSampler
 from treelet_lm.scoring.incremental import WORD_BEAM, PrefixParser
+from treelet_lm.scoring.pruning import PARSING_BEAM
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.support.files import PathLike, replacing
 from treelet_lm.support.strings import Strings

@@ -14,12 +14,13 @@ from treelet_lm.language.penn_tokens import Style
 from treelet_lm.model.contents import Contents, open_contents
 from treelet_lm.model.parses import own_parses
 from treelet_lm.model.sentences import Sentence, Tokens, is_parsable, tokens_of
-from treelet_lm.model.settings import PARSING_BEAM, Settings
+from treelet_lm.model.settings import Settings
 from treelet_lm.model.treebank_form import TreebankForm
 from treelet_lm.model.treebank_words import as_written
 from treelet_lm.parsers.benepar import BeneparParser
 from treelet_lm.parsers.parser import Ranked, SentenceParser
 from treelet_lm.parsers.spacy import SpacyParser
+from treelet_lm.scoring.pruning import PARSING_BEAM
 from treelet_lm.trees import Trees
 
 FAILURE = "(())"  # as the Berkeley Parser writes it

@@ -7,10 +7,10 @@ from typing import Any
 from treelet_lm.errors import SettingError
 from treelet_lm.events.config import DEFAULT_MIX
 from treelet_lm.scoring.incremental import WORD_BEAM
+from treelet_lm.scoring.pruning import SCORING_BEAM
 
 METHODS = ("forest", "kbest", "sample", "given", "incremental")
 SPLITS = ("auto", "lines", "sentences")
-SCORING_BEAM, PARSING_BEAM = 1e-4, 1e-3
 MAX_TREES = 100_000  # a sentence's trees are all held in memory
 
 

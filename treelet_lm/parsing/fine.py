@@ -19,7 +19,7 @@ import numpy as np
 from treelet_lm.events.alphabet import NO_MARK, STOP
 from treelet_lm.parsing.coarse import (
     SLOTS,
-    Survivors,
+    LikelyParts,
     begins_of,
     cell_of,
     cells_in,
@@ -90,7 +90,7 @@ class Growth(NamedTuple):
 
 
 @kernel
-def _choose(grammar: Grammar, tags: Candidates, kept: Survivors, threshold: float) -> Choices:
+def _choose(grammar: Grammar, tags: Candidates, kept: LikelyParts, threshold: float) -> Choices:
     """Keep the phrases of which the sentence is expected to hold more than `threshold`.
 
     The coarse pass says how many phrases of each kind to expect, and the words which head marks they can have.
@@ -317,7 +317,7 @@ def _finished(grammar: Grammar, chart: Chart, kind: int, begin: int, end: int, l
 
 
 @inline
-def _fill_cell(grammar: Grammar, chart: Chart, kept: Survivors, begin: int, end: int, threshold: float) -> None:
+def _fill_cell(grammar: Grammar, chart: Chart, kept: LikelyParts, begin: int, end: int, threshold: float) -> None:
     """First the phrases of several children, then layers of unary rules, then phrases that these only begin."""
     cell = cell_of(begin, end, len(chart.tags))
     unfinished, finished, lower = chart.unfinished[cell], chart.finished[cell], chart.finished[-1]
@@ -344,7 +344,7 @@ def _fill_cell(grammar: Grammar, chart: Chart, kept: Survivors, begin: int, end:
 
 
 @internal
-def _fill(grammar: Grammar, tags: Candidates, chart: Chart, kept: Survivors, threshold: float) -> bool:
+def _fill(grammar: Grammar, tags: Candidates, chart: Chart, kept: LikelyParts, threshold: float) -> bool:
     """The words' tags, and then every cell from narrow to wide. False if there was no room."""
     length = len(tags.size)
     for position in range(length):
@@ -361,10 +361,8 @@ def _fill(grammar: Grammar, tags: Candidates, chart: Chart, kept: Survivors, thr
 
 
 @kernel
-def fine_pass(
-    grammar: Grammar, tags: Candidates, kept: Survivors, rarest: float, threshold: float, room: int
-) -> tuple[Chart, bool]:
-    """The chart, and whether it fitted in `room` values. `rarest` is for `_choose`, and `threshold` for `_finished`."""
+def fine_pass(grammar: Grammar, tags: Candidates, kept: LikelyParts, threshold: float, room: int) -> tuple[Chart, bool]:
+    """The chart, and whether it fitted in `room` values."""
     length = len(tags.size)
     records = room // (4 * LANES) + length * MOST_TAGS + _MOST_IN_CELL
     chart = Chart(
@@ -376,6 +374,6 @@ def fine_pass(
         np.full((length, MOST_TAGS), NO_RECORD, np.int32),
         np.empty((records, KINDS), np.int32),
         kept.scale,
-        _choose(grammar, tags, kept, rarest),
+        _choose(grammar, tags, kept, threshold),
     )
     return chart, _fill(grammar, tags, chart, kept, threshold)

@@ -31,25 +31,13 @@ class Posteriors(NamedTuple):
     best: Array  # int64 per item: the arc with the largest share
 
 
-def packed_forest(
-    lattice: Lattice, words: Array, threshold: float, guided: Posteriors, plain: Posteriors
-) -> tuple[Forest, Array]:
-    """The rules whose `guided` posterior probability reaches `threshold`, and each node's best.
-
-    Also each rule's `plain` posterior probability, or 1 if it is its node's best by that measure.
-    """
-    first_edge, first_child, children, posteriors = _rules(lattice.graph, guided, plain, len(words), threshold)
-    forest = Forest(
-        lattice.symbol,
-        lattice.begin + HISTORY,
-        lattice.end + HISTORY,
-        first_edge,
-        first_child,
-        children,
-        np.zeros(1, np.int32),
-        padded(words),
-    )
-    return forest, posteriors
+def packed_forest(lattice: Lattice, words: Array, likely: Posteriors, threshold: float, most: int) -> Forest | None:
+    """Each node's best rule, and those whose posterior probability reaches `threshold`; None if over `most` do."""
+    first_edge, first_child, children = _rules(lattice.graph, likely, len(words), threshold, most)
+    if not len(children):
+        return None
+    start, stop, roots = lattice.begin + HISTORY, lattice.end + HISTORY, np.zeros(1, np.int32)
+    return Forest(lattice.symbol, start, stop, first_edge, first_child, children, roots, padded(words))
 
 
 @kernel
@@ -94,44 +82,33 @@ def _next_rule(graph: Hypergraph, share: Array, best: Array, threshold: float, s
     return step
 
 
-@inline
-def _posterior(likely: Posteriors, search: _Search, count: int) -> float:
-    """Of the rule of `count` children that the search has reached; 1 for a node's best."""
-    mass, is_best = likely.mass[search.item[0]], True
-    for step in range(count + 1):
-        mass *= likely.share[search.arc[step] - 1]
-        is_best &= likely.best[search.item[step]] == search.arc[step] - 1
-    return 1.0 if is_best else mass
-
-
 @kernel
-def _rules(
-    graph: Hypergraph, guided: Posteriors, plain: Posteriors, length: int, threshold: float
-) -> tuple[Array, Array, Array, Array]:
-    """A forest's `first_edge`, `first_child` and `children`, with a node for each item, and each edge's posterior."""
-    (mass, share, best), items, steps = guided, len(guided.mass), length + 3
+def _rules(graph: Hypergraph, likely: Posteriors, length: int, threshold: float, most: int) -> tuple[Array, ...]:
+    """A forest's `first_edge`, `first_child` and `children`, with a node for each item. No children if it gave up."""
+    (mass, share, best), items, steps = likely, len(likely.mass), length + 3
     search = _Search(np.empty(steps, np.int64), np.empty(steps, np.int64), np.empty(steps), np.empty(steps, np.bool_))
     first_edge, first_child = np.zeros(items + 1, np.int32), np.zeros(4096, np.int32)
-    children, posteriors, needed = np.empty(16384, np.int32), np.empty(4096), np.zeros(items, np.bool_)
+    children, needed = np.empty(16384, np.int32), np.zeros(items, np.bool_)
     needed[0], edges, listed = True, 0, 0
     for item in range(items):
         search.arc[0], search.item[0] = graph.first_arc[item], item
         search.mass[0], search.is_best[0] = mass[item], True
         count = _next_rule(graph, share, best, threshold, search, 0) if needed[item] else -1
         while count > 0:
+            most -= not search.is_best[count]
+            if most < 0:
+                return first_edge, first_child, children[:0]
             if edges + 2 > len(first_child) or listed + count > len(children):
                 first_child, children = grown(first_child, edges + 2), grown(children, listed + count)
-                posteriors = grown(posteriors, edges + 2)
             for step in range(count, 0, -1):
                 children[listed] = graph.right[search.arc[step] - 1]
                 needed[children[listed]] = True
                 listed += 1
-            posteriors[edges] = _posterior(plain, search, count)
             edges += 1
             first_child[edges] = listed
             count = _next_rule(graph, share, best, threshold, search, count)
         first_edge[item + 1] = edges
-    return first_edge, first_child[: edges + 1], children[:listed], posteriors[:edges]
+    return first_edge, first_child[: edges + 1], children[:listed]
 
 
 def derived_trees(lattice: Lattice, arcs: Array, words: Array, is_tag: Array) -> Forest:

@@ -19,36 +19,41 @@ _MOST_VALUES, _MOST_ARCS = 1 << 25, 1 << 22  # past these, pruning tightens inst
 _NO_DRAWS = np.empty(0)
 
 
-class Pruning(NamedTuple):
+class Thresholds(NamedTuple):
     """Posterior probabilities below which each pass drops a part of the chart."""
 
-    coarse: float
-    phrases: float  # for a symbol to be tried anywhere in the sentence
-    fine: float  # for a symbol in a cell, beside the best of its kind there
-    arcs: float
+    kinds: float  # for a kind of phrase in a cell
+    symbols: float  # for a symbol to be tried anywhere in the sentence; and in a cell, beside the best of its kind
+    arcs: float  # of the lattice
+    rules: float = 0.0  # of the forest
+
+    @staticmethod
+    def of(beam: float) -> "Thresholds":
+        """In these proportions, more time in any one pass buys about as much probability as in another."""
+        return Thresholds(kinds=2 * beam, symbols=min(4 * beam, 0.1), arcs=beam / 5, rules=8 * beam)
 
 
 class Parser(NamedTuple):
     grammar: Grammar
     tagger: Tagger
 
-    def lattice(self, words: Array, pruning: Pruning, draws: Array = _NO_DRAWS) -> Lattice:
+    def lattice(self, words: Array, thresholds: Thresholds, draws: Array = _NO_DRAWS) -> Lattice:
         """Given uniform random `draws`, arcs below their threshold enter a lottery instead of being dropped."""
-        tags, threshold = candidates_for(self.tagger, words), pruning.coarse
+        tags, threshold = candidates_for(self.tagger, words), thresholds.kinds
         for _ in range(6):
             kept = coarse_pass(self.grammar, tags, threshold)
             room = min(_MOST_VALUES, 4096 + 256 * int(np.bitwise_count(kept.extended).sum()))
-            chart, fitted = fine_pass(self.grammar, tags, kept, pruning.phrases, pruning.fine, room)
+            chart, fitted = fine_pass(self.grammar, tags, kept, thresholds.symbols, room)
             while not fitted and room < _MOST_VALUES:
                 room = min(_MOST_VALUES, 3 * room)
-                chart, fitted = fine_pass(self.grammar, tags, kept, pruning.phrases, pruning.fine, room)
+                chart, fitted = fine_pass(self.grammar, tags, kept, thresholds.symbols, room)
             root = int(chart.finished[cell_of(0, len(words), len(words)), ROOT_KIND])
             if fitted and root != NO_RECORD and 0 < chart.values[chart.records[root, AT]] < np.inf:
                 break
             threshold = threshold / 30 if fitted else max(10 * threshold, 1e-9)
         else:
             return _flat(tags.symbol[:, 0])
-        threshold, room = pruning.arcs, 1 << 15
+        threshold, room = thresholds.arcs, 1 << 15
         while threshold < 10:
             lattice = lattice_of(self.grammar, chart, root, threshold, draws, room)
             if len(lattice.symbol):

@@ -1,7 +1,5 @@
 """The ways of summing over a sentence's trees with the built-in parser. Logarithms are natural."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +9,9 @@ from treelet_lm.events.forest import Forest
 from treelet_lm.parsing.hypergraph import inside, part_of, sample_derivation
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import derived_trees, subtree_ends
-from treelet_lm.parsing.parser import Parser, Pruning
-from treelet_lm.scoring.scorer import Scorer, TreeScorer
-from treelet_lm.scoring.widening import Found, over_forests
+from treelet_lm.parsing.parser import Parser, Thresholds
+from treelet_lm.scoring.pruning import SCORING_BEAM, forests_of, lower_beams, starting_beam
+from treelet_lm.scoring.scorer import Scored, Scorer, TreeScorer
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.compiled import kernel
 
@@ -33,28 +31,26 @@ class Parses(NamedTuple):
     end: Array  # int32 per node, as in `Trees`
 
 
-def forest_sums(scorer: Scorer, parser: Parser, sentences: Iterable[Array], beam: float) -> Iterator[Estimate]:
-    return iter(over_forests(scorer, parser, list(sentences), beam, lambda found: Estimate(found.log_sum)))
-
-
-def first_pass_best(scorer: Scorer, parser: Parser, words: Array, k: int) -> Forest:
-    """The first pass's k best trees."""
-    # The k-th best tree of a short sentence is far less likely than that of a long one.
-    threshold = 1e-2 / max(k, 100) * min(1, (len(words) / 16) ** 4)
-    lattice = parser.lattice(words, Pruning(threshold, threshold, threshold, threshold))
-    arcs = best_derivations(lattice.graph, k)[2]
-    return derived_trees(lattice, arcs, words, scorer.contexts.alphabet.is_tag)
+def forest_sums(scorer: Scorer, parser: Parser, sentences: list[Array], beam: float) -> list[Estimate]:
+    """For each sentence, the sum over all the trees that pruning leaves."""
+    sums = np.empty(len(sentences))
+    for places, forest, looked_up in forests_of(scorer, parser, sentences, beam):
+        sums[places] = scorer.score(forest, shared=True, looked_up=looked_up).sums()
+    return list(map(Estimate, sums.tolist()))
 
 
 def kbest_sum(scorer: Scorer, parser: Parser, words: Array, k: int) -> Estimate:
-    trees = first_pass_best(scorer, parser, words, k)
+    """The sum over the first pass's k best trees. The k-th of a long list is unlikely, so the beam falls with k."""
+    beam = starting_beam(SCORING_BEAM * min(1, 1000 / k), len(words), is_checked=False)
+    lattice = parser.lattice(words, Thresholds.of(beam))
+    trees = derived_trees(lattice, best_derivations(lattice.graph, k)[2], words, scorer.contexts.alphabet.is_tag)
     return Estimate(np.logaddexp.reduce(scorer.sums(trees, shared=True)))
 
 
 def sampled_sum(scorer: TreeScorer, parser: Parser, words: Array, k: int, seed: int) -> Estimate:
     """Importance sampling, with the unpruned first pass as the proposal."""
     rng = np.random.default_rng([seed, *words.tolist()])
-    lattice = parser.lattice(words, Pruning(0.0, 0.0, 0.0, 0.1 / k), rng.random(_DRAWS))
+    lattice = parser.lattice(words, Thresholds(kinds=0.0, symbols=0.0, arcs=0.1 / k), rng.random(_DRAWS))
     scores = inside(lattice.graph, False)
     samples = [sample_derivation(lattice.graph, scores, rng) for _ in range(k)]
     arcs, starts = np.concatenate(samples), starts_of([len(sample) for sample in samples])
@@ -69,16 +65,17 @@ def sampled_sum(scorer: TreeScorer, parser: Parser, words: Array, k: int, seed: 
 def best_parses(scorer: Scorer, parser: Parser, sentences: list[Array], k: int, beam: float) -> list[Parses]:
     """For each sentence, the k trees of its forest that the full model likes best. One that holds too few grows."""
     found: dict[int, Parses] = {}
-    wanting, best_in = list(range(len(sentences))), partial(_best_in, scorer, k)
-    for narrowing in (1, 1e-3, 1e-6):
-        lists = over_forests(scorer, parser, [sentences[at] for at in wanting], beam * narrowing, best_in, best=True)
-        found.update(zip(wanting, lists, strict=True))
+    wanting = list(range(len(sentences)))
+    for lower in lower_beams(beam):
+        for places, forest, looked_up in forests_of(scorer, parser, [sentences[at] for at in wanting], lower):
+            scored = scorer.score(forest, shared=True, looked_up=looked_up)
+            found |= {wanting[at]: _best_in(scorer, forest, scored, root, k) for root, at in enumerate(places)}
         wanting = [at for at in wanting if len(found[at].log_probability) < k]
-    return list(found.values())
+    return [found[at] for at in range(len(sentences))]
 
 
-def _best_in(scorer: Scorer, k: int, found: Found) -> Parses:
-    forest, scored, place, _ = found
+def _best_in(scorer: Scorer, forest: Forest, scored: Scored, place: int, k: int) -> Parses:
+    """Under the forest's root at this place."""
     goal = int(scored.roots[place])
     end = int(scored.roots[place + 1]) if place + 1 < len(scored.roots) else len(scored.graph.first_arc) - 1
     scores, _, arcs = best_derivations(part_of(scored.graph, goal, end), k)

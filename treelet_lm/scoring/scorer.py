@@ -71,8 +71,8 @@ class Scorer:
             Mixture.of(contexts, kind, weights[kind], tables[kind], gates.get(kind), network)
             for kind in (WORDS, CHILDREN)
         )
-        # A lattice's arcs are the events of this order alone; see guide.py.
-        self.guide = self.children.of_counts() if contexts.config.depth_first and self.children.chains else None
+        has_arcs_for_events = contexts.config.depth_first and self.children.chains  # see arc_estimates.py
+        self.arc_estimator = self.children.of_counts() if has_arcs_for_events else None
         if rules:
             [(name, fields)] = contexts.config.chains[YIELDS].items()
             self.yields = tables[YIELDS][name]

@@ -4,13 +4,14 @@ import random
 
 import numpy as np
 import pytest
-from toys import forest_for, ids_of
+from toys import ids_of
 
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import derived_trees, posteriors_of
-from treelet_lm.parsing.parser import Pruning
-from treelet_lm.scoring.guide import NO_EVENT, Parsed, choices_in
-from treelet_lm.scoring.widening import over_forests
+from treelet_lm.parsing.parser import Thresholds
+from treelet_lm.scoring import pruning
+from treelet_lm.scoring.arc_estimates import NO_EVENT, Parsed, choices_in
+from treelet_lm.scoring.methods import forest_sums
 
 # Unlike anything in the sample, so that its first pass is unsure or wrong about them.
 UNUSUAL = [
@@ -37,28 +38,37 @@ def test_a_sum_is_never_below_its_best_tree(trained, preset):
         assert model.score(sentence) >= max(best, model.score(sentence, k=1)) - 1e-6, sentence
 
 
-def test_only_a_forest_with_a_heavy_fringe_is_widened(sample_model):
-    scorer, parser = sample_model.scorer("perplexity"), sample_model.contents.parser
-    sentences = [ids_of(sample_model, one.split()) for one in ["The owls hunt mice .", *UNUSUAL]]
-    narrow = [scorer.score(forest_for(parser, words, 1e-3, scorer), shared=True).sums()[0] for words in sentences]
-    gains = np.array(over_forests(scorer, parser, sentences, 1e-3, lambda found: found.log_sum)) - narrow
-    assert gains[0] == pytest.approx(0, abs=1e-9) and gains.min() > -1e-9 and gains.max() > 0.1
+LONG = " and ".join(one[:-2].lower() for one in UNUSUAL)
+EASY = " and ".join(["the owls hunt mice"] * 6)
+
+
+def sums_of(model, sentences, beam):
+    ids = [ids_of(model, sentence.split()) for sentence in sentences]
+    return np.array([one[0] for one in forest_sums(model.scorer("perplexity"), model.contents.parser, ids, beam)])
+
+
+def test_only_a_sentence_whose_probability_is_spread_thinly_is_parsed_again(sample_model, monkeypatch):
+    widened = sums_of(sample_model, [EASY, LONG], 1e-4)
+    monkeypatch.setattr(pruning, "_TOLERANCE", np.inf)
+    easy, hard = widened - sums_of(sample_model, [EASY, LONG], 1e-4)
+    assert easy == pytest.approx(0, abs=1e-6) and hard > 0.1
+
+
+@pytest.mark.parametrize("preset", ["default", "headlex"])
+def test_no_beam_makes_a_forest_outgrow_its_budget(trained, preset, monkeypatch):
+    model, words = trained(preset), ids_of(trained(preset), ["qz", "xv", "of", "zq", "vx", "and", "wq"])
+    monkeypatch.setattr(pruning, "_ARCS_A_WORD", 50)
+    [(_, forest, _)] = pruning.forests_of(model.scorer("perplexity"), model.contents.parser, [words], 1e-9)
+    beside_the_best = np.maximum(np.diff(forest.first_edge) - 1, 0).sum()
+    assert 50 < beside_the_best <= 50 * len(words)
 
 
 @pytest.mark.parametrize("mix", ["perplexity", "judging"])
-def test_in_a_lattice_of_one_tree_the_guide_lists_that_trees_own_events(sample_model, mix):
+def test_in_a_lattice_of_one_tree_the_arcs_have_that_trees_own_events(sample_model, mix):
     contexts, parser = sample_model.scorer(mix).contexts, sample_model.contents.parser
     for words in (ids_of(sample_model, sentence.split()) for sentence in UNUSUAL):
-        lattice = parser.lattice(words, Pruning(1e-6, 1e-6, 1e-6, 2.0))
+        lattice = parser.lattice(words, Thresholds(1e-6, 1e-6, 2.0))
         tree = derived_trees(lattice, best_derivations(lattice.graph, 2)[2], words, contexts.alphabet.is_tag)
         events, of_arc = choices_in(Parsed(words, lattice, posteriors_of(lattice.graph)), contexts)
         guessed, own = events[:, of_arc[of_arc != NO_EVENT]], contexts.expand(tree).phrases.written
         assert len(tree.roots) == 1 and sorted(guessed.T.tolist()) == sorted(own.T.tolist())
-
-
-def test_a_guided_forest_is_smaller_and_holds_as_much(sample_model):
-    scorer, parser = sample_model.scorer("perplexity"), sample_model.contents.parser
-    words = ids_of(sample_model, " and ".join(one[:-2].lower() for one in UNUSUAL[:4]).split())
-    plain, guided = (forest_for(parser, words, 1e-4, guide) for guide in (None, scorer))
-    assert len(guided.children) < len(plain.children) / 2
-    assert scorer.score(guided, shared=True).sums()[0] > scorer.score(plain, shared=True).sums()[0] - 0.1

@@ -18,13 +18,13 @@ from treelet_lm.events.steps import PHRASE_EVENT, TOP, Events, Story, advance, c
 from treelet_lm.parsing.hypergraph import NONE
 from treelet_lm.parsing.lattice import Lattice
 from treelet_lm.parsing.packing import Posteriors, posteriors_of
-from treelet_lm.scoring.mixture import LookedUp, Mixture
+from treelet_lm.scoring.mixture import LookedUp
+from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.compiled import inline, lean
 
 NO_EVENT = -1
-# What each log probability counts for. Each total is below one, since no estimate is as right as it is sure.
-_OF_MODEL, _OF_FIRST_PASS, _OF_WORDS = 0.7, 0.15, 0.85
+FLATTENING = 0.7  # what a log probability counts for in pruning, since no estimate is as right as it is sure
 U = np.uint64
 
 
@@ -33,7 +33,7 @@ class Parsed(NamedTuple):
 
     words: Array
     lattice: Lattice
-    plain: Posteriors  # by the first pass's own weights
+    posteriors: Posteriors  # by the first pass's own weights
 
 
 class _Work(NamedTuple):
@@ -46,20 +46,21 @@ class _Work(NamedTuple):
     children: Array  # int32 (words): working space
 
 
-def guided_posteriors(
-    sentences: list[Parsed], contexts: Contexts, children: Mixture
-) -> tuple[list[Posteriors], LookedUp]:
-    """Only the choices of children are looked up. The full model's probabilities of words would add little."""
-    listed = [choices_in(one, contexts) for one in sentences]
+def estimated_posteriors(scorer: Scorer, sentences: list[Parsed]) -> tuple[list[Posteriors], LookedUp | None]:
+    """The first pass's own, for a model whose events are not a lattice's arcs.
+
+    Only the choices of children are looked up. The full model's probabilities of words would add little.
+    """
+    if not scorer.arc_estimator:
+        return [one.posteriors for one in sentences], None
+    listed = [choices_in(one, scorer.contexts) for one in sentences]
     events = np.concatenate([events for events, _ in listed], axis=1)
-    logs, first, guided = children.log_probabilities(events), 0, []
+    logs, first, estimates = scorer.arc_estimator.log_probabilities(events), 0, []
     for (_, lattice, _), (own, of_arc) in zip(sentences, listed, strict=True):
-        by_first_pass = lattice.graph.weight
-        by_both = _OF_MODEL * logs.take(first + of_arc) + _OF_FIRST_PASS * by_first_pass
-        weight = np.where(of_arc == NO_EVENT, _OF_WORDS * by_first_pass, by_both)
-        guided.append(posteriors_of(lattice.graph._replace(weight=weight)))
+        weight = np.where(of_arc == NO_EVENT, lattice.graph.weight, logs.take(first + of_arc))
+        estimates.append(posteriors_of(lattice.graph._replace(weight=FLATTENING * weight)))
         first += own.shape[1]
-    return guided, LookedUp(children, events, logs)
+    return estimates, LookedUp(scorer.arc_estimator, events, logs)
 
 
 def choices_in(sentence: Parsed, contexts: Contexts) -> tuple[Array, Array]:

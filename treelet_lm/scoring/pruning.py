@@ -1,0 +1,89 @@
+"""The one rule by which a sentence's trees are pruned. docs/model.md tells it in words.
+
+Each pass drops what has a posterior probability below about the beam. Where a sentence's probability is spread so
+thinly that the forest would lose more than a small share of it, the sentence is parsed again with a lower beam.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from treelet_lm.events.forest import Forest, joined
+from treelet_lm.parsing.packing import Posteriors, packed_forest, posteriors_of
+from treelet_lm.parsing.parser import Parser, Thresholds
+from treelet_lm.scoring.arc_estimates import FLATTENING, Parsed, estimated_posteriors
+from treelet_lm.scoring.mixture import LookedUp
+from treelet_lm.scoring.scorer import Scorer
+from treelet_lm.support.arrays import Array
+from treelet_lm.support.parallel import weighed
+
+SCORING_BEAM, PARSING_BEAM = 1e-4, 1e-3
+LOWEST_BEAM = 1e-8  # only the user goes below it
+
+_FULL_LENGTH, _STEEPNESS = 24, 5  # a shorter sentence costs little, and has no other words to make up for a loss
+_TOLERANCE = 1.2  # the mass that may be lost for each word, over the root of the beam, with which it grows
+_WIDENING = 4
+_ARCS_A_WORD = 1000  # no larger lattice is widened, and no forest has more rules
+_CAUTION = 10  # where the first pass alone must choose, the beam is so many times lower
+_ARCS_AT_ONCE = 8000
+
+
+class Forests(NamedTuple):
+    """Those of several sentences, to be scored together."""
+
+    sentences: list[int]  # the index of each root's
+    forest: Forest
+    looked_up: LookedUp | None  # the events that were looked up on the way
+
+
+def starting_beam(beam: float, words: int, is_checked: bool) -> float:
+    """For a sentence of so many words. `is_checked` says that the model will estimate each arc."""
+    lowered = beam * min(1, words / _FULL_LENGTH) ** _STEEPNESS / (1 if is_checked else _CAUTION)
+    return max(lowered, min(beam, LOWEST_BEAM))
+
+
+def lower_beams(beam: float) -> Iterator[float]:
+    """This beam and then far lower ones, for a search that has found too few trees."""
+    yield beam
+    while (beam := beam / 100) >= LOWEST_BEAM:
+        yield beam
+
+
+def forests_of(scorer: Scorer, parser: Parser, sentences: list[Array], beam: float) -> Iterator[Forests]:
+    """Each sentence once, in any order. Its forest depends on no other sentence."""
+    first = [starting_beam(beam, len(words), bool(scorer.arc_estimator)) for words in sentences]
+    waiting = dict(enumerate(first))
+    while beams := waiting:
+        waiting = {}
+        parsed = ((at, _first_pass(parser, sentences[at], beams[at])) for at in beams)
+        for batch in weighed(parsed, _ARCS_AT_ONCE, lambda pair: len(pair[1].lattice.graph.weight)):
+            estimates, looked_up = estimated_posteriors(scorer, [one for _, one in batch])
+            forests = {}
+            for (at, one), estimate in zip(batch, estimates, strict=True):
+                if _needs_widening(one, estimate, beams[at], first[at]):
+                    waiting[at] = beams[at] / _WIDENING
+                else:
+                    forests[at] = _forest(one, estimate, Thresholds.of(beams[at]).rules)
+            if forests:
+                yield Forests(list(forests), joined(list(forests.values())), looked_up)
+
+
+def _first_pass(parser: Parser, words: Array, beam: float) -> Parsed:
+    lattice = parser.lattice(words, Thresholds.of(beam))
+    return Parsed(words, lattice, posteriors_of(lattice.graph._replace(weight=FLATTENING * lattice.graph.weight)))
+
+
+def _needs_widening(sentence: Parsed, estimate: Posteriors, beam: float, first_beam: float) -> bool:
+    words, graph = len(sentence.words), sentence.lattice.graph
+    if len(graph.weight) > _ARCS_A_WORD * words or beam / _WIDENING < LOWEST_BEAM:
+        return False
+    mass = estimate.mass.repeat(np.diff(graph.first_arc)) * estimate.share
+    return bool(mass[mass < Thresholds.of(beam).rules].sum() > _TOLERANCE * first_beam**0.5 * words)
+
+
+def _forest(sentence: Parsed, estimate: Posteriors, threshold: float) -> Forest:
+    most = _ARCS_A_WORD * len(sentence.words)
+    while not (forest := packed_forest(sentence.lattice, sentence.words, estimate, threshold, most)):
+        threshold *= _WIDENING
+    return forest
