@@ -15,13 +15,13 @@ from typing import Any, NamedTuple
 import treelet_lm
 from treelet_lm.corpus.text import read_sentences
 from treelet_lm.evaluation.classify import classify_texts
-from treelet_lm.evaluation.judges import KENLM, Report
 from treelet_lm.evaluation.mt import compare_systems
 from treelet_lm.evaluation.negatives import Kind, negatives_of
+from treelet_lm.evaluation.panel import KENLM, Report
+from treelet_lm.evaluation.report_tables import Table
 from treelet_lm.evaluation.segment_files import Text, aligned, read_segments
-from treelet_lm.evaluation.tables import Table
 from treelet_lm.events.config import preset_names
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 from treelet_lm.training.arpa import write_arpa
 from treelet_lm.training.ngram import train_ngram
 

@@ -13,9 +13,9 @@ import tempfile
 from pathlib import Path
 
 from treelet_lm import sample
-from treelet_lm.support.ahead import CALLS
+from treelet_lm.support.jit.warm_up import CALLS
 
-HEADER = "# Written by scripts/list_calls.py, and explained in ahead.py. Each job's largest calls come first."
+HEADER = "# Written by scripts/list_calls.py, and explained in warm_up.py. Each job's largest calls come first."
 FILES = {
     "text.txt": "The owls hoot.\nThe owls see Zorblat.\n",
     "rules.txt": "S --> The owls VP\nVP --> hoot.\nVP --> see Zorblat.\n",
@@ -62,9 +62,9 @@ def record(output: str, *arguments: str) -> None:
     import gc
 
     from treelet_lm import cli
-    from treelet_lm.model import file
+    from treelet_lm.modelfile import file
     from treelet_lm.support.arrays import grown
-    from treelet_lm.support.signatures import read, spelled
+    from treelet_lm.support.jit.signatures import read, spelled
 
     if arguments[0] == AS_IF_HUGE:
         file.LARGEST_CHECKED_WHOLE, arguments = 0, arguments[1:]

@@ -17,9 +17,9 @@ from pathlib import Path
 from benchmarks.texts import classic_trees, tokens_in
 from treelet_lm import parse_files, train, train_ngram
 from treelet_lm.corpus.writing import format_trees
-from treelet_lm.evaluation.tables import Table
+from treelet_lm.evaluation.report_tables import Table
 from treelet_lm.language.normalise import normalise
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 _NUMBER = re.compile(r"^(?:[\d.,:/-]*\d[\d.,:/-]*|%)$", re.MULTILINE)  # the files write a percent sign as N too
 

@@ -19,12 +19,12 @@ import treelet_lm
 from benchmarks.texts import classic_trees, spread, tokens_in
 from treelet_lm.corpus.sources import find_sources, is_treebank
 from treelet_lm.corpus.treebank import read_trees
+from treelet_lm.evaluation.report_tables import Table
 from treelet_lm.evaluation.statistics import interval, resampled_means
-from treelet_lm.evaluation.tables import Table
 from treelet_lm.events.config import Config, load_config, parse_config
 from treelet_lm.language.hyphens import tokenisation_of
 from treelet_lm.parsing.parser import MAX_WORDS
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 from treelet_lm.training.ngram import train_ngram
 
 # The paper sums over the 1000 best parses, but a latent grammar has an inside sum. HeadLex sums over its forest.

@@ -17,7 +17,7 @@ import numpy as np
 
 from treelet_lm.corpus.treebank import read_trees
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.jit.compiled import inline, kernel
 from treelet_lm.support.parallel import ordered_map
 from treelet_lm.support.strings import Strings
 

@@ -13,19 +13,19 @@ import pytest
 import treelet_lm
 from treelet_lm.events.steps import Events
 from treelet_lm.support.arrays import grown
-from treelet_lm.support.signatures import read, spelled
+from treelet_lm.support.jit.signatures import read, spelled
 
-CALLEE = "from treelet_lm.support.compiled import inline\n@inline\ndef at(array, index):\n    return array[index]\n"
+CALLEE = "from treelet_lm.support.jit.compiled import inline\n@inline\ndef at(array, index):\n    return array[index]\n"
 CALLER = """
 from treelet_lm.callee import at
-from treelet_lm.support.compiled import lean
+from treelet_lm.support.jit.compiled import lean
 @lean
 def second(array):
     return at(array, 1)
 """
 BOTH_WAYS = """
 import numpy as np
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.jit.compiled import kernel
 @kernel
 def inner(size):
     return np.zeros(size)
@@ -101,7 +101,7 @@ def test_a_function_that_python_and_a_cached_caller_both_call_returns_its_array(
 EXPECTING = """
 import numpy as np
 from treelet_lm.caller import second
-from treelet_lm.support.ahead import expecting
+from treelet_lm.support.jit.warm_up import expecting
 with expecting(["job"], 2) as compilers:
     print(second(np.array([3, 4])), second(np.array([3.0, 4.0])), end=" ")
 print([str(signature[0].dtype) for signature in second.stats.cache_hits], len(compilers._processes), end="")
@@ -110,7 +110,7 @@ print([str(signature[0].dtype) for signature in second.stats.cache_hits], len(co
 
 def test_other_processes_compile_the_listed_calls_and_an_outdated_list_costs_only_time(run, tmp_path):
     calls = ["caller.gone(int64)", "caller.second(int64, int64)", "caller.second(int64[::1])"]
-    (tmp_path / "treelet_lm/support/calls.toml").write_text(f"definitions = {{}}\njobs.job = {calls}")
+    (tmp_path / "treelet_lm/support/jit/calls.toml").write_text(f"definitions = {{}}\njobs.job = {calls}")
     assert run(EXPECTING) == "4 4.0 ['int64'] 2"
     assert run(EXPECTING) == "4 4.0 ['int64', 'float64'] 0"
     assert run(EXPECTING, NUMBA_CACHE_DIR=str(tmp_path / "treelet_lm/errors.py")) == "4 4.0 [] 0"

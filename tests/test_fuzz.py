@@ -25,10 +25,10 @@ from treelet_lm.corpus.treebank import parse_chunks, parse_trees
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.events.config import load_config
 from treelet_lm.events.vocabulary import Vocabulary
-from treelet_lm.induction import read_grammar as grammar_in
+from treelet_lm.induction.grammar import read_grammar as grammar_in
 from treelet_lm.language.language import shipped
 from treelet_lm.language.tokeniser import Tokeniser
-from treelet_lm.model.language_files import named_language
+from treelet_lm.modelfile.language_files import named_language
 from treelet_lm.support.strings import Strings
 from treelet_lm.transforms.languages import learn_language
 from treelet_lm.transforms.pipeline import Pipeline
@@ -263,7 +263,7 @@ def test_a_damaged_file_is_read_whole_or_refused(tmp_path, sample_model, caplog,
 
 def test_a_damaged_model_is_refused_or_scores_as_before(tmp_path, monkeypatch):
     """Checked by block, as a huge one is, so that damage may come to light only in a lookup."""
-    monkeypatch.setattr("treelet_lm.model.file.LARGEST_CHECKED_WHOLE", 0)
+    monkeypatch.setattr("treelet_lm.modelfile.file.LARGEST_CHECKED_WHOLE", 0)
     model, rng = treelet_lm.train(BRACKETS.splitlines() * 3), random.Random(0)
     whole, score = Path(model.path).read_bytes(), model.score("We hunt mice.")
     for trial in range(100):

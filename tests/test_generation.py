@@ -8,8 +8,8 @@ from toys import allowed_fields, config_with, random_tree, toy_model
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError
-from treelet_lm.scoring import generation
-from treelet_lm.scoring.generation import TreeSampler
+from treelet_lm.generation import samplers
+from treelet_lm.generation.samplers import TreeSampler
 from treelet_lm.scoring.given import score_given
 from treelet_lm.scoring.scorer import Scorer
 
@@ -82,7 +82,7 @@ def test_a_recursive_grammar_ends_and_leaks_nothing_unknown(tmp_path, preset):
 
 
 def test_impossible_requests_end_with_a_message(tmp_path, sample_model, monkeypatch):
-    monkeypatch.setattr(generation, "_PATIENCE", 3000)
+    monkeypatch.setattr(samplers, "_PATIENCE", 3000)
     with pytest.raises(InputError, match="at least 5 words and at most 4"):
         sample_model.generate(min_words=5, max_words=4)
     with pytest.raises(InputError, match="gave up .* 400 to 499 words"):

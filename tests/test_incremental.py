@@ -13,9 +13,9 @@ from treelet_lm.events.alphabet import ROOT_SYMBOL, STOP, UNKNOWN_TAG
 from treelet_lm.events.expansion import INSTANCE
 from treelet_lm.events.steps import PHRASE_EVENT
 from treelet_lm.events.vocabulary import SENTENCE_END, UNKNOWN
+from treelet_lm.incremental import prefix_parser
+from treelet_lm.incremental.prefix_parser import RESERVE, PrefixParser
 from treelet_lm.parsing.tagging import candidates_for
-from treelet_lm.scoring import incremental
-from treelet_lm.scoring.incremental import RESERVE, PrefixParser
 
 SHAPE = {"phrases": ("S", "VP"), "lexicon": {"NN": ("owl", "who"), "WP": ("who",), "VB": ("not", "owl")}}
 TREES = [random_tree(random.Random(seed), 4, **SHAPE) for seed in range(150)]
@@ -35,12 +35,12 @@ def logs_of(chart, words):
 def bounded_chart(model, below):
     """One that prunes nothing but what `below` forbids, and those phrases by category."""
     chart, alphabet = chart_of(model, beam=0.0), model.contents.contexts.alphabet
-    grammar, moves = chart.guide.grammar, chart.guide.grammar.fine.copy()
+    grammar, moves = chart.lookahead.grammar, chart.lookahead.grammar.fine.copy()
     category = {int(symbol): alphabet.categories[alphabet.category[symbol]] for symbol in grammar.phrases}
     for parent, child in itertools.product(category, repeat=2):
         moves[grammar.kind[parent], :, :, grammar.kind[child]] *= category[child] in below[category[parent]]
     moves.flags.writeable = False
-    chart.guide = chart.guide._replace(grammar=grammar._replace(fine=moves))
+    chart.lookahead = chart.lookahead._replace(grammar=grammar._replace(fine=moves))
     return chart, {
         one: [other for other in category if category[other] in below[name]] for one, name in category.items()
     }
@@ -115,7 +115,7 @@ def test_with_left_recursion_a_wide_beam_finds_all_that_the_forest_does(tmp_path
     assert model.score(words, beam=1e-8) - 1e-3 < whole < model.score(words, beam=1e-8) + 0.3
 
 
-@pytest.mark.parametrize("beam", [0.3, 1e-2, incremental.WORD_BEAM])
+@pytest.mark.parametrize("beam", [0.3, 1e-2, prefix_parser.WORD_BEAM])
 @pytest.mark.parametrize("mix", ["perplexity", "judging"])
 def test_the_next_words_have_at_most_all_the_probability(tmp_path, mix, beam):
     model, rng = toy_model(tmp_path, TREES, "default", vocab=["owl", "who", "not"]), random.Random(0)
@@ -148,18 +148,18 @@ def test_reading_leaves_a_prefix_as_it_was(sample_model):
 
 def test_a_word_that_nothing_can_read_costs_the_reserve_and_is_passed_over(sample_model):
     chart, words = chart_of(sample_model), ids_of(sample_model, ["The", "owls", "hunt", "mice"])
-    prefix, guide = chart.read(chart.start(), words[0]), chart.guide
-    chart.guide = guide._replace(corners=0 * guide.corners)
+    prefix, lookahead = chart.read(chart.start(), words[0]), chart.lookahead
+    chart.lookahead = lookahead._replace(corners=0 * lookahead.corners)
     lost = chart.read(prefix, words[1])
     assert lost.syntactic + lost.lexical == pytest.approx(
         np.log(RESERVE) + sample_model.vocabulary.log_unigram(words[1])
     )
-    chart.guide = guide
+    chart.lookahead = lookahead
     assert chart.read(lost, words[1]).syntactic > np.log(RESERVE)
 
 
 def test_a_column_that_would_not_fit_narrows_its_beam(sample_model, monkeypatch):
-    monkeypatch.setattr(incremental, "_MOST_ROOM", 1)
+    monkeypatch.setattr(prefix_parser, "_MOST_ROOM", 1)
     [parts] = chart_of(sample_model, beam=1e-30).read_sentences([ids_of(sample_model, SENTENCES[0].split())])
     assert parts.sum() / np.log(10) == pytest.approx(sample_model.score(SENTENCES[0]), abs=0.1)
 

@@ -7,9 +7,11 @@ import nltk
 import numpy as np
 import pytest
 
+from treelet_lm import induce
 from treelet_lm.corpus.treebank import read_trees
 from treelet_lm.errors import InputError
-from treelet_lm.induction import charts, induce, markov_chain, parse_grammar, read_grammar
+from treelet_lm.induction import charts, markov_chain
+from treelet_lm.induction.grammar import parse_grammar, read_grammar
 from treelet_lm.induction.markov_chain import MarkovChain, Sentence
 from treelet_lm.induction.samplers import Posterior
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph

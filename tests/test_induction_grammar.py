@@ -2,7 +2,7 @@ import nltk
 import pytest
 
 from treelet_lm.errors import InputError
-from treelet_lm.induction import parse_grammar, read_grammar
+from treelet_lm.induction.grammar import parse_grammar, read_grammar
 
 JOHNSON = "S --> NP VP\nNP --> owls\nNP --> the café\nVP --> hoot\nVP --> see NP\n"
 NLTK = "S -> NP VP\nNP -> 'owls' | 'the' 'café'\nVP -> 'hoot' | 'see' NP\n"

@@ -13,9 +13,9 @@ import sacrebleu
 from conftest import SAMPLE
 
 from treelet_lm import Model
-from treelet_lm.evaluation.judges import Panel, segment_panel
-from treelet_lm.evaluation.kenlm import KenlmModel
+from treelet_lm.evaluation.kenlm_model import KenlmModel
 from treelet_lm.evaluation.pairs import compare_pairs
+from treelet_lm.evaluation.panel import Panel, segment_panel
 
 GOOD = ["The owls hunt mice.", "The cat chases a mouse.", "The children will climb the tall tree."]
 BAD = ["Hunt the mice owls the.", "A the chases mouse cat.", "Tree the will tall the children climb."]

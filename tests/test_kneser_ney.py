@@ -10,7 +10,7 @@ from treelet_lm.estimation.kneser_ney import FALLBACK_DISCOUNTS, Table, discount
 from treelet_lm.estimation.rows import RowLayout, counted, pack, unpack
 from treelet_lm.estimation.trie import COUNT, TOTAL, entries
 from treelet_lm.estimation.trie_builder import Root, Section, build_section
-from treelet_lm.scoring.remembered import Remembered
+from treelet_lm.scoring.lookup_cache import Remembered
 
 seeds = st.integers(0, 2**32)
 

@@ -10,7 +10,7 @@ import pytest
 from conftest import SAMPLE
 
 from treelet_lm import InputError, Model, train
-from treelet_lm.evaluation.kenlm import KenlmModel
+from treelet_lm.evaluation.kenlm_model import KenlmModel
 from treelet_lm.training.arpa import write_arpa
 from treelet_lm.training.ngram import train_ngram
 

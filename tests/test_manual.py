@@ -24,27 +24,6 @@ ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 USER_PAGES = {name: text for name, text in PAGES.items() if name != "architecture.md"}
 EXTRAS = {"kenlm": "kenlm|\\.arpa", "benepar": "benepar", "spacy": "spacy"}  # and what shows that an example needs one
-# Release 0.1.0 documented these places.
-OLD_HOMES = {
-    "evaluation.classify": "classify",
-    "evaluation.kenlm": "KenlmModel",
-    "evaluation.mt": "Text compare_systems evaluate_mt",
-    "evaluation.mt_page": "mt_page",
-    "evaluation.negatives": "negatives_of",
-    "evaluation.pairs": "compare_pairs evaluate_pairs",
-    "evaluation.perplexity": "perplexity",
-    "evaluation.rerank": "best_lines rerank tune_weight",
-    "induction": "induce",
-    "model.description": "describe",
-    "model.scored_files": "score_files tokenize_files",
-    "model.parse_files": "parse_files",
-    "parsers.benepar": "BeneparParser",
-    "phrases": "PhraseTable apply_phrases learn_phrases",
-    "scoring.generation": "TreeSampler",
-    "training.arpa": "write_arpa",
-    "training.ngram": "NgramModel train_ngram",
-    "trees": "Trees",
-}
 
 
 def examples_in(text):
@@ -149,12 +128,6 @@ def test_no_public_name_is_hidden_by_a_module_and_none_is_imported_early():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-@pytest.mark.parametrize(("module", "names"), OLD_HOMES.items())
-def test_the_imports_of_the_first_release_still_work(module, names):
-    for name in names.split():
-        assert getattr(importlib.import_module(f"treelet_lm.{module}"), name) is getattr(treelet_lm, name)
-
-
-def test_the_helpers_of_transforms_are_where_the_first_release_had_them():
+def test_the_helpers_of_transforms_are_where_the_manual_has_them():
     assert callable(importlib.import_module("treelet_lm.transforms.nodes").phrases)
     assert isinstance(importlib.import_module("treelet_lm.transforms.word_lists").WordLists, type)

@@ -12,8 +12,8 @@ from test_released_models import TREES, released_bytes
 
 import treelet_lm
 from treelet_lm import InputError, Model
-from treelet_lm.model import contents
-from treelet_lm.model.description import describe
+from treelet_lm.commands.description import describe
+from treelet_lm.modelfile import contents
 
 SENTENCE = "The girl played in this park ."
 
@@ -33,7 +33,7 @@ def path(tmp_path, formats):
 
 @pytest.fixture
 def as_if_huge(monkeypatch):
-    monkeypatch.setattr("treelet_lm.model.file.LARGEST_CHECKED_WHOLE", 0)
+    monkeypatch.setattr("treelet_lm.modelfile.file.LARGEST_CHECKED_WHOLE", 0)
 
 
 def overwrite(path, at, data):

@@ -9,9 +9,9 @@ from benepar_fixture import tiny_benepar  # noqa: F401
 from nltk import Tree
 
 import treelet_lm
-from treelet_lm.model.parse_files import parse_files
-from treelet_lm.model.parsers import ModelParser, open_parser, parsed_items
-from treelet_lm.support.journal import Journal
+from treelet_lm.commands.parse_files import parse_files
+from treelet_lm.parsers.opening import ModelParser, open_parser, parsed_items
+from treelet_lm.support.resumable_file import Journal
 
 CASES = Path(__file__).parent / "cases"
 LINES = [f"The {number} owls hunt mice." for number in range(100)]

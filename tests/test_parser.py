@@ -20,7 +20,7 @@ from treelet_lm.parsing.packing import derived_trees
 from treelet_lm.parsing.parser import MAX_WORDS, Thresholds
 from treelet_lm.parsing.tagging import candidates_for
 from treelet_lm.scoring.given import score_given
-from treelet_lm.scoring.methods import best_parses
+from treelet_lm.scoring.sums import best_parses
 
 FLAT = [
     "(ROOT (NP (NN owl) (NN saw)) (VP (VB saw) (NN owl)))",

@@ -8,7 +8,7 @@ import pytest
 from conftest import SAMPLE
 
 import treelet_lm
-from treelet_lm.evaluation.kenlm import KenlmModel
+from treelet_lm.evaluation.kenlm_model import KenlmModel
 from treelet_lm.training.arpa import write_arpa
 from treelet_lm.training.ngram import ngram_of, train_ngram
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from treelet_lm import PhraseTable, apply_phrases, learn_phrases
 from treelet_lm.corpus import sources
-from treelet_lm.phrases import PhraseTable, apply_phrases, learn_phrases
 
 CASES = Path(__file__).parent / "cases"
 FILLER = "".join(f"w{number} v{number}\n" for number in range(20))

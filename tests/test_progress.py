@@ -10,16 +10,16 @@ import pytest
 from conftest import SAMPLE
 
 from treelet_lm import cli
-from treelet_lm.corpus import extent, sources
-from treelet_lm.support import reporting
+from treelet_lm.corpus import progress_totals, sources
+from treelet_lm.support import progress
 
 TEXT = b"Owls hoot. Owls hunt.\n\n" * 40
 
 
 @pytest.fixture(autouse=True)
 def every_step_is_reported(monkeypatch):
-    monkeypatch.setattr(reporting, "_SECONDS_BETWEEN_LOOKS", -1)
-    monkeypatch.setattr(reporting, "_SECONDS_BETWEEN_LINES", -1)
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LOOKS", -1)
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", -1)
 
 
 def totals_in(messages):
@@ -51,12 +51,12 @@ def test_a_message_gets_a_line_of_its_own_above_the_bar(monkeypatch):
             return True
 
     def warn_under_a_bar():
-        with reporting.progress("Reading", "lines", 2) as advance:
+        with progress.progress("Reading", "lines", 2) as advance:
             advance(1)
-            reporting.log.warning("A broken tree.")
+            progress.log.warning("A broken tree.")
 
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(reporting, "_SECONDS_BEFORE_BAR", -1)
+    monkeypatch.setattr(progress, "_SECONDS_BEFORE_BAR", -1)
     monkeypatch.setattr("treelet_lm.cli.demo.run", warn_under_a_bar)
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     assert cli.run(["demo"]) == 0
@@ -65,11 +65,11 @@ def test_a_message_gets_a_line_of_its_own_above_the_bar(monkeypatch):
 
 def test_a_large_file_is_estimated_from_the_bytes_read(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(sources, "_BLOCK_BYTES", 1000)
-    monkeypatch.setattr(extent, "_UNITS_AHEAD", 100)
+    monkeypatch.setattr(progress_totals, "_UNITS_AHEAD", 100)
     caplog.set_level("INFO", "treelet_lm")
     [source] = sources.find_sources(SAMPLE)
-    with reporting.progress("Reading", "lines") as advance:
-        for _ in extent.counted_ahead([source], sources.read_lines(source)):
+    with progress.progress("Reading", "lines") as advance:
+        for _ in progress_totals.counted_ahead([source], sources.read_lines(source)):
             advance(1)
     totals = totals_in(caplog.text)
     assert len(totals) == totals[-1] - 1 == 3000 and all(2700 < total < 3300 for total in totals)

@@ -11,7 +11,7 @@ from treelet_lm.parsing.packing import derived_trees, posteriors_of
 from treelet_lm.parsing.parser import Thresholds
 from treelet_lm.scoring import pruning
 from treelet_lm.scoring.arc_estimates import NO_EVENT, Parsed, choices_in
-from treelet_lm.scoring.methods import forest_sums
+from treelet_lm.scoring.sums import forest_sums
 
 # Unlike anything in the sample, so that its first pass is unsure or wrong about them.
 UNUSUAL = [

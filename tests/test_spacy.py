@@ -10,7 +10,7 @@ import pytest
 import treelet_lm
 from treelet_lm.corpus.dependencies import glued
 from treelet_lm.corpus.treebank import parse_trees
-from treelet_lm.model.parsers import open_parser, parsed_items
+from treelet_lm.parsers.opening import open_parser, parsed_items
 from treelet_lm.parsers.spacy import SpacyParser
 
 ENGLISH = os.environ.get("SPACY_MODEL") or (importlib.util.find_spec("en_core_web_sm") and "en_core_web_sm")
@@ -57,7 +57,8 @@ def test_parse_writes_the_words_as_typed_and_they_train_a_model_with_penn_tokens
         == 'She said , " The owls do n\'t hunt ( much ) . "'
     )
     model = treelet_lm.train(tmp_path / "out.conllu", min_count=1, jobs=1)
-    assert model.tokenisation == "classic" and not any(record.oovs for record in model.score_batch(TEXT.split("\n")))
+    assert model.tokeniser.style == "classic"
+    assert not any(record.oovs for record in model.score_batch(TEXT.split("\n")))
 
 
 def test_a_treebank_is_parsed_as_its_text(parser, tmp_path):

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from treelet_lm.parsing.span_chart import best_bracketings
+from treelet_lm.parsers.span_chart import best_bracketings
 
 
 def all_bracketings(scores, rooted):

@@ -7,8 +7,8 @@ import random
 import pytest
 
 from treelet_lm import InputError
-from treelet_lm.evaluation.formulas import Formula, Region
 from treelet_lm.evaluation.suite_files import read_suites
+from treelet_lm.evaluation.suite_formulas import Formula, Region
 from treelet_lm.evaluation.suites import evaluate_suites, region_surprisals
 
 VALUES = {Region("a", 1): 1.0, Region("a", 2): 2.0, Region("no-gap", 1): 4.0, Region("a", None): 3.0}

@@ -22,10 +22,10 @@ from treelet_lm.corpus.treebank import parse_trees, read_trees
 from treelet_lm.events.config import CHILDREN, WORDS, load_config, preset_names
 from treelet_lm.events.fields import FIELDS
 from treelet_lm.events.state import INHERITED, OF_HEAD
-from treelet_lm.model.parsers import ModelParser
+from treelet_lm.parsers.opening import ModelParser
 from treelet_lm.scoring.given import score_given
-from treelet_lm.scoring.methods import best_parses, forest_sums, kbest_sum, sampled_sum
 from treelet_lm.scoring.pruning import forests_of
+from treelet_lm.scoring.sums import best_parses, forest_sums, kbest_sum, sampled_sum
 
 TREES = [random_tree(random.Random(seed)) for seed in range(150)]
 

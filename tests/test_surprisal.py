@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import treelet_lm
 from treelet_lm.language.tokeniser import Tokeniser
-from treelet_lm.model.typed_words import SUPPLIED, origins
+from treelet_lm.lines.typed_words import SUPPLIED, origins
 
 PREFIXES = Path(__file__).parent / "cases" / "words" / "prefixes.txt"
 COLUMNS = ["sentence_id", "token_id", "token", "surprisal", "syntactic", "lexical", "oov"]

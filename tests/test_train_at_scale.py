@@ -23,7 +23,7 @@ from treelet_lm.corpus.chunks import read_chunks
 from treelet_lm.estimation.rows import RowCounter, RowLayout, unpack
 from treelet_lm.events import contexts
 from treelet_lm.events.config import load_config
-from treelet_lm.model.parsers import ModelParser
+from treelet_lm.parsers.opening import ModelParser
 from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.cluster import Threads, workers
 from treelet_lm.support.parallel import available_memory, container_limits

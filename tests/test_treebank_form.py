@@ -12,10 +12,10 @@ import treelet_lm
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.corpus.writing import format_trees, to_nltk
 from treelet_lm.language.tokeniser import Tokeniser
-from treelet_lm.model.typed_words import typed_forms
+from treelet_lm.lines.typed_words import typed_forms
 from treelet_lm.restoring.examples import PART, Examples, examples_of
-from treelet_lm.restoring.places import brackets_at, runs_in
 from treelet_lm.restoring.restorer import Restorer
+from treelet_lm.restoring.sibling_runs import brackets_at, runs_in
 from treelet_lm.training import examples
 
 LINES = [line for line in SAMPLE.read_text().splitlines() if line.startswith("(")]

@@ -21,7 +21,7 @@ import numpy as np
 from treelet_lm.labels import ROOT, category
 from treelet_lm.language.learning_features import Scheme
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.jit.compiled import inline, kernel
 from treelet_lm.transforms.word_lists import WordLists
 from treelet_lm.trees import PHRASE, Trees
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from treelet_lm.language.language import Heads
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import lean
+from treelet_lm.support.jit.compiled import lean
 from treelet_lm.transforms.nodes import bare_categories
 from treelet_lm.trees import Trees
 

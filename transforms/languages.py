@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from treelet_lm.corpus.dependencies import are_dependencies, glued
-from treelet_lm.corpus.nodes import joined
+from treelet_lm.corpus.tree_building import joined
 from treelet_lm.errors import InputError
 from treelet_lm.labels import category
 from treelet_lm.language.hyphens import tokenisation_of

@@ -7,7 +7,7 @@ from itertools import chain
 from treelet_lm.corpus.chunk_trees import parse_chunk
 from treelet_lm.corpus.chunks import Chunk, read_chunks
 from treelet_lm.corpus.dependencies import are_dependencies
-from treelet_lm.corpus.extent import expect_all_of
+from treelet_lm.corpus.progress_totals import expect_all_of
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.corpus.treebank import parse_chunks
 from treelet_lm.corpus.writing import bracketed_lines, format_trees
@@ -15,7 +15,7 @@ from treelet_lm.errors import InputError
 from treelet_lm.language.language import Language, shipped
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import ordered_map, weighed
-from treelet_lm.support.reporting import progress
+from treelet_lm.support.progress import progress
 from treelet_lm.transforms.languages import SAMPLE_WORDS, are_english, learn_language, with_dependencies
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.transforms.word_lists import LEARN, with_temporal_nouns

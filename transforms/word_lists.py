@@ -12,7 +12,7 @@ from treelet_lm.errors import InputError
 from treelet_lm.language.language import Heads, Language
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.transforms.head_rules import head_words
 from treelet_lm.transforms.nodes import NOUNS, phrases, tags

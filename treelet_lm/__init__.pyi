@@ -1,6 +1,10 @@
+from treelet_lm.commands.description import describe as describe
+from treelet_lm.commands.parse_files import parse_files as parse_files
+from treelet_lm.commands.scored_files import score_files as score_files
+from treelet_lm.commands.scored_files import tokenize_files as tokenize_files
 from treelet_lm.errors import InputError as InputError
 from treelet_lm.evaluation.classify import classify as classify
-from treelet_lm.evaluation.kenlm import KenlmModel as KenlmModel
+from treelet_lm.evaluation.kenlm_model import KenlmModel as KenlmModel
 from treelet_lm.evaluation.mt import compare_systems as compare_systems
 from treelet_lm.evaluation.mt import evaluate_mt as evaluate_mt
 from treelet_lm.evaluation.mt_page import mt_page as mt_page
@@ -12,19 +16,15 @@ from treelet_lm.evaluation.rerank import best_lines as best_lines
 from treelet_lm.evaluation.rerank import rerank as rerank
 from treelet_lm.evaluation.rerank import tune_weight as tune_weight
 from treelet_lm.evaluation.segment_files import Text as Text
+from treelet_lm.explaining.explanation import Explanation as Explanation
+from treelet_lm.generation.samplers import TreeSampler as TreeSampler
 from treelet_lm.induction.schedule import induce as induce
-from treelet_lm.model.description import describe as describe
-from treelet_lm.model.explaining import Explanation as Explanation
+from treelet_lm.lines.records import Record as Record
 from treelet_lm.model.model import Model as Model
-from treelet_lm.model.parse_files import parse_files as parse_files
-from treelet_lm.model.records import Record as Record
-from treelet_lm.model.scored_files import score_files as score_files
-from treelet_lm.model.scored_files import tokenize_files as tokenize_files
 from treelet_lm.parsers.benepar import BeneparParser as BeneparParser
 from treelet_lm.phrases.learning import apply_phrases as apply_phrases
 from treelet_lm.phrases.learning import learn_phrases as learn_phrases
 from treelet_lm.phrases.table import PhraseTable as PhraseTable
-from treelet_lm.scoring.generation import TreeSampler as TreeSampler
 from treelet_lm.training.arpa import write_arpa as write_arpa
 from treelet_lm.training.ngram import NgramModel as NgramModel
 from treelet_lm.training.ngram import train_ngram as train_ngram
@@ -32,14 +32,14 @@ from treelet_lm.training.train import train as train
 from treelet_lm.trees import Trees as Trees
 
 __version__: str
+from treelet_lm.commands.scored_files import surprisal_files as surprisal_files
+from treelet_lm.commands.scored_tables import ScoredTable as ScoredTable
+from treelet_lm.commands.scored_tables import score_table as score_table
+from treelet_lm.commands.scored_tables import surprisal_table as surprisal_table
+from treelet_lm.commands.surprisal_page import surprisal_page as surprisal_page
 from treelet_lm.evaluation.ratings import compare_ratings as compare_ratings
 from treelet_lm.evaluation.ratings import evaluate_ratings as evaluate_ratings
 from treelet_lm.evaluation.suites import evaluate_suites as evaluate_suites
-from treelet_lm.model.scored_files import surprisal_files as surprisal_files
-from treelet_lm.model.scored_tables import ScoredTable as ScoredTable
-from treelet_lm.model.scored_tables import score_table as score_table
-from treelet_lm.model.scored_tables import surprisal_table as surprisal_table
-from treelet_lm.model.states import FullScoreReturn as FullScoreReturn
-from treelet_lm.model.states import State as State
-from treelet_lm.model.surprisal import Surprisal as Surprisal
-from treelet_lm.model.surprisal_page import surprisal_page as surprisal_page
+from treelet_lm.incremental.states import FullScoreReturn as FullScoreReturn
+from treelet_lm.incremental.states import State as State
+from treelet_lm.incremental.surprisal import Surprisal as Surprisal

@@ -8,7 +8,7 @@ import numpy as np
 
 from treelet_lm.labels import category
 from treelet_lm.support.arrays import Array, looked_up, starts_of
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.jit.compiled import kernel
 from treelet_lm.support.strings import Strings
 
 PHRASE = -1  # `Trees.word` of a node that is not a preterminal

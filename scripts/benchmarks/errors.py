@@ -15,7 +15,7 @@ from benchmarks.texts import spread
 from treelet_lm import Model
 from treelet_lm.corpus.sources import find_sources
 from treelet_lm.corpus.tables import read_table
-from treelet_lm.evaluation.judges import JUDGING_MIX, KENLM, OURS, columns_of
+from treelet_lm.evaluation.panel import JUDGING_MIX, KENLM, OURS, columns_of
 
 _MARKED = re.compile("(.*)<v>(.*)</v>(.*)", re.DOTALL)
 

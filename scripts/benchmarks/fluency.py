@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmarks.junk import KINDS, junk_of, with_typo
 from benchmarks.texts import spread
-from treelet_lm.evaluation.judges import Measure, columns_of
 from treelet_lm.evaluation.mt import compare_systems, reference_wins
+from treelet_lm.evaluation.panel import Measure, columns_of
 from treelet_lm.evaluation.segment_files import read_segments
 from treelet_lm.evaluation.statistics import outcomes
 

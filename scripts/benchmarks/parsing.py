@@ -10,7 +10,7 @@ from benchmarks.texts import classic_trees, spread, write_lines
 from treelet_lm import parse_files
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.corpus.writing import to_nltk
-from treelet_lm.model.parsers import FAILURE
+from treelet_lm.parsers.opening import FAILURE
 
 _BLLIP_LONGEST = 398
 

@@ -14,7 +14,7 @@ from benchmarks.gpt2 import Gpt2
 from benchmarks.texts import spread
 from treelet_lm.corpus.sources import find_sources
 from treelet_lm.corpus.tables import read_table
-from treelet_lm.evaluation.judges import OURS, Panel, columns_of
+from treelet_lm.evaluation.panel import OURS, Panel, columns_of
 from treelet_lm.evaluation.statistics import best_threshold, matthews
 
 

@@ -8,7 +8,7 @@ from benchmarks.processes import seconds_of
 from benchmarks.texts import spread, tokens_in
 from treelet_lm import Model
 from treelet_lm.events.config import DEFAULT_MIX
-from treelet_lm.model.parses import own_parses
+from treelet_lm.parsers.own_parses import own_parses
 from treelet_lm.scoring.pruning import PARSING_BEAM
 from treelet_lm.support.parallel import batched
 

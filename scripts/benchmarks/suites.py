@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from benchmarks.gpt2 import Gpt2
-from treelet_lm.evaluation.judges import by_judge, columns_of
+from treelet_lm.evaluation.panel import by_judge, columns_of
 from treelet_lm.evaluation.suites import evaluate_suites, region_surprisals, sentences_in, summary
 
 LEFT_OUT = ("fgd-embed3", "fgd-embed4", "nn-nv-rpl")

@@ -17,7 +17,7 @@ import typer
 from treelet_lm.cli.command import Command, Toolkit, for_typer
 from treelet_lm.errors import InputError
 from treelet_lm.support.files import DISK_FULL
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 from treelet_lm.version import VERSION
 
 # By job: each command, and the arguments of the example that ends its help.

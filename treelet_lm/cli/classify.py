@@ -22,7 +22,7 @@ def run(
     judges: Judges,
 ) -> None:
     """Tell real sentences from false ones by their fluency: with a tuned threshold, and in pairs."""
-    from treelet_lm.evaluation.tables import classification_table, report_text
+    from treelet_lm.evaluation.report_tables import classification_table, report_text
 
     report = treelet_lm.classify(model, dev, test, by=by, input_format=input_format, **judges, **settings)
     summary = "Judged {good:,} good and {bad:,} bad sentences, and {pairs:,} pairs, by {by}. Skipped: {skipped:,}."

@@ -12,11 +12,11 @@ from typer.core import TyperCommand, TyperGroup
 
 from treelet_lm.cli.options import Quiet
 from treelet_lm.errors import SettingError
-from treelet_lm.support.ahead import expecting
+from treelet_lm.support.jit.warm_up import expecting
 
 _METAVARS = {int: "N", float: "X", str: "NAME", Path: "FILE"}
 _QUIET = inspect.Parameter("quiet", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Quiet)
-# The jobs in support/calls.toml that a command's first run compiles on all cores.
+# The jobs in support/jit/calls.toml that a command's first run compiles on all cores.
 _JOBS = {
     "demo": ["train", "parse", "score", "surprisal"],
     **{name: [name] for name in ("train", "parse", "surprisal")},

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from rich.table import Table
     from rich.text import Text
 
+    from treelet_lm.incremental.surprisal import Surprisal
+    from treelet_lm.lines.records import Record
     from treelet_lm.model.model import Model
-    from treelet_lm.model.records import Record
-    from treelet_lm.model.surprisal import Surprisal
 
 _SAMPLE = Path(sample.__file__).parent
 _SENTENCE = "The cat chased a mouse into the barn."
@@ -30,7 +30,7 @@ def run(
     from nltk.tree import TreePrettyPrinter
     from rich.console import Console
 
-    from treelet_lm.model.description import describe
+    from treelet_lm.commands.description import describe
     from treelet_lm.training.train import train
 
     console = Console(highlight=False, markup=False)

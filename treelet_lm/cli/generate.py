@@ -5,7 +5,7 @@ from typer import Option
 import treelet_lm
 from treelet_lm.cli.options import IdleJobs, Mix, ModelPath
 from treelet_lm.errors import SettingError
-from treelet_lm.support.reporting import log, tracked
+from treelet_lm.support.progress import log, tracked
 
 
 def run(

@@ -30,7 +30,7 @@ def run(
 ) -> None:
     """Count how often the reference outscores MT output. This measures fluency, not adequacy."""
     from treelet_lm.evaluation.mt import CAVEAT
-    from treelet_lm.evaluation.tables import comparison_table, report_text, system_table
+    from treelet_lm.evaluation.report_tables import comparison_table, report_text, system_table
 
     if inputs and reference not in takewhile(lambda word: not word.startswith(("-i", "--input")), context.obj):
         raise SettingError(

@@ -6,7 +6,7 @@ from typer import Option
 import treelet_lm
 from treelet_lm.cli.options import Files, Inputs, Jobs, Tokenized, check_outputs
 from treelet_lm.support.files import STANDARD_OUTPUT
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 
 def run(

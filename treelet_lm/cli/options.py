@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from treelet_lm.errors import SettingError
 from treelet_lm.support.files import PathLike, check_writable, is_device, is_read
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 Keywords = dict[str, Any]
 SplitName = Literal["auto", "lines", "sentences"]

@@ -27,7 +27,7 @@ def run(
     judges: Judges,
 ) -> None:
     """Count how often the good sentence of a minimal pair outscores the bad one."""
-    from treelet_lm.evaluation.tables import group_table, report_text
+    from treelet_lm.evaluation.report_tables import group_table, report_text
 
     check_outputs([scores], [model, judges["kenlm"], *(inputs or ())])
     result = treelet_lm.evaluate_pairs(model, inputs, good=good, bad=bad, by=by, exclude=exclude, **judges, **settings)

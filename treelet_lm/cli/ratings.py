@@ -18,7 +18,7 @@ def run(
     judges: Judges,
 ) -> None:
     """Correlate the model's scores with people's ratings of the sentences in a table."""
-    from treelet_lm.evaluation.tables import rating_table, report_text
+    from treelet_lm.evaluation.report_tables import rating_table, report_text
 
     report = treelet_lm.evaluate_ratings(model, table, column, rating, by=by, **judges, **settings)
     summary = "Judged {sentences:,} sentences by {by}. Skipped rows: {skipped:,}."

@@ -6,7 +6,7 @@ from typer import Argument, Option
 import treelet_lm
 from treelet_lm.cli.options import Judges, MeasureName, ModelPath, Scoring
 from treelet_lm.errors import SettingError
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 
 def run(
@@ -33,8 +33,8 @@ def run(
     judges: Judges,
 ) -> None:
     """Add the model's score to a Moses n-best list, print its best hypotheses, or tune its weight."""
+    from treelet_lm.evaluation.report_tables import report_text, tuning_table
     from treelet_lm.evaluation.rerank import DEFAULT_WEIGHT
-    from treelet_lm.evaluation.tables import report_text, tuning_table
 
     given = {name: value for name, value in (("weight", weight), ("word_penalty", word_penalty)) if value is not None}
     if given and tune:

@@ -8,7 +8,7 @@ from typer import Option
 import treelet_lm
 from treelet_lm.cli.options import Format, Inputs, Interpolate, Jobs, ModelPath, Reading, Scoring
 from treelet_lm.reports.tables import table_lines
-from treelet_lm.support.reporting import tracked
+from treelet_lm.support.progress import tracked
 
 
 def run(
@@ -26,7 +26,7 @@ def run(
     jobs: Jobs = None,
 ) -> None:
     """Give each line its log10 probability, SLOR and fluency."""
-    from treelet_lm.model.records import column_names
+    from treelet_lm.lines.records import column_names
 
     opened = treelet_lm.Model(model, **settings, kenlm=kenlm, interpolate=interpolate)
     if column is not None:

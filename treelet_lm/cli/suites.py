@@ -21,7 +21,7 @@ def run(
     judges: Judges,
 ) -> None:
     """Count how often the surprisals of a sentence's regions stand as a test suite predicts."""
-    from treelet_lm.evaluation.tables import report_text, suite_table
+    from treelet_lm.evaluation.report_tables import report_text, suite_table
 
     check_outputs([scores], [model, judges["kenlm"], *(inputs or ())])
     result = treelet_lm.evaluate_suites(model, inputs, exclude=exclude, **judges, **settings)

@@ -20,7 +20,7 @@ from treelet_lm.cli.options import (
 from treelet_lm.errors import SettingError
 from treelet_lm.reports.tables import table_lines
 from treelet_lm.support.files import replacing
-from treelet_lm.support.reporting import tracked
+from treelet_lm.support.progress import tracked
 
 
 def run(
@@ -52,9 +52,9 @@ def run(
     jobs: Jobs = None,
 ) -> None:
     """Give each word its surprisal in bits, with a syntactic and a lexical part."""
-    from treelet_lm.model.scored_files import surprisal_lines
-    from treelet_lm.model.surprisal import column_names
-    from treelet_lm.model.surprisal_page import MOST_LINES
+    from treelet_lm.commands.scored_files import surprisal_lines
+    from treelet_lm.commands.surprisal_page import MOST_LINES
+    from treelet_lm.incremental.surprisal import column_names
 
     is_table = column is not None or sentences is not None
     if not is_table and (group or order is not None):

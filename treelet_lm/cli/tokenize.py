@@ -4,7 +4,7 @@ from typer import Option
 
 import treelet_lm
 from treelet_lm.cli.options import IdleJobs, Inputs, ModelPath, Reading, Split, Tokenized
-from treelet_lm.support.reporting import tracked
+from treelet_lm.support.progress import tracked
 
 
 def run(

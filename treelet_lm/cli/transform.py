@@ -37,7 +37,7 @@ def run(
 ) -> None:
     """Print trees as a model sees them, after its transforms."""
     from treelet_lm.events.config import load_config
-    from treelet_lm.model.language_files import named_language
+    from treelet_lm.modelfile.language_files import named_language
     from treelet_lm.transforms.listing import transform_treebank
 
     names = load_config(config).transforms

@@ -25,7 +25,7 @@ from treelet_lm.corpus.bracket_tokens import (
     skip_kind,
     skip_space,
 )
-from treelet_lm.corpus.causes import (
+from treelet_lm.corpus.skip_causes import (
     DEEP,
     EMPTY,
     LARGE,
@@ -40,7 +40,7 @@ from treelet_lm.corpus.causes import (
     UNTAGGED,
 )
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, internal, lean
+from treelet_lm.support.jit.compiled import inline, internal, lean
 from treelet_lm.trees import PHRASE
 
 _BYTE_ORDER_MARK = int.from_bytes(b"\xef\xbb\xbf")

@@ -6,7 +6,7 @@
 import numpy as np
 
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, internal
+from treelet_lm.support.jit.compiled import inline, internal
 
 TEXT, BLANK, NEWLINE, OPEN, CLOSE = range(5)
 _KINDS = np.zeros(256, np.uint8)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from treelet_lm.corpus.bracket_scan import Nodes, Records
-from treelet_lm.corpus.causes import NO_PARSE, NO_WORDS, SOUND
 from treelet_lm.corpus.chunks import Chunk
 from treelet_lm.corpus.cleaning import cleaned
-from treelet_lm.corpus.nodes import trees_of_nodes
+from treelet_lm.corpus.skip_causes import NO_PARSE, NO_WORDS, SOUND
+from treelet_lm.corpus.tree_building import trees_of_nodes
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.strings import intern
 from treelet_lm.trees import PHRASE, Trees

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from treelet_lm.corpus import bracket_scan, brackets, conll_scan, dependencies
-from treelet_lm.corpus.causes import CAUSES, NO_PARSE, NO_WORDS, SOUND, STRAY
 from treelet_lm.corpus.chunks import CONLL, Chunk
 from treelet_lm.corpus.kbest_lists import sentence_starts
+from treelet_lm.corpus.skip_causes import CAUSES, NO_PARSE, NO_WORDS, SOUND, STRAY
 from treelet_lm.corpus.unspoken import without_punctuation
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array, starts_of

@@ -7,9 +7,9 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 from treelet_lm.corpus import bracket_files, conll_files, lemmas, xml_files
-from treelet_lm.corpus.diagnosis import HEAD_BYTES, NoTreesError, refuse_other_formats
+from treelet_lm.corpus.not_trees import HEAD_BYTES, NoTreesError, refuse_other_formats
 from treelet_lm.corpus.sources import Source
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 CHUNK_BYTES = 4 << 20
 CONLL = "conll"  # the one format whose passages are not bracketed trees

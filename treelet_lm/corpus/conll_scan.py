@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from treelet_lm.corpus.bracket_tokens import BLANK, NEWLINE, key_of, kind_at, line_end, skip_kind
-from treelet_lm.corpus.causes import BAD_COLUMNS, BAD_HEAD, BAD_NUMBERS, NO_FORMS, SOUND
+from treelet_lm.corpus.skip_causes import BAD_COLUMNS, BAD_HEAD, BAD_NUMBERS, NO_FORMS, SOUND
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, internal, lean
+from treelet_lm.support.jit.compiled import inline, internal, lean
 
 NO_HEAD = -1  # `_` in the column of heads
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from treelet_lm.corpus.conll_text import Typed, Written
+from treelet_lm.corpus.conll_as_written import Typed, Written
 
 NO_PARSE = "# no parse: the sentence is too long"
 ANY_RELATION = "dep"

@@ -12,11 +12,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from treelet_lm.corpus.arcs import nested
-from treelet_lm.corpus.causes import SOUND
 from treelet_lm.corpus.cleaning import spelled_as_text
 from treelet_lm.corpus.conll_scan import Rows
-from treelet_lm.corpus.nodes import trees_of_nodes
+from treelet_lm.corpus.nesting import nested
+from treelet_lm.corpus.skip_causes import SOUND
+from treelet_lm.corpus.tree_building import trees_of_nodes
 from treelet_lm.labels import ROOT
 from treelet_lm.language.learning_features import FINE_TAG, GLUED
 from treelet_lm.language.quotes import directed_leaves

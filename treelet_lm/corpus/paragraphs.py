@@ -10,7 +10,7 @@ from treelet_lm.corpus.sources import MAX_LINE_BYTES, Source
 from treelet_lm.errors import InputError
 from treelet_lm.language.hyphens import rejoined
 from treelet_lm.support.parallel import batched
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 # Lines, in lists of those that arrived together; or sentences, not in a list.
 Bursts = Iterator[Iterable[str | Sequence[str]]]

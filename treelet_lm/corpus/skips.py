@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from treelet_lm.corpus.causes import CAUSES, NO_FORMS, NO_HEADS
 from treelet_lm.corpus.chunk_trees import ParsedChunk, Skipped
+from treelet_lm.corpus.skip_causes import CAUSES, NO_FORMS, NO_HEADS
 from treelet_lm.errors import InputError
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 _SHOWN = 5
 # A file is refused when it has this many broken trees, and they are more than this share of its trees.

@@ -22,7 +22,7 @@ import numpy as np
 from treelet_lm.corpus.nltk_corpora import nltk_files
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 Inputs = PathLike | Iterable[PathLike] | None
 

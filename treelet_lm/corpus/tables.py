@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from treelet_lm.corpus.sources import Source, read_lines
 from treelet_lm.errors import InputError
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 Column = str | int  # its header, or its number from 1
 

@@ -11,10 +11,10 @@ from itertools import chain
 
 import numpy as np
 
-from treelet_lm.corpus.diagnosis import NoTreesError
+from treelet_lm.corpus.not_trees import NoTreesError
 from treelet_lm.corpus.sources import MAX_LINE_BYTES, count_newlines
 from treelet_lm.errors import InputError
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 _FIRST_ELEMENT = re.compile(rb"\s*+(?>(?:<[?!][^>]*+>\s*+)*)<([\w:]+)")
 _OUTER_ELEMENTS = (b"FILE", b"root", b"document", b"sentences")

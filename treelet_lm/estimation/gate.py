@@ -15,8 +15,8 @@ import numpy as np
 
 from treelet_lm.estimation.trie import MORE, ONES, TOTAL, TWOS
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, internal, kernel, lean
-from treelet_lm.support.lanes import LANES, capped, flushed, load, opaque, store, zeros
+from treelet_lm.support.jit.compiled import inline, internal, kernel, lean
+from treelet_lm.support.jit.simd import LANES, capped, flushed, load, opaque, store, zeros
 
 CUES_PER_LEVEL = 2
 

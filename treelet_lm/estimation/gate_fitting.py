@@ -6,8 +6,8 @@ import numpy as np
 
 from treelet_lm.estimation.gate import Bundle, Components, Gate, add_product, forward, new_bundle
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, lean
-from treelet_lm.support.lanes import LANES, load, prefetch, store, zeros
+from treelet_lm.support.jit.compiled import inline, lean
+from treelet_lm.support.jit.simd import LANES, load, prefetch, store, zeros
 
 _BATCH = 128
 _LEARNING_RATE = 0.01

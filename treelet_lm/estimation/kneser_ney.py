@@ -16,8 +16,8 @@ from treelet_lm.estimation.rows import RowLayout, counted, pack
 from treelet_lm.estimation.trie import COUNT, MORE, ONES, PRUNED, TOTAL, TWOS, Trie, walk
 from treelet_lm.estimation.trie_builder import Root, build_section
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, lean
-from treelet_lm.support.lanes import opaque
+from treelet_lm.support.jit.compiled import inline, lean
+from treelet_lm.support.jit.simd import opaque
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 F = np.float32

@@ -10,7 +10,7 @@ import numpy as np
 from treelet_lm.estimation.trie import COUNT, ONES, PRUNED, STATISTICS, TOTAL
 from treelet_lm.estimation.trie_builder import UNPRUNED_FIELDS
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.jit.compiled import inline, kernel
 
 
 class OwnCounts(NamedTuple):

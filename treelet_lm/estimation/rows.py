@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.compiled import inline, lean
-from treelet_lm.support.lanes import opaque, prefetch
+from treelet_lm.support.jit.compiled import inline, lean
+from treelet_lm.support.jit.simd import opaque, prefetch
 
 _DIGIT_BITS = 14  # at most, in the radix sort
 _CACHE_BITS = 16

@@ -26,8 +26,8 @@ import numpy as np
 
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.checksums import check_span
-from treelet_lm.support.compiled import inline, internal, kernel
-from treelet_lm.support.lanes import (
+from treelet_lm.support.jit.compiled import inline, internal, kernel
+from treelet_lm.support.jit.simd import (
     LANES,
     count_bits,
     equal,

@@ -14,8 +14,8 @@ from treelet_lm.estimation.rows import RowLayout, unpack
 from treelet_lm.estimation.trie import ABSENT, LARGE_HEADER, PADDING, SMALL_SHIFT, TAIL, home
 from treelet_lm.estimation.trie_nodes import COUNT, FIELD, OUTCOME, POSITION, ROOM_A_KEY, TOKENS, write_node
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, lean
-from treelet_lm.support.lanes import opaque
+from treelet_lm.support.jit.compiled import inline, lean
+from treelet_lm.support.jit.simd import opaque
 
 UNPRUNED_FIELDS = 1  # contexts of up to this many fields keep all their events
 TALLIED = 4  # discounts need the numbers of events with counts of one to four

@@ -16,8 +16,8 @@ from treelet_lm.estimation.trie import (
     packed_home,
 )
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, internal, lean
-from treelet_lm.support.lanes import LANES
+from treelet_lm.support.jit.compiled import inline, internal, lean
+from treelet_lm.support.jit.simd import LANES
 
 OUTCOME, COUNT, TOKENS = 0, 1, 2  # the columns of a node's entries
 FIELD, POSITION = 0, 1  # and of its children

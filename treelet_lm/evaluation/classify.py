@@ -5,13 +5,13 @@ from typing import Any
 
 from treelet_lm.corpus.text import read_sentences
 from treelet_lm.errors import InputError
-from treelet_lm.evaluation.judges import OURS, Measure, Panel, Report, Scores, usable
+from treelet_lm.evaluation.panel import OURS, Measure, Panel, Report, Scores, usable
 from treelet_lm.evaluation.segment_files import Text
 from treelet_lm.evaluation.statistics import TIE, best_threshold, matthews, outcomes, threshold_accuracy
 from treelet_lm.model.model import Model
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 
 def classify(

@@ -8,8 +8,8 @@ import numpy as np
 
 from treelet_lm.corpus.sources import Inputs, one_source
 from treelet_lm.evaluation.bleu import bleu_for
-from treelet_lm.evaluation.decoded import detokenised, is_tokenised, rejoined, spelled_alike, whole_words
-from treelet_lm.evaluation.judges import (
+from treelet_lm.evaluation.decoder_output import detokenised, is_tokenised, rejoined, spelled_alike, whole_words
+from treelet_lm.evaluation.panel import (
     OURS,
     Measure,
     Panel,
@@ -23,11 +23,11 @@ from treelet_lm.evaluation.judges import (
 )
 from treelet_lm.evaluation.segment_files import Text, aligned, read_segments, segments_of
 from treelet_lm.evaluation.statistics import TIE, WIN, interval, outcomes, p_value, resampled_means
+from treelet_lm.lines.records import EMPTY, OK
 from treelet_lm.model.model import Model
-from treelet_lm.model.records import EMPTY, OK
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 CAVEAT = (
     "This measures fluency, not adequacy: a fluent mistranslation scores well, "

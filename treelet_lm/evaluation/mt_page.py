@@ -4,10 +4,10 @@ from html import escape
 
 import numpy as np
 
-from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Report, by_judge
 from treelet_lm.evaluation.mt import CAVEAT, MtResult
-from treelet_lm.evaluation.tables import comparison_table, system_table
-from treelet_lm.explaining.words import COLOURS, coloured
+from treelet_lm.evaluation.panel import OURS, TITLES, Measure, Report, by_judge
+from treelet_lm.evaluation.report_tables import comparison_table, system_table
+from treelet_lm.explaining.word_costs import COLOURS, coloured
 from treelet_lm.reports.pages import fragment, html_table, whole_page
 
 _TITLE = "Fluency of MT output"

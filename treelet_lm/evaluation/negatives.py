@@ -8,9 +8,9 @@ from treelet_lm.errors import InputError
 from treelet_lm.evaluation.ngram_samples import NgramSampler
 from treelet_lm.evaluation.noise import Noise
 from treelet_lm.language.tokeniser import Tokeniser, tokeniser_for
-from treelet_lm.model.sentences import Sentence, many, tokens_of
+from treelet_lm.lines.sentences import Sentence, many, tokens_of
 from treelet_lm.parsing.parser import MAX_WORDS
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 from treelet_lm.training.ngram import ngram_of
 
 

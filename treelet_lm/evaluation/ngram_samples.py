@@ -13,10 +13,10 @@ import numpy as np
 from treelet_lm.errors import InputError
 from treelet_lm.estimation.trie import ABSENT
 from treelet_lm.events.vocabulary import SENTENCE_END, SENTENCE_START, UNKNOWN
+from treelet_lm.generation.draws import OutcomeSampler
 from treelet_lm.scoring.mixture import NO_READINGS, Mixture, WeightedChain
-from treelet_lm.scoring.urns import Urn
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.reporting import progress
+from treelet_lm.support.progress import progress
 from treelet_lm.training.ngram import NgramModel
 
 _FEWEST, _MOST = 2048, 16384  # sentences that start together
@@ -30,7 +30,7 @@ class NgramSampler:
         self._words = model.vocabulary.lexicon.strings.tolist()
         chain = WeightedChain(model.table, np.arange(model.order), 1.0)
         ungated = Mixture([chain], model.outcomes, np.empty(0, np.int64), np.zeros(1, np.uint32), None)
-        self._urn = Urn(ungated, SENTENCE_END)
+        self.sampler = OutcomeSampler(ungated, SENTENCE_END)
 
     def sentences(self, lengths: Sequence[int], unwanted: Container[tuple[str, ...]] = ()) -> list[list[str]]:
         """One of each length, which is at least 1. None is `unwanted` or has an unknown word."""
@@ -55,7 +55,7 @@ class NgramSampler:
     def next_words(self, contexts: Array) -> Array:
         """One draw for each column of uint32 (order - 1, draws), whose first row is the previous word."""
         events = np.vstack((contexts, np.full(contexts.shape[1], SENTENCE_END, np.uint32)))
-        return np.array(self._urn.draw(events, NO_READINGS, self._rng), np.uint32)
+        return np.array(self.sampler.draw(events, NO_READINGS, self._rng), np.uint32)
 
     def _round(self, size: int, longest: int) -> list[list[int]]:
         """The sentences that end, of `size` that start."""

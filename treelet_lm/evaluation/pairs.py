@@ -9,8 +9,8 @@ import numpy as np
 from treelet_lm.corpus.sources import Inputs
 from treelet_lm.corpus.tables import Column
 from treelet_lm.errors import InputError
-from treelet_lm.evaluation.judges import OURS, Measure, Panel, Report, cells_of, columns_of, usable
 from treelet_lm.evaluation.pair_files import Pair, read_pairs
+from treelet_lm.evaluation.panel import OURS, Measure, Panel, Report, cells_of, columns_of, usable
 from treelet_lm.evaluation.statistics import TIE, outcomes
 from treelet_lm.model.model import Model
 from treelet_lm.support.arrays import Array

@@ -4,16 +4,16 @@ import math
 from collections import Counter
 from typing import Any
 
+from treelet_lm.commands.scored_files import read_scores
 from treelet_lm.corpus.sources import Inputs, Source
-from treelet_lm.evaluation.kenlm import KenlmModel
+from treelet_lm.evaluation.kenlm_model import KenlmModel
 from treelet_lm.language.plain import split_tokens
-from treelet_lm.model.inputs import Reader
-from treelet_lm.model.lines import Lines
+from treelet_lm.lines.batch import Lines
+from treelet_lm.lines.reader import Reader
+from treelet_lm.lines.records import OK, Totals
 from treelet_lm.model.model import Model
-from treelet_lm.model.records import OK, Totals
-from treelet_lm.model.scored_files import read_columns
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import log, tracked
+from treelet_lm.support.progress import log, tracked
 
 SENTENCES, TREES_AND_WORDS = "sentences", "trees and words together"
 
@@ -33,15 +33,14 @@ def perplexity(
     chosen = model.settings.updated(**settings)
     peer = None if kenlm is None else KenlmModel(kenlm, model)
     ours, theirs = Totals(), Totals()
-    blocks = read_columns(model, reader, chosen, jobs)
-    for columns in tracked(blocks, "Scoring", "sentences", work=lambda one: len(one.status)):
-        records = list(columns.records())
+    batches = read_scores(model, reader, chosen, jobs)
+    for records, tokens in tracked(batches, "Scoring", "sentences", work=lambda one: len(one.records)):
         for record in records:
             ours.add(record)
         if peer:
-            lines = columns.tokens or [[split_tokens(record.sentence)] for record in records]
+            lines = tokens or [[split_tokens(record.sentence)] for record in records]
             scored = [line for line, record in zip(lines, records, strict=True) if record.status == OK]
-            for record in peer.columns(Lines(model.vocabulary, scored, longest=math.inf)).records():
+            for record in peer.records(Lines(model.vocabulary, scored, longest=math.inf)):
                 theirs.add(record)
     ours.skipped += Counter(no_tree=reader.lost)
     result: dict[str, Any] = {

@@ -8,11 +8,11 @@ import numpy as np
 from treelet_lm.corpus.sources import one_source
 from treelet_lm.corpus.tables import Column, Table, number_in, read_table
 from treelet_lm.errors import InputError
-from treelet_lm.evaluation.judges import OURS, Measure, Panel, Report, usable
+from treelet_lm.evaluation.panel import OURS, Measure, Panel, Report, usable
 from treelet_lm.evaluation.statistics import FOLDS, RESAMPLES, best_threshold, interval, matthews
+from treelet_lm.lines.records import OK
+from treelet_lm.lines.sentences import Sentence
 from treelet_lm.model.model import Model
-from treelet_lm.model.records import OK
-from treelet_lm.model.sentences import Sentence
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
 

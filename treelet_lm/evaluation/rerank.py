@@ -5,21 +5,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.corpus.extent import counted_ahead
+from treelet_lm.corpus.progress_totals import counted_ahead
 from treelet_lm.corpus.sources import Inputs, one_source
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.bleu import SPACED, bleu_for, bleu_tokeniser
-from treelet_lm.evaluation.decoded import is_tokenised, rejoined
-from treelet_lm.evaluation.judges import OURS, TITLES, Measure, Panel, Report, Scores, is_lower_cased, segment_panel
+from treelet_lm.evaluation.decoder_output import is_tokenised, rejoined
 from treelet_lm.evaluation.nbest_files import Hypothesis, read_nbest
+from treelet_lm.evaluation.panel import OURS, TITLES, Measure, Panel, Report, Scores, is_lower_cased, segment_panel
 from treelet_lm.evaluation.segment_files import aligned, read_segments
 from treelet_lm.evaluation.tuning import Segment, tuned
+from treelet_lm.lines.records import OK
 from treelet_lm.model.model import Model
-from treelet_lm.model.records import OK
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import weighed
-from treelet_lm.support.reporting import log, progress
+from treelet_lm.support.progress import log, progress
 
 DEFAULT_WEIGHT = 1.0
 

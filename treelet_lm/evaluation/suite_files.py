@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from treelet_lm.corpus.sources import Inputs, Source, find_sources
 from treelet_lm.errors import InputError
-from treelet_lm.evaluation.formulas import Formula
+from treelet_lm.evaluation.suite_formulas import Formula
 
 # How the surprisals of a region's tokens become one number.
 METRICS: dict[str, Callable[[list[float]], float]] = {

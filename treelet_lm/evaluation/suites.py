@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.corpus.sources import Inputs
-from treelet_lm.evaluation.formulas import Region
-from treelet_lm.evaluation.judges import KENLM, OURS, Panel, Report, usable
+from treelet_lm.evaluation.panel import KENLM, OURS, Panel, Report, usable
 from treelet_lm.evaluation.suite_files import METRICS, Item, Suite, read_suites
+from treelet_lm.evaluation.suite_formulas import Region
+from treelet_lm.lines.records import EMPTY, OK, TOO_LONG
 from treelet_lm.model.model import Model
-from treelet_lm.model.records import EMPTY, OK, TOO_LONG
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import tracked
+from treelet_lm.support.progress import tracked
 
 Reading = list[tuple[int, float]]  # of a sentence: where each token or word starts in it, and its surprisal
 Surprisals = dict[Region, float]  # of an item

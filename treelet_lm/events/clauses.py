@@ -12,7 +12,7 @@ from treelet_lm.events.vocabulary import SENTENCE_START, Vocabulary
 from treelet_lm.labels import category
 from treelet_lm.language.language import Names, Roles, is_among
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline
+from treelet_lm.support.jit.compiled import inline
 from treelet_lm.support.strings import Strings
 
 CLAUSE, NOMINAL, WH, PREDICATE = 1, 2, 4, 8  # what a symbol can be, as bits

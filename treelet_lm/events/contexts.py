@@ -36,7 +36,7 @@ from treelet_lm.events.state import (
 from treelet_lm.events.steps import NO_VIEW, NOT_A_WORD, Story
 from treelet_lm.events.vocabulary import SENTENCE_START, Vocabulary
 from treelet_lm.support.arrays import Array, looked_up, starts_of
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.jit.compiled import kernel
 from treelet_lm.support.strings import Strings
 from treelet_lm.transforms.head_rules import claims_of
 from treelet_lm.trees import Trees

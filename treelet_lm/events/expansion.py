@@ -30,7 +30,7 @@ from treelet_lm.events.steps import (
     write_waiting,
 )
 from treelet_lm.support.arrays import Array, mix
-from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.jit.compiled import inline, lean
 
 DEPTH_FIRST, SIBLINGS_FIRST, WHOLE_YIELDS, BARE_RULES = range(4)  # the orders from left to right
 INSTANCE = 2  # the kind of term, in a term's lowest two bits, that is not an event

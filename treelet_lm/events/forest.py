@@ -8,7 +8,7 @@ import numpy as np
 from treelet_lm.events.fields import HISTORY
 from treelet_lm.events.vocabulary import SENTENCE_START
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.jit.compiled import kernel
 
 
 class Forest(NamedTuple):

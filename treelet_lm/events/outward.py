@@ -30,7 +30,7 @@ from treelet_lm.events.forest import Forest
 from treelet_lm.events.state import ADJACENT, APART, AT_HEAD, BEYOND_VERB, NOWHERE, ON_RIGHT, State
 from treelet_lm.events.steps import WORD_EVENT, advance, choose, descend, hash_of, open_phrase
 from treelet_lm.support.arrays import Array, grown
-from treelet_lm.support.compiled import inline, kernel, lean
+from treelet_lm.support.jit.compiled import inline, kernel, lean
 
 U = np.uint64
 

@@ -8,7 +8,7 @@ import numpy as np
 from treelet_lm.events.forest import Forest, padded
 from treelet_lm.events.steps import new_memo, numbered
 from treelet_lm.support.arrays import Array, mix
-from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.jit.compiled import inline, kernel
 from treelet_lm.support.strings import NEWLINE, Strings
 
 FIRST_RULE = 2  # among the outcomes of the yield distribution, where 1 is any unseen rule

@@ -19,9 +19,9 @@ from treelet_lm.events.clauses import hand_down, pass_child
 from treelet_lm.events.state import AFTER_MARK, FIRST, LATER, NOWHERE, POSITIONS, SECOND, SLOTS, STATE, STEPS, State
 from treelet_lm.events.vocabulary import SENTENCE_END
 from treelet_lm.support.arrays import Array, mix
-from treelet_lm.support.compiled import inline, internal
-from treelet_lm.support.lanes import opaque
-from treelet_lm.support.records import slot_at
+from treelet_lm.support.jit.compiled import inline, internal
+from treelet_lm.support.jit.simd import opaque
+from treelet_lm.support.jit.struct_views import slot_at
 
 PHRASE_EVENT, WORD_EVENT = range(2)
 NOT_A_WORD = -1  # a field's track when it reads no word

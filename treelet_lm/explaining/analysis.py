@@ -11,7 +11,7 @@ import numpy as np
 
 from treelet_lm.events.forest import Forest
 from treelet_lm.events.steps import PHRASE_EVENT
-from treelet_lm.explaining.words import WordCost
+from treelet_lm.explaining.word_costs import WordCost
 from treelet_lm.labels import category
 from treelet_lm.latent.scorer import LatentScorer
 from treelet_lm.scoring.scorer import Scorer

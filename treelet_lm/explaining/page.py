@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from html import escape
 
 from treelet_lm.explaining.analysis import Analysis, Step, notable_differences
-from treelet_lm.explaining.drawing import DEEPEST_DRAWN, Node, drawn
 from treelet_lm.explaining.text import HEADER, LEGEND, branches, compared, described, signed, summary, verdict
-from treelet_lm.explaining.words import COLOURS, coloured
+from treelet_lm.explaining.tree_svg import DEEPEST_DRAWN, Node, drawn
+from treelet_lm.explaining.word_costs import COLOURS, coloured
 from treelet_lm.reports.pages import fragment, html_table
 
 _COSTLIEST, _CLEARLY_MORE = 3, 0.5

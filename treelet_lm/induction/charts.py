@@ -13,7 +13,7 @@ import numpy as np
 from treelet_lm.induction.grammar import Grammar, Symbol
 from treelet_lm.parsing.hypergraph import NONE, Unweighted, reached_part
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.compiled import inline, internal, kernel
+from treelet_lm.support.jit.compiled import inline, internal, kernel
 
 MAX_WORDS = 500
 MAX_ARCS = 30_000_000  # of one sentence, before pruning: about a gigabyte while it is built

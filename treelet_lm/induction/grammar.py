@@ -18,7 +18,7 @@ from treelet_lm.corpus.sources import one_source, read_lines
 from treelet_lm.errors import InputError
 from treelet_lm.language.plain import split_tokens
 from treelet_lm.support.files import PathLike, replacing
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 ALPHAS = (1e-100, 1e9)  # beyond these, logarithms overflow or counts vanish in rounding
 

@@ -15,7 +15,7 @@ from treelet_lm.induction.samplers import Derivations, Posterior, Weights, resam
 from treelet_lm.labels import ROOT
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.parallel import ordered_map, weighed
-from treelet_lm.support.reporting import log, tracked
+from treelet_lm.support.progress import log, tracked
 
 CHART_MEGABYTES = 1024
 

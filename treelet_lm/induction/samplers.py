@@ -8,7 +8,7 @@ import numpy as np
 from treelet_lm.induction.charts import Charts
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, inside, sample_derivation
 from treelet_lm.support.arrays import Array, grown
-from treelet_lm.support.compiled import inline, internal, kernel, lean
+from treelet_lm.support.jit.compiled import inline, internal, kernel, lean
 
 
 class Derivations(NamedTuple):

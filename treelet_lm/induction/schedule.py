@@ -11,7 +11,7 @@ from treelet_lm.errors import InputError, SettingError
 from treelet_lm.induction.grammar import Grammar, read_grammar, tokens_of
 from treelet_lm.induction.markov_chain import CHART_MEGABYTES, MarkovChain, Sentence
 from treelet_lm.support.files import PathLike
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 _FIRST_TEMPERATURE = 5.0
 _REPORTS = 10

@@ -11,7 +11,7 @@ import numpy as np
 from treelet_lm.language.language import shipped
 from treelet_lm.language.penn_tokens import Style, split_compound
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 

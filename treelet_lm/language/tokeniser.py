@@ -13,7 +13,7 @@ from treelet_lm.language.punctuation import spoken
 from treelet_lm.language.quotes import APOSTROPHE, CLOSING, OPENING, QUOTES, directed
 from treelet_lm.language.sentences import split_sentences
 from treelet_lm.language.spellings import Spellings
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 _WORDS_SPELLED = 10_000  # the commonest, which show how a treebank spells its marks
 _LINES_JUDGED, _ENOUGH_WORDS = 1000, 50

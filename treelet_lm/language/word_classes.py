@@ -7,7 +7,7 @@ import numpy as np
 
 from treelet_lm.language.language import Words
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.jit.compiled import inline, kernel
 from treelet_lm.support.strings import Strings
 
 MOST_CLASSES = 255

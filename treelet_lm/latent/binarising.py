@@ -10,7 +10,7 @@ import numpy as np
 from treelet_lm.events.steps import new_memo, numbered
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, Unweighted
 from treelet_lm.support.arrays import Array, grown, mix
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.jit.compiled import kernel
 
 ITEM_BITS = 21
 

@@ -7,8 +7,8 @@ import numpy as np
 from treelet_lm.latent.grammar import MOST_STATES
 from treelet_lm.parsing.hypergraph import Unweighted, reached_part
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, kernel
-from treelet_lm.support.lanes import lowest_bit
+from treelet_lm.support.jit.compiled import inline, kernel
+from treelet_lm.support.jit.simd import lowest_bit
 
 
 class Chart(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from treelet_lm.latent.grammar import CELL, MOST_STATES, Grammar, Layout, frozen
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.compiled import lean
+from treelet_lm.support.jit.compiled import lean
 
 _GROUPS = MOST_STATES // CELL
 _LEAST_PROBABILITY = 1e-16  # smaller ones become zero, since their products would be denormal and slow

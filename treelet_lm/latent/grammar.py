@@ -12,7 +12,7 @@ The first smooths the states of one symbol towards each other, and the second gi
 from typing import NamedTuple
 
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.lanes import vectors_of
+from treelet_lm.support.jit.simd import vectors_of
 
 MOST_STATES = 64  # of one symbol, so that a set of them is one int64
 CELL = 8  # states of a parent that lie side by side, as one vector

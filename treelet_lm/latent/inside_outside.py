@@ -18,8 +18,8 @@ import numpy as np
 from treelet_lm.latent.chart import Chart, popped
 from treelet_lm.latent.grammar import CELL, MOST_STATES, NO_CHILD, UNSEEN, Grammar, load, zeros
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, internal, kernel
-from treelet_lm.support.lanes import above, only, store, total
+from treelet_lm.support.jit.compiled import inline, internal, kernel
+from treelet_lm.support.jit.simd import above, only, store, total
 
 _GROUP = (1 << CELL) - 1  # the bits of one cell's states
 _NEGLIGIBLE = 1e-3  # times the threshold: an item less likely than that passes nothing down

@@ -15,8 +15,8 @@ from treelet_lm.parsing.hypergraph import Hypergraph
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import subtree_ends
 from treelet_lm.parsing.parser import Parser, Thresholds
-from treelet_lm.scoring.methods import Parses
 from treelet_lm.scoring.pruning import lower_beams, starting_beam
+from treelet_lm.scoring.sums import Parses
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.trees import PHRASE
 

@@ -1,1 +1,1 @@
-"""The model file and the public Model."""
+"""The public `Model`, and its choice among the methods of scoring."""

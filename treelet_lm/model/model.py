@@ -1,41 +1,37 @@
 """The public `Model`."""
 
 import os
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
-from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from treelet_lm.corpus.writing import to_nltk
 from treelet_lm.errors import InputError, SettingError
-from treelet_lm.latent.sampling import LatentSampler
+from treelet_lm.explaining.explanation import Explanation, analysis_of
+from treelet_lm.generation.latent_sampler import LatentSampler
+from treelet_lm.generation.samplers import Sampler, TreeSampler
+from treelet_lm.incremental.states import (
+    NO_MIDDLE,
+    FullScoreReturn,
+    State,
+    StateReader,
+    reader_of,
+)
+from treelet_lm.incremental.surprisal import Surprisal
 from treelet_lm.latent.scorer import LatentScorer
-from treelet_lm.model.batches import best_trees, columns_of, surprisals_of
-from treelet_lm.model.case import CaseCheck
-from treelet_lm.model.columns import Columns, records_in
-from treelet_lm.model.contents import Contents, open_contents
-from treelet_lm.model.explaining import Explanation, analysis_of
-from treelet_lm.model.given import check_transforms
-from treelet_lm.model.ngrams import Ngrams
-from treelet_lm.model.parsers import open_parser
-from treelet_lm.model.parses import TEXT, parses_of_line
-from treelet_lm.model.records import EMPTY, Record, Totals, checked
-from treelet_lm.model.sentences import Sentence, Tokens, is_tree, many, sentences_of, single
-from treelet_lm.model.settings import Settings
-from treelet_lm.model.states import NO_MIDDLE, FullScoreReturn, State, StateReader, full_scores, reader_of, unfinished
-from treelet_lm.model.surprisal import Surprisal
-from treelet_lm.parsers.parser import SentenceParser
-from treelet_lm.scoring.generation import Sampler, TreeSampler
-from treelet_lm.scoring.incremental import WORD_BEAM, PrefixParser
+from treelet_lm.lines.records import EMPTY, Record, Scores, Totals, checked, records_in
+from treelet_lm.lines.sentences import Sentence, Tokens, is_tree, many, sentences_of, single
+from treelet_lm.lines.settings import WORD_BEAM, Settings
+from treelet_lm.model.given_trees import scores_of_trees
+from treelet_lm.model.methods import Methods
+from treelet_lm.model.signature import signature_of
+from treelet_lm.modelfile.contents import Contents, open_contents
+from treelet_lm.parsers.own_parses import TEXT, parses_of_line
 from treelet_lm.scoring.pruning import PARSING_BEAM
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.support.files import PathLike, replacing
 from treelet_lm.support.strings import Strings
-from treelet_lm.version import VERSION
 
 if TYPE_CHECKING:
     import nltk
@@ -52,15 +48,11 @@ class Model:
 
     def _start(self, contents: Contents, settings: dict[str, Any]) -> None:
         self.contents, self.path, self.digest = contents, contents.path, contents.digest
-        self.vocabulary, self.tokeniser = contents.contexts.vocabulary, contents.tokeniser
-        self.tokenisation = self.tokeniser.style
+        self.vocabulary, self.tokeniser = contents.vocabulary, contents.tokeniser
+        self.transforms = contents.pipeline.digest  # the HASH of `# treelet-lm transforms=HASH`
         self.settings = Settings().updated(**settings)
         self.has_own_mix = settings.get("mix") is not None  # else each job takes the mix that suits it
-        self.case_check = CaseCheck(self.vocabulary)
-        self._charts: dict[tuple[str, float], PrefixParser] = {}
-        self._readers: dict[Settings, StateReader] = {}
-        self._ngrams: dict[tuple[str, int], Ngrams] = {}
-        self._parsers: dict[str, SentenceParser] = {}
+        self.methods = Methods(contents)
 
     def __getstate__(self) -> tuple[Contents, dict[str, Any]]:
         return self.contents, asdict(self.settings) | {"mix": self.settings.mix if self.has_own_mix else None}
@@ -76,21 +68,13 @@ class Model:
         tokens = self.tokens([word]) if isinstance(word, str) else []
         return bool(tokens and self.vocabulary.ids(Strings.of(tokens))[0] >= self.vocabulary.first_word)
 
-    @cached_property
-    def transforms(self) -> str:
-        """The HASH of `# treelet-lm transforms=HASH`."""
-        return self.contents.pipeline.digest
-
     def sentences(self, line: Sentence, **settings: Any) -> list[Tokens]:
         """The tokens of each sentence of a line. Case is kept: a lower-cased model folds it as it looks words up."""
-        return self.cut(line, self.settings.updated(**settings))
+        return sentences_of(line, self.tokeniser, self.settings.updated(**settings))
 
     def tokens(self, sentence: Sentence, tokenized: bool | None = None, **settings: Any) -> Tokens:
         """Those of `sentences`, end to end."""
         return list(chain.from_iterable(self.sentences(sentence, tokenized=tokenized, **settings)))
-
-    def cut(self, line: Sentence, settings: Settings) -> list[Tokens]:
-        return sentences_of(line, self.tokeniser, settings.tokenized, settings.splits)
 
     def save(self, path: PathLike) -> None:
         with replacing(path) as file, self.contents.file.reading():
@@ -99,21 +83,21 @@ class Model:
     def score(self, sentence: Sentence, bos: bool = True, eos: bool = True, **settings: Any) -> float:
         """The log10 probability. Without `eos`, it is that of a prefix, which may go on in any way."""
         if bos and eos:
-            return self.record(sentence, settings).log10_prob
+            return self._record(sentence, settings).log10_prob
         return sum((score.log_prob for score in self.full_scores(sentence, bos, eos, **settings)), 0.0)
 
     def slor(self, sentence: Sentence, **settings: Any) -> float:
         """The log10 probability, less that under the unigram model, for each word and the sentence's end."""
-        return self.record(sentence, settings).slor
+        return self._record(sentence, settings).slor
 
     def fluency(self, sentence: Sentence, **settings: Any) -> float:
         """As `slor`, but nonsense gains nothing by being rare, nor a loop by being predictable."""
-        return self.record(sentence, settings).fluency
+        return self._record(sentence, settings).fluency
 
     def score_tree(self, tree: "nltk.Tree | str", **settings: Any) -> float:
         """The log10 probability of a tree and its words together. It may be one that `parse` returned."""
         trees = tree if is_tree(tree) and tree.label() == TEXT else [tree]  # type: ignore[union-attr]
-        return sum(self.record(one, settings | {"method": "given"}).log10_prob for one in trees)
+        return sum(self._record(one, settings | {"method": "given"}).log10_prob for one in trees)
 
     def perplexity(self, sentences: Iterable[Sentence], *, jobs: int | None = None, **settings: Any) -> float:
         """Per word and sentence end. Blank lines are passed over; any other sentence must have a score."""
@@ -126,8 +110,8 @@ class Model:
         self, sentences: Iterable[Sentence], *, jobs: int | None = None, **settings: Any
     ) -> Iterator[Record]:
         """One record for each line, in order, computed on all cores as they are asked for."""
-        blocks = columns_of(self, many(sentences), self.settings.updated(**settings), jobs)
-        return records_in(self.case_check.watch(blocks, Columns.first_texts))
+        batches = self._scores(many(sentences), self.settings.updated(**settings), jobs)
+        return records_in(self.methods.case_check.watch(batches, Scores.texts))
 
     def surprisal(self, sentence: Sentence, **options: Any) -> list[Surprisal]:
         """In bits: a row for each word, and one for the end. The options are those of `surprisal_batch`."""
@@ -138,15 +122,13 @@ class Model:
         self, sentences: Iterable[Sentence], *, jobs: int | None = None, **options: Any
     ) -> Iterator[list[Surprisal]]:
         """The rows of each line, in order. `unit` may be "token". With `kenlm`, rows also have that model's bits."""
-        return surprisals_of(self, [many(sentences)], jobs, **options)
+        return self.methods.surprisals([many(sentences)], self.settings, jobs=jobs, **options)
 
     def predict(self, prefix: Sentence = "", n: int = 10, **settings: Any) -> list[tuple[str, float]]:
         """The n likeliest next tokens with their log10 probabilities, likeliest first. `</s>` is the end."""
         if n < 1:
             raise SettingError("n is how many words to give, and must be at least 1")
-        chosen = self.settings.word_by_word(**settings)
-        *_, tokens = [], *unfinished(self, single(prefix, self), chosen)
-        return self.state_reader(chosen).likeliest(tokens, n)
+        return self._state_reader(settings).likeliest(single(prefix, self), n)
 
     def full_scores(
         self, sentence: Sentence, bos: bool = True, eos: bool = True, **settings: Any
@@ -154,11 +136,11 @@ class Model:
         """As KenLM's: (log10 probability, words of context + 1, oov) for each token, and for the end if `eos`."""
         if not bos:
             raise SettingError(f"bos=False: {NO_MIDDLE}")
-        return full_scores(self, single(sentence, self), self.settings.word_by_word(**settings), eos)
+        return self._state_reader(settings).full_scores(single(sentence, self), eos)
 
     def BeginSentenceWrite(self, state: State, **settings: Any) -> None:
         """As KenLM's: make this the state before a sentence's first word. States after it keep these settings."""
-        state.become(self.state_reader(self.settings.word_by_word(**settings)).start())
+        state.become(self._state_reader(settings).start())
 
     def NullContextWrite(self, state: State) -> None:
         raise SettingError(f"{NO_MIDDLE}; use BeginSentenceWrite")
@@ -168,7 +150,7 @@ class Model:
         return self.BaseFullScore(in_state, word, out_state).log_prob
 
     def BaseFullScore(self, in_state: State, word: str, out_state: State) -> FullScoreReturn:
-        [(score, after)] = reader_of(self, [in_state]).read([in_state], [word])
+        [(score, after)] = reader_of(self.contents, [in_state]).read([in_state], [word])
         out_state.become(after)
         return score
 
@@ -176,7 +158,7 @@ class Model:
         """`BaseScore` for many states at once, which is faster: each word's log10 probability, and the new state."""
         if len(states) != len(words):
             raise InputError(f"give one word for each state, not {len(words):,} for {len(states):,}")
-        read = reader_of(self, states).read(states, words) if states else []
+        read = reader_of(self.contents, states).read(states, words) if states else []
         return [(score.log_prob, after) for score, after in read]
 
     def parse(
@@ -202,7 +184,7 @@ class Model:
         sentences = [sentence] if other is None else [sentence, other]
         chosen, analyses = self.settings.updated(**settings), []
         for place, line in enumerate((single(one, self) for one in sentences), 1):
-            record, trees = self.record(line, settings, place), best_trees(self, line, chosen)
+            record, trees = self._record(line, settings, place), self.methods.best_trees(line, chosen)
             analyses.append(analysis_of(record, self.scorer(chosen.mix), trees, self._own_surprisals(line, chosen)))
         return Explanation(tuple(analyses), self.signature(**settings))
 
@@ -213,7 +195,7 @@ class Model:
         if settings.method != "incremental":
             settings = settings.word_by_word(beam=WORD_BEAM)
         try:
-            self.prepare(settings)
+            self.methods.word_scorer(settings)
         except InputError:
             return []
         return self.surprisal(line, **asdict(settings))
@@ -235,39 +217,8 @@ class Model:
     def signature(self, **settings: Any) -> str:
         """All that two figures must share, or differ in knowingly, to be compared."""
         chosen = self.settings.updated(**settings)
-        parser = self.outside_parser(chosen.parser).identity if chosen.parser else "built-in"
-        of_method: dict[str, dict[str, Any]] = {
-            "forest": {"beam": chosen.chosen_beam},
-            "incremental": {"beam": chosen.chosen_beam},
-            "kbest": {"k": chosen.k},
-            "sample": {"k": chosen.k, "seed": chosen.seed},
-            "given": {},
-        }
-        parts = {
-            "model": self.digest,
-            "vocab": self.vocabulary_digest,
-            "unknown": "spelled" if self.vocabulary.spelling else "unk",
-            "parser": "none" if chosen.method == "given" else parser,
-            "method": chosen.method,
-            **of_method[chosen.method],
-            **({"kenlm": os.path.basename(chosen.kenlm), "interpolate": chosen.interpolate} if chosen.kenlm else {}),
-            "mix": chosen.mix,
-            "tok": "none" if chosen.tokenized else self.tokenisation,
-            "split": "sentences" if chosen.splits and chosen.method != "given" else "lines",
-            "case": "lower" if self.vocabulary.lowercase else "mixed",
-            "version": VERSION,
-        }
-        return "|".join(f"{name}:{value}" for name, value in parts.items())
-
-    def prepare(self, settings: Settings) -> None:
-        """Open what these settings need, so that a wrong one fails before any input is read."""
-        self.scorer(settings.mix)
-        if settings.parser:
-            self.outside_parser(settings.parser)
-        if settings.method == "incremental":
-            self.chart(settings)
-        if settings.kenlm:
-            self.ngrams(settings.kenlm)
+        parser = self.methods.outside_parser(chosen.parser).identity if chosen.parser else "built-in"
+        return signature_of(self.contents, chosen, parser)
 
     def scorer(self, mix: str) -> Scorer | LatentScorer:
         return self.contents.scorer(mix)
@@ -277,47 +228,19 @@ class Model:
             return LatentSampler(scorer, seed, min_words, max_words)
         return TreeSampler(scorer, seed, min_words, max_words)
 
-    def chart(self, settings: Settings) -> PrefixParser:
-        if isinstance(scorer := self.scorer(settings.mix), LatentScorer):
-            raise InputError(
-                f"{self.path}: a latent grammar cannot read word by word, since its hidden states are summed over "
-                "whole phrases, from the words up; use a model trained with --config default"
-            )
-        if (key := (settings.mix, settings.chosen_beam)) not in self._charts:
-            self._charts[key] = PrefixParser(scorer, self.contents.parser, settings.chosen_beam)
-        return self._charts[key]
+    def _state_reader(self, settings: dict[str, Any]) -> StateReader:
+        return self.methods.state_reader(self.settings.word_by_word(**settings))
 
-    def state_reader(self, settings: Settings) -> StateReader:
-        if settings not in self._readers:
-            self._readers.setdefault(settings, StateReader(self, settings))
-        return self._readers[settings]
+    def _scores(self, lines: Iterable[Any], settings: Settings, jobs: int | None, first: int = 1) -> Iterator[Scores]:
+        if settings.method == "given":
+            return scores_of_trees(self.contents, lines, settings, jobs)
+        return self.methods.scores([lines], settings, jobs, first)
 
-    def ngrams(self, kenlm: PathLike) -> Ngrams:
-        """A KenLM model beside this one, opened once for each state of its file."""
-        path = os.path.abspath(kenlm)
-        key = path, os.path.isfile(path) and os.stat(path).st_mtime_ns
-        if key not in self._ngrams:
-            self._ngrams = {key: Ngrams(os.fspath(kenlm), self.vocabulary)}
-        return self._ngrams[key]
-
-    def outside_parser(self, source: str) -> SentenceParser:
-        """Opened once, since benepar takes seconds."""
-        if source not in self._parsers:
-            parser = open_parser(source, self.tokenisation)
-            check_transforms(self.contents, parser)
-            self._parsers[source] = parser
-        return self._parsers[source]
-
-    @cached_property
-    def vocabulary_digest(self) -> str:
-        """The same for the same words, whatever their counts."""
-        return f"{zlib.crc32(np.sort(self.vocabulary.words().hashes()).data):08x}"
-
-    def record(self, sentence: Sentence, settings: dict[str, Any], place: int = 1) -> Any:
+    def _record(self, sentence: Sentence, settings: dict[str, Any], place: int = 1) -> Any:
         """The record of one line, which must have a score."""
         chosen = self.settings.updated(**settings)
         line = sentence if chosen.method == "given" else single(sentence, self)
-        records = list(records_in(columns_of(self, [line], chosen, jobs=1, first=place)))
+        records = list(records_in(self._scores([line], chosen, jobs=1, first=place)))
         if len(records) != 1:
             raise InputError(f"this holds {len(records)} trees where one was expected; use score_batch")
         return checked(records[0])

@@ -1,1 +1,1 @@
-"""Parsers from elsewhere, which give trees to train on or to sum over."""
+"""Whatever gives a sentence its best trees: a model's own parser, spaCy or benepar."""

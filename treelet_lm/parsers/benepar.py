@@ -9,7 +9,7 @@ from treelet_lm.errors import InputError
 from treelet_lm.language.tokeniser import Tokeniser
 from treelet_lm.parsers.benepar_network import Network
 from treelet_lm.parsers.parser import Ranked, SentenceParser
-from treelet_lm.parsing.span_chart import Phrase, best_bracketings
+from treelet_lm.parsers.span_chart import Phrase, best_bracketings
 
 PUBLISHED = {"revised": "benepar_en3", "classic": "benepar_en3_wsj"}
 

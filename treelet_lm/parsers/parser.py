@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any
 
-from treelet_lm.corpus.conll_text import Written
+from treelet_lm.corpus.conll_as_written import Written
 from treelet_lm.corpus.treebank import parse_trees
 from treelet_lm.errors import SettingError
 from treelet_lm.language.tokeniser import Tokeniser

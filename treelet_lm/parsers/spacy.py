@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from treelet_lm.corpus.chunks import CONLL
-from treelet_lm.corpus.conll_text import Written
+from treelet_lm.corpus.conll_as_written import Written
 from treelet_lm.corpus.conll_writing import Row, body, header
 from treelet_lm.errors import SettingError
 from treelet_lm.language.language import Language, Text

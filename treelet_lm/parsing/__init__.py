@@ -1,1 +1,1 @@
-"""First-pass parsers, and the k-best lists, samples and forests drawn from them."""
+"""The first pass; and hypergraphs, with their sums, samples and k-best lists."""

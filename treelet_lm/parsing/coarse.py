@@ -18,8 +18,8 @@ import numpy as np
 from treelet_lm.parsing.grammar import EDGE, KINDS, ROOT_KIND, Grammar
 from treelet_lm.parsing.tagging import MOST_TAGS, Candidates
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, internal, kernel
-from treelet_lm.support.lanes import above, flushed, store, total, vectors_of
+from treelet_lm.support.jit.compiled import inline, internal, kernel
+from treelet_lm.support.jit.simd import above, flushed, store, total, vectors_of
 
 WIDEST = 80  # a longer phrase must begin the sentence, which keeps time and memory linear in its length
 SLOTS = KINDS + MOST_TAGS
@@ -35,7 +35,7 @@ F = np.float32
 U = np.uint64
 
 
-class LikelyParts(NamedTuple):
+class Unpruned(NamedTuple):
     """What has a posterior probability above the threshold. Masks have a bit for each kind of phrase."""
 
     scale: Array  # int32 per cell: the power of two that its numbers are divided by
@@ -186,7 +186,7 @@ def _reach(chart: _Chart, cell: Any) -> None:
 
 
 @inline
-def _outside_in_cell(grammar: Grammar, chart: _Chart, kept: LikelyParts, begin: int, end: int, threshold: float) -> None:
+def _outside_in_cell(grammar: Grammar, chart: _Chart, kept: Unpruned, begin: int, end: int, threshold: float) -> None:
     """Leave the outside numbers of a cell's `extended` in `scratch[0]`."""
     length = len(kept.tags)
     cell, kinds, slots = cell_of(begin, end, length), chart.kinds[end - 1], chart.slots[end - 1]
@@ -221,7 +221,7 @@ def _outside_in_cell(grammar: Grammar, chart: _Chart, kept: LikelyParts, begin: 
 
 @inline
 def _outside(
-    grammar: Grammar, tags: Candidates, chart: _Chart, kept: LikelyParts, begin: int, end: int, threshold: float
+    grammar: Grammar, tags: Candidates, chart: _Chart, kept: Unpruned, begin: int, end: int, threshold: float
 ) -> None:
     """Note what survives in a cell, and pass its outside numbers to its parts, but for those far too small."""
     length, scales = len(tags.size), kept.scale
@@ -253,7 +253,7 @@ def _outside(
 
 
 @internal
-def _inside_outside(grammar: Grammar, tags: Candidates, chart: _Chart, kept: LikelyParts, threshold: float) -> None:
+def _inside_outside(grammar: Grammar, tags: Candidates, chart: _Chart, kept: Unpruned, threshold: float) -> None:
     """The inside pass by end and then from narrow to wide, and the outside pass over the cells that it reaches."""
     length = len(tags.size)
     for position in range(length):
@@ -275,7 +275,7 @@ def _inside_outside(grammar: Grammar, tags: Candidates, chart: _Chart, kept: Lik
 
 
 @kernel
-def coarse_pass(grammar: Grammar, tags: Candidates, threshold: float) -> LikelyParts:
+def coarse_pass(grammar: Grammar, tags: Candidates, threshold: float) -> Unpruned:
     """The parts of a sentence's chart whose posterior probability is above `threshold`."""
     length = len(tags.size)
     cells = cells_in(length)
@@ -290,7 +290,7 @@ def coarse_pass(grammar: Grammar, tags: Candidates, threshold: float) -> LikelyP
         np.zeros(length + 1, np.int64),
         np.empty((2, _CELL), F),
     )
-    kept = LikelyParts(
+    kept = Unpruned(
         np.empty(cells, np.int32),
         np.zeros(cells, _MASK),
         np.zeros((cells, SLOTS), _MASK),

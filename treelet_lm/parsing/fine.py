@@ -19,7 +19,7 @@ import numpy as np
 from treelet_lm.events.alphabet import NO_MARK, STOP
 from treelet_lm.parsing.coarse import (
     SLOTS,
-    LikelyParts,
+    Unpruned,
     begins_of,
     cell_of,
     cells_in,
@@ -42,8 +42,8 @@ from treelet_lm.parsing.grammar import (
 )
 from treelet_lm.parsing.tagging import MOST_TAGS, Candidates
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, internal, kernel
-from treelet_lm.support.lanes import LANES, load, store, zeros
+from treelet_lm.support.jit.compiled import inline, internal, kernel
+from treelet_lm.support.jit.simd import LANES, load, store, zeros
 
 TAG, FINISHED, UNFINISHED = range(3)
 NO_RECORD = -1
@@ -90,7 +90,7 @@ class Growth(NamedTuple):
 
 
 @kernel
-def _choose(grammar: Grammar, tags: Candidates, kept: LikelyParts, threshold: float) -> Choices:
+def _choose(grammar: Grammar, tags: Candidates, kept: Unpruned, threshold: float) -> Choices:
     """Keep the phrases of which the sentence is expected to hold more than `threshold`.
 
     The coarse pass says how many phrases of each kind to expect, and the words which head marks they can have.
@@ -317,7 +317,7 @@ def _finished(grammar: Grammar, chart: Chart, kind: int, begin: int, end: int, l
 
 
 @inline
-def _fill_cell(grammar: Grammar, chart: Chart, kept: LikelyParts, begin: int, end: int, threshold: float) -> None:
+def _fill_cell(grammar: Grammar, chart: Chart, kept: Unpruned, begin: int, end: int, threshold: float) -> None:
     """First the phrases of several children, then layers of unary rules, then phrases that these only begin."""
     cell = cell_of(begin, end, len(chart.tags))
     unfinished, finished, lower = chart.unfinished[cell], chart.finished[cell], chart.finished[-1]
@@ -344,7 +344,7 @@ def _fill_cell(grammar: Grammar, chart: Chart, kept: LikelyParts, begin: int, en
 
 
 @internal
-def _fill(grammar: Grammar, tags: Candidates, chart: Chart, kept: LikelyParts, threshold: float) -> bool:
+def _fill(grammar: Grammar, tags: Candidates, chart: Chart, kept: Unpruned, threshold: float) -> bool:
     """The words' tags, and then every cell from narrow to wide. False if there was no room."""
     length = len(tags.size)
     for position in range(length):
@@ -361,7 +361,7 @@ def _fill(grammar: Grammar, tags: Candidates, chart: Chart, kept: LikelyParts, t
 
 
 @kernel
-def fine_pass(grammar: Grammar, tags: Candidates, kept: LikelyParts, threshold: float, room: int) -> tuple[Chart, bool]:
+def fine_pass(grammar: Grammar, tags: Candidates, kept: Unpruned, threshold: float, room: int) -> tuple[Chart, bool]:
     """The chart, and whether it fitted in `room` values."""
     length = len(tags.size)
     records = room // (4 * LANES) + length * MOST_TAGS + _MOST_IN_CELL

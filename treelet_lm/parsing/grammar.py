@@ -17,7 +17,7 @@ import numpy as np
 from treelet_lm.events.alphabet import NO_MARK, ROOT_SYMBOL, STOP, Alphabet
 from treelet_lm.events.forest import Forest
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.jit.compiled import inline, kernel
 
 KINDS = 16  # of phrase. The coarse pass holds them in one vector
 MOST_SYMBOLS = 2400  # rarer symbols are scored, but never proposed by the parser

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treelet_lm.support.arrays import Array, grown
-from treelet_lm.support.compiled import inline, internal, kernel
+from treelet_lm.support.jit.compiled import inline, internal, kernel
 
 NONE = -1  # an arc's missing tail
 

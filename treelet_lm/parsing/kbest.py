@@ -8,7 +8,7 @@ import numpy as np
 
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, score_through
 from treelet_lm.support.arrays import Array, grown
-from treelet_lm.support.compiled import inline, internal, kernel
+from treelet_lm.support.jit.compiled import inline, internal, kernel
 
 _ITEM, _ARC, _LEFT, _RIGHT, _NEXT, _HEAP_LEFT, _HEAP_RIGHT = range(7)  # the table's columns
 _UNKNOWN = -2  # in _NEXT: not looked for yet

@@ -32,8 +32,8 @@ from treelet_lm.parsing.fine import (
 from treelet_lm.parsing.grammar import AFTER, BEFORE, EDGE, OPENING, Grammar, affinity, move_weight, normaliser
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, internal, kernel
-from treelet_lm.support.lanes import LANES, above, load, lowest_bit
+from treelet_lm.support.jit.compiled import inline, internal, kernel
+from treelet_lm.support.jit.simd import LANES, above, load, lowest_bit
 
 _ITEMS, _ARCS, _OFFERED = range(3)
 U = np.uint64

@@ -9,7 +9,7 @@ from treelet_lm.events.forest import Forest, forest_of_trees, padded
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, fill_inside
 from treelet_lm.parsing.lattice import Lattice
 from treelet_lm.support.arrays import Array, grown
-from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.jit.compiled import inline, kernel
 
 U = np.uint64
 

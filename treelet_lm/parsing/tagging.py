@@ -8,7 +8,7 @@ from treelet_lm.events.alphabet import UNKNOWN_TAG
 from treelet_lm.events.vocabulary import FIRST_CLASS, Vocabulary
 from treelet_lm.language.word_classes import class_names
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.jit.compiled import kernel
 
 MOST_TAGS = 12  # for one word
 

@@ -8,7 +8,7 @@ from treelet_lm.corpus.sources import MAX_LINE_BYTES
 from treelet_lm.phrases.blocks import Words
 from treelet_lm.phrases.table import Pass
 from treelet_lm.support.arrays import Array, ranges
-from treelet_lm.support.compiled import lean
+from treelet_lm.support.jit.compiled import lean
 from treelet_lm.support.strings import Lexicon, Strings, intern
 
 _JOINER = ord("_")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from treelet_lm.corpus.extent import expect_all_of
+from treelet_lm.corpus.progress_totals import expect_all_of
 from treelet_lm.corpus.sources import Inputs, find_sources
 from treelet_lm.errors import SettingError
 from treelet_lm.phrases.blocks import Spool, read_blocks
@@ -15,7 +15,7 @@ from treelet_lm.phrases.scorers import SCORERS
 from treelet_lm.phrases.table import PhraseTable
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import started, usable_cores
-from treelet_lm.support.reporting import log, progress
+from treelet_lm.support.progress import log, progress
 
 
 class Learned(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.corpus.dependencies import are_dependencies
-from treelet_lm.corpus.nodes import joined, trees_of_nodes
+from treelet_lm.corpus.tree_building import joined, trees_of_nodes
 from treelet_lm.support.arrays import Array, looked_up
 from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.transforms.pipeline import Pipeline

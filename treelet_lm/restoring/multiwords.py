@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.corpus.conll_text import Word, Words
+from treelet_lm.corpus.conll_as_written import Word, Words
 from treelet_lm.restoring.classifier import Classifier
 from treelet_lm.support.arrays import Array
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from treelet_lm.corpus.conll_writing import ANY_RELATION
-from treelet_lm.corpus.nodes import trees_of_nodes
+from treelet_lm.corpus.tree_building import trees_of_nodes
 from treelet_lm.labels import ROOT, category
 from treelet_lm.restoring.classifier import Classifier
 from treelet_lm.restoring.examples import Examples, with_few_words
-from treelet_lm.restoring.places import brackets_at, features_of_runs, features_of_tags, runs_in
+from treelet_lm.restoring.sibling_runs import brackets_at, features_of_runs, features_of_tags, runs_in
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.trees import PHRASE, Trees
 

@@ -1,1 +1,1 @@
-"""The full model's probabilities: sums over forests, and generation."""
+"""The full model's probabilities: of events, of given trees, and summed over a sentence's forest."""

@@ -21,7 +21,7 @@ from treelet_lm.parsing.packing import Posteriors, posteriors_of
 from treelet_lm.scoring.mixture import LookedUp
 from treelet_lm.scoring.scorer import Scorer
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, lean
+from treelet_lm.support.jit.compiled import inline, lean
 
 NO_EVENT = -1
 FLATTENING = 0.7  # what a log probability counts for in pruning, since no estimate is as right as it is sure

@@ -11,7 +11,7 @@ import numpy as np
 
 from treelet_lm.events.vocabulary import SENTENCE_END, UNKNOWN, Encoded, Vocabulary
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.jit.compiled import kernel
 from treelet_lm.support.strings import Strings
 
 _SPELLING_PAID = 0.03  # so that of two unknown words, the better spelled wins

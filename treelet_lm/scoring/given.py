@@ -7,7 +7,7 @@ import numpy as np
 from treelet_lm.events.vocabulary import SENTENCE_END, Encoded, Vocabulary
 from treelet_lm.scoring.scorer import TreeScorer
 from treelet_lm.support.arrays import Array, mix
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.jit.compiled import kernel
 from treelet_lm.trees import Trees
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treelet_lm.corpus.nodes import trees_of_nodes
+from treelet_lm.corpus.tree_building import trees_of_nodes
 from treelet_lm.events.alphabet import Alphabet
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.strings import Strings

@@ -12,7 +12,7 @@ from treelet_lm.events.config import NETWORK, WORDS, Chain
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.events.steps import new_memo, numbered
 from treelet_lm.support.arrays import Array, mix, starts_of
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.jit.compiled import kernel
 
 if TYPE_CHECKING:
     from treelet_lm.neural.network import Network
@@ -147,19 +147,19 @@ class Mixture:
 @kernel
 def _places_among(known: Array, events: Array, memo: Array) -> Array:
     """For each of `events`, the place of an equal one among the `known`, or -1. Both are uint32 (fields, events)."""
-    places, columns = np.empty(events.shape[1], np.int64), np.arange(len(events))
-    for place, hashed in enumerate(hashes_of(known, columns)):
+    places = np.empty(events.shape[1], np.int64)
+    for place, hashed in enumerate(_hashes(known)):
         numbered(memo, hashed, place)
-    for place, hashed in enumerate(hashes_of(events, columns)):
+    for place, hashed in enumerate(_hashes(events)):
         places[place] = numbered(memo, hashed, -1)
     return places
 
 
 @kernel
-def hashes_of(events: Array, columns: Array) -> Array:
-    """uint64 per event: a hash of these of its fields."""
+def _hashes(events: Array) -> Array:
+    """uint64 per event: a hash of its fields."""
     hashes = np.zeros(events.shape[1], np.uint64)
-    for column in columns:
+    for column in range(len(events)):
         for event in range(len(hashes)):
             hashes[event] = mix(hashes[event], events[column, event])
     return hashes

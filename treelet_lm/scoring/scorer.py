@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
@@ -15,10 +16,9 @@ from treelet_lm.events.forest import Forest
 from treelet_lm.events.rules import FIRST_RULE, rules_in
 from treelet_lm.events.steps import PHRASE_EVENT
 from treelet_lm.parsing.hypergraph import NONE, Hypergraph, inside
-from treelet_lm.scoring.mixture import NO_READINGS, LookedUp, Mixture
-from treelet_lm.scoring.remembered import Remembered
+from treelet_lm.scoring.mixture import NO_READINGS, LookedUp, Mixture, in_blocks
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.jit.compiled import kernel
 from treelet_lm.support.strings import Lexicon, Strings
 
 if TYPE_CHECKING:
@@ -76,8 +76,7 @@ class Scorer:
         if rules:
             [(name, fields)] = contexts.config.chains[YIELDS].items()
             self.yields = tables[YIELDS][name]
-            self._yields = Remembered(self.yields, contexts.columns(YIELDS, fields), shortest=1)
-            self._children = [(Remembered(table, columns), weight) for table, columns, weight in self.children.chains]
+            self._yield_columns = contexts.columns(YIELDS, fields)
             self._known_products = np.zeros(rules.strings.size + 1)  # 0 until needed; the last stays so
 
     def read(self, words: Array) -> Array:
@@ -110,11 +109,11 @@ class Scorer:
     def child_products(self, rules: Strings, shared: bool = False) -> Array:
         """What a whole yield backs off to: for each rule, the log of the mixed products over its children."""
         expansion = self.contexts.expand_rules(rules, shared)
-        events, outcomes = np.ascontiguousarray(expansion.phrases.written), self.children.outcomes
+        events, outcomes = expansion.phrases.written, self.children.outcomes
         used = expansion.uses.terms >> 2
         products = []
-        for chain, weight in self._children:
-            seen, left = chain.interpolated(events)
+        for table, columns, weight in self.children.chains:
+            seen, left = in_blocks(partial(table.interpolated, columns=columns), events)
             logs = np.log(seen + left / outcomes, dtype=np.float64).take(used)
             products.append(np.log(weight) + np.add.reduceat(logs, expansion.uses.first_term[:-1]))
         return np.logaddexp.reduce(products)
@@ -127,7 +126,8 @@ class Scorer:
             products[missing] = self.child_products(rules.take(missing), shared)
             self._known_products[ids[ids >= 0]] = products[ids >= 0]
         backoff, events[-1] = products.take(events[-1]), (ids + FIRST_RULE).take(events[-1])
-        seen, left = self._yields.interpolated(events).astype(np.float64, order="C")
+        look_up = partial(self.yields.interpolated, columns=self._yield_columns, shortest=1)
+        seen, left = in_blocks(look_up, events).astype(np.float64)
         backoff += np.log(left)
         # The product over a very long yield underflows, but then its logarithm stands alone.
         return np.log(seen + np.exp(backoff), out=backoff, where=seen > 0)

@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of language: arrays, the compiler's settings, strings, files, threads and storage."""
+"""Plumbing that knows nothing of language: arrays, strings, files, threads and storage."""

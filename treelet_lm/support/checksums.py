@@ -10,7 +10,7 @@ import numpy as np
 
 from treelet_lm.errors import InputError
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, internal, kernel
+from treelet_lm.support.jit.compiled import inline, internal, kernel
 
 BLOCK_BITS = 10  # 4 KB, the least that is ever read from a disk
 U, W = np.uint64, np.uint32

@@ -14,7 +14,7 @@ from typing import Any
 from treelet_lm.errors import InputError
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import Item, Result, in_turn, ordered_map, usable_cores
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 from treelet_lm.version import VERSION
 
 _SECONDS_TO_CONNECT, _SECONDS_BETWEEN_LOOKS = 15, 60

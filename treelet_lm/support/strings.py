@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.support.arrays import Array, mix, slot_of, starts_of
-from treelet_lm.support.compiled import inline, kernel, lean
-from treelet_lm.support.lanes import LANES, load, prefetch, store
+from treelet_lm.support.jit.compiled import inline, kernel, lean
+from treelet_lm.support.jit.simd import LANES, load, prefetch, store
 
 NEWLINE = 10
 _CACHED_SLOTS = 1 << 16

@@ -11,10 +11,10 @@ from treelet_lm.estimation.rows import RowLayout, counted, pack, unpack
 from treelet_lm.estimation.trie import ABSENT
 from treelet_lm.events.vocabulary import SENTENCE_START, UNKNOWN
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.compiled import inline, lean
 from treelet_lm.support.files import PathLike, compressed_for, replacing
+from treelet_lm.support.jit.compiled import inline, lean
 from treelet_lm.support.parallel import ordered_map
-from treelet_lm.support.reporting import progress
+from treelet_lm.support.progress import progress
 from treelet_lm.support.strings import NEWLINE, Strings
 from treelet_lm.training.ngram import END_WORD, START_WORD, NgramModel
 

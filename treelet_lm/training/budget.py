@@ -11,7 +11,7 @@ from treelet_lm.errors import InputError, SettingError
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.cluster import Cluster, Threads, Workers
 from treelet_lm.support.parallel import available_memory
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 
 MEGABYTE = 1 << 20
 LEAST_MEMORY = 400 * MEGABYTE

@@ -16,7 +16,7 @@ from treelet_lm.events.rules import rules_in
 from treelet_lm.events.vocabulary import Vocabulary
 from treelet_lm.language.language import Language
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.reporting import tracked
+from treelet_lm.support.progress import tracked
 from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.training.budget import Budget
 from treelet_lm.training.shards import Corpus, Shard

@@ -14,7 +14,7 @@ from treelet_lm.events.forest import Forest
 from treelet_lm.events.rules import FIRST_RULE, rules_in
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.cluster import Threads
-from treelet_lm.support.reporting import progress
+from treelet_lm.support.progress import progress
 from treelet_lm.support.storage import ArrayFile
 from treelet_lm.support.strings import Lexicon
 from treelet_lm.training.budget import MEGABYTE

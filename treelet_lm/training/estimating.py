@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from treelet_lm.estimation.trie_builder import Root, Section, build_section, builder_memory
-from treelet_lm.model.contents import ModelWriter
+from treelet_lm.modelfile.contents import ModelWriter
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.parallel import weighed
-from treelet_lm.support.reporting import progress
+from treelet_lm.support.progress import progress
 from treelet_lm.training.budget import MEGABYTE
 from treelet_lm.training.counting import CountedChain
 from treelet_lm.training.job import Job

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from treelet_lm.corpus.bracket_tokens import ROOT_LABELS
-from treelet_lm.corpus.conll_text import Habits
-from treelet_lm.model.contents import Part
+from treelet_lm.corpus.conll_as_written import Habits
+from treelet_lm.modelfile.contents import Part
 from treelet_lm.restoring.examples import EXAMPLE_WORDS, HABITS, examples_of
 from treelet_lm.support.storage import ArrayFile
 from treelet_lm.training.shards import Corpus, Shard, once_each

@@ -7,11 +7,11 @@ from treelet_lm.estimation.gate import Components, Gate
 from treelet_lm.estimation.gate_fitting import fit_gate
 from treelet_lm.events.config import CHILDREN, WORDS, Config, Fitting
 from treelet_lm.events.contexts import Contexts
-from treelet_lm.model.contents import ModelWriter, tables_in
+from treelet_lm.modelfile.contents import ModelWriter, tables_in
 from treelet_lm.scoring.mixture import Mixture
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.parallel import batched
-from treelet_lm.support.reporting import log, progress
+from treelet_lm.support.progress import log, progress
 from treelet_lm.support.strings import Lexicon
 from treelet_lm.training.held_out import LEAST_WORDS, HeldOut, held_out_components, held_out_events, joined
 from treelet_lm.training.job import Job

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from treelet_lm.events.vocabulary import UNKNOWN_WORD
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.training.census import Census
 from treelet_lm.training.shards import Corpus, in_sample, once_each

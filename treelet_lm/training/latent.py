@@ -14,11 +14,11 @@ from treelet_lm.latent.chart import Chart
 from treelet_lm.latent.coarse_to_fine import Levels
 from treelet_lm.latent.learning import iterations_after_merge, learned, rounds_for
 from treelet_lm.latent.rules import Rules, key_of, keys_of, learn_rules
-from treelet_lm.model.contents import Part
+from treelet_lm.modelfile.contents import Part
 from treelet_lm.parsing.hypergraph import NONE
 from treelet_lm.parsing.tagging import Tagger
 from treelet_lm.support.arrays import Array, looked_up
-from treelet_lm.support.reporting import log, progress
+from treelet_lm.support.progress import log, progress
 from treelet_lm.training.budget import MEGABYTE
 from treelet_lm.training.census import Pairs
 from treelet_lm.training.job import Job

@@ -12,14 +12,14 @@ from treelet_lm.errors import SettingError
 from treelet_lm.events.config import CHILDREN, NETWORK, READINGS, WORDS, NetworkSettings
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.events.fields import HISTORY
-from treelet_lm.model.contents import ModelWriter, Part
+from treelet_lm.modelfile.contents import ModelWriter, Part
 from treelet_lm.neural.choices import Choices, symbol_features, word_features
 from treelet_lm.neural.layers import Layers
 from treelet_lm.neural.network import Network, arrays_of, threads
 from treelet_lm.neural.trainer import Examples, Trainer
 from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.files import replacing
-from treelet_lm.support.reporting import log, progress
+from treelet_lm.support.progress import log, progress
 from treelet_lm.training.budget import MEGABYTE
 from treelet_lm.training.gates import Slice
 from treelet_lm.training.held_out import held_out_events

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from treelet_lm.corpus.chunks import read_chunks
-from treelet_lm.corpus.extent import expect_all_of
+from treelet_lm.corpus.progress_totals import expect_all_of
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.treebank import parse_chunks
@@ -17,11 +17,11 @@ from treelet_lm.estimation.trie import ABSENT, COUNT
 from treelet_lm.estimation.trie_builder import TALLIED
 from treelet_lm.events.vocabulary import SENTENCE_END, SENTENCE_START, Vocabulary
 from treelet_lm.language.tokeniser import Tokeniser, tokeniser_for
-from treelet_lm.model.sentences import Sentence, tokens_of
+from treelet_lm.lines.sentences import Sentence, tokens_of
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import batched
-from treelet_lm.support.reporting import log, tracked
+from treelet_lm.support.progress import log, tracked
 from treelet_lm.support.strings import Lexicon, Strings
 from treelet_lm.training.inputs import read_vocabulary
 

@@ -5,14 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from treelet_lm.corpus.chunks import CHUNK_BYTES, Chunk, Passage, chunks_of
-from treelet_lm.corpus.extent import counted_ahead
+from treelet_lm.corpus.progress_totals import counted_ahead
 from treelet_lm.corpus.sources import Source
 from treelet_lm.corpus.text import read_running_text
-from treelet_lm.model.parsers import parsed_items
+from treelet_lm.parsers.opening import parsed_items
 from treelet_lm.parsers.parser import SentenceParser
 from treelet_lm.support.files import replacing
 from treelet_lm.support.parallel import batched
-from treelet_lm.support.reporting import tracked
+from treelet_lm.support.progress import tracked
 from treelet_lm.training.job import Job
 from treelet_lm.training.workspace import PARSES, key_of
 

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 from treelet_lm.corpus.chunk_trees import ParsedChunk, Skipped, parse_chunk
 from treelet_lm.corpus.chunks import Chunk, read_chunks
-from treelet_lm.corpus.conll_text import habits_of
+from treelet_lm.corpus.conll_as_written import habits_of
 from treelet_lm.corpus.dependencies import are_dependencies
-from treelet_lm.corpus.extent import expect_all_of
+from treelet_lm.corpus.progress_totals import expect_all_of
 from treelet_lm.corpus.skips import SkipReport
 from treelet_lm.corpus.sources import Source
 from treelet_lm.language.hyphens import tokenisation_of
 from treelet_lm.restoring.examples import HABITS
 from treelet_lm.support.arrays import starts_of
-from treelet_lm.support.reporting import progress
+from treelet_lm.support.progress import progress
 from treelet_lm.support.storage import ArrayFile
 from treelet_lm.training.examples import root_label
 from treelet_lm.training.inputs import Given

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.support.arrays import Array, mix, ranges, starts_of
-from treelet_lm.support.compiled import kernel
+from treelet_lm.support.jit.compiled import kernel
 from treelet_lm.support.storage import ArrayFile
 from treelet_lm.support.strings import Strings
 from treelet_lm.training.workspace import working_file

@@ -10,11 +10,11 @@ from treelet_lm.events.contexts import Contexts
 from treelet_lm.language.language import Language
 from treelet_lm.language.penn_tokens import Style
 from treelet_lm.latent.coarse_to_fine import LATENT
-from treelet_lm.model.contents import ModelWriter, Part
-from treelet_lm.model.parsers import ModelParser, open_parser
+from treelet_lm.modelfile.contents import ModelWriter, Part
+from treelet_lm.parsers.opening import ModelParser, open_parser
 from treelet_lm.restoring.examples import PART
 from treelet_lm.support.parallel import started
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 from treelet_lm.support.strings import Lexicon
 from treelet_lm.training.budget import MEGABYTE
 from treelet_lm.training.census import Pairs, ids_from, rule_table, take_census

@@ -11,12 +11,12 @@ from typing import Any
 
 from treelet_lm.errors import InputError
 from treelet_lm.events.config import Config, load_config
-from treelet_lm.model.language_files import language_of_parser, named_language
 from treelet_lm.model.model import Model
+from treelet_lm.modelfile.language_files import language_of_parser, named_language
 from treelet_lm.neural.needs_torch import require_torch
 from treelet_lm.support.cluster import Cluster, Workers, workers
 from treelet_lm.support.files import PathLike, replacing
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 from treelet_lm.training.budget import Budget, format_size, parse_memory
 from treelet_lm.training.inputs import check_output, find_inputs, read_vocabulary
 from treelet_lm.training.job import Job, Recipe

@@ -8,7 +8,7 @@ from treelet_lm.errors import InputError
 from treelet_lm.language.hyphens import to_classic
 from treelet_lm.language.language import Language, shipped
 from treelet_lm.language.penn_tokens import Style
-from treelet_lm.support.reporting import log, tracked
+from treelet_lm.support.progress import log, tracked
 from treelet_lm.training.hidden_rarity import raw_sample
 from treelet_lm.training.job import Job, Recipe
 from treelet_lm.training.reading import ReadChunk

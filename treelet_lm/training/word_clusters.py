@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.compiled import inline, kernel
+from treelet_lm.support.jit.compiled import inline, kernel
 
 CLASSES = {"class": 400, "group": 64}
 SAMPLE_WORDS = 4_000_000

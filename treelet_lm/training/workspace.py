@@ -19,7 +19,7 @@ import numpy as np
 
 from treelet_lm.errors import InputError
 from treelet_lm.support.files import DISK_FULL, lock, remove_partials, replacing
-from treelet_lm.support.reporting import log
+from treelet_lm.support.progress import log
 from treelet_lm.support.storage import ArrayFile, ArrayWriter
 from treelet_lm.training.budget import format_size
 from treelet_lm.version import VERSION

@@ -1,0 +1,1 @@
+"""What the commands that run a `Model` over whole files and tables compute."""

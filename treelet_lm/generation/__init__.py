@@ -1,0 +1,1 @@
+"""Sampling trees and sentences from a model."""
