@@ -44,6 +44,12 @@ def test_a_treebank_that_is_given_twice_counts_once(whole, tmp_path):
     assert twice.score("la hibou voit1 vent2") == once.score("la hibou voit1 vent2")
 
 
+def test_a_frequent_sentence_stays_frequent_in_a_treebank_that_is_given_twice(tmp_path):
+    nouns = [*RARE, *(noun + "s" for noun in RARE), *["hibou"] * 920]
+    once, twice = (treelet_lm.train(conllu(tmp_path / f"{n}.conllu", nouns, copies=n), "pcfg") for n in (1, 2))
+    assert twice.contents.training["sentences"] == once.contents.training["sentences"] == len(nouns)
+
+
 def test_a_part_that_is_given_twice_counts_twice(whole, tmp_path):
     model = treelet_lm.train([whole, conllu(tmp_path / "a.conllu", RARE[:50])], "pcfg")
     assert model.contents.training["sentences"] == len(RARE) + 50

@@ -19,12 +19,12 @@ _LEAST_SENTENCES = 100  # a few trees are repeated on purpose, so that their wor
 _LEAST_UNKNOWN = 20  # fewer tokens of <unk> are strays
 
 
-def copies_in(corpus: Corpus) -> float:
-    """How often a sentence stands on average, if most stand several times, as in no real text. Else 1."""
+def copies_in(corpus: Corpus) -> int:
+    """How often the median sentence stands. In real text that is once."""
     share = _WORDS_JUDGED / corpus.stored_words
     hashes = [its[in_sample(its, share)] for its in (shard.hashes() for shard in corpus.shards)]
     counts = np.unique(np.concatenate(hashes), return_counts=True)[1]
-    return float(counts.mean()) if len(counts) >= _LEAST_SENTENCES and np.median(counts) > 1 else 1
+    return int(np.median(counts)) if len(counts) >= _LEAST_SENTENCES else 1
 
 
 def raw_sample(corpus: Corpus, words: int) -> Iterator[Trees]:

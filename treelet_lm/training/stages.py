@@ -80,8 +80,11 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
         roots[chunk.root] += 0 if chunk.transforms else chunk.shard.words
     raw, as_read = untransformed(chunks), untransformed(reading.chunks)
     examples = partial(examples_part, raw, as_read, pipeline, roots.most_common(1)[0][0], lent)
-    if job.recipe.dedup or copies_in(corpus) > 1:
+    if job.recipe.dedup:
         corpus = without_repeats(corpus, job.budget)
+    elif (copies := copies_in(corpus)) > 1:
+        log.info("Most sentences stand %d times or more, so every %d copies of one count once.", copies, copies)
+        corpus = without_repeats(corpus, job.budget, copies)
     record = {
         "inputs": _described(given, reading.trees),
         "skipped": dict(reading.skipped),
