@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from treelet_lm.corpus.treebank import read_trees
 from treelet_lm.support.arrays import Array, starts_of
-from treelet_lm.support.jit.compiled import inline, kernel
 from treelet_lm.support.parallel import ordered_map
 from treelet_lm.support.strings import Strings
 
@@ -73,7 +73,7 @@ def synthesised(seed: Seed, words: int, random_seed: int = 0) -> Iterator[bytes]
     return ordered_map(block, range(0, words, _WORDS_A_BLOCK), None)
 
 
-@inline
+@njit
 def _put(out: Array, at: int, strings: Strings, index: int) -> int:
     for place in range(strings.starts[index], strings.starts[index + 1] - 1):
         out[at] = strings.data[place]
@@ -81,7 +81,7 @@ def _put(out: Array, at: int, strings: Strings, index: int) -> int:
     return at
 
 
-@inline
+@njit
 def _put_coined(out: Array, at: int, seed: Seed, node: int, rank: int) -> int:
     """Letters that spell the rank, in the case of the word that they replace, and an ending for its tag."""
     begin = seed.words.starts[seed.word[node]]
@@ -93,7 +93,7 @@ def _put_coined(out: Array, at: int, seed: Seed, node: int, rank: int) -> int:
     return at + 2
 
 
-@kernel
+@njit(nogil=True)
 def _trees(seed: Seed, words: int, rng: np.random.Generator) -> Array:
     out, stack = np.empty(100 * words + (64 << 20), np.uint8), np.empty(1 << 20, np.int64)
     at = made = 0

@@ -4,6 +4,7 @@ import itertools
 import random
 import tracemalloc
 
+import numba
 import numpy as np
 import pytest
 from conftest import SAMPLE
@@ -175,8 +176,8 @@ def test_the_gates_gradient_equals_finite_differences():
     gate = gates.Gate(*(rng.normal(0, 0.2, shape).astype(np.float32) for shape in ((7, 32), (33, 32))))
     slope = gates.Gate(*map(np.zeros_like, gate))
     bundle = gates.new_bundle(gate, parts)
-    gates.forward(gate, parts, 0, bundle)
-    gate_fitting._backward(gate, bundle, gate_fitting._Slopes.of(slope, bundle))
+    numba.njit(gates.forward)(gate, parts, 0, bundle)
+    numba.njit(gate_fitting._backward)(gate, bundle, gate_fitting._Slopes.of(slope, bundle))
     for weights, found in zip(gate, slope, strict=True):
         expected = np.zeros_like(found)
         for index in np.ndindex(weights.shape):

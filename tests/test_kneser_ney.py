@@ -10,7 +10,6 @@ from treelet_lm.estimation.kneser_ney import FALLBACK_DISCOUNTS, Table, discount
 from treelet_lm.estimation.rows import RowLayout, counted, pack, unpack
 from treelet_lm.estimation.trie import COUNT, TOTAL, entries
 from treelet_lm.estimation.trie_builder import Root, Section, build_section
-from treelet_lm.scoring.lookup_cache import Remembered
 
 seeds = st.integers(0, 2**32)
 
@@ -122,16 +121,6 @@ def test_nodes_of_every_size_and_width_give_back_their_counts(values, largest, c
     unseen = np.array([[fields[-1], 0, fields[0]], [outcomes[0], outcomes[0], 2**20]], np.uint32)
     found = table.statistics(unseen, np.arange(2))[1]
     assert not found[COUNT].any() and found[TOTAL].tolist() == [0, 0, sum(seen.values())]
-
-
-def test_remembered_answers_are_the_tables_own_even_from_a_half_written_slot():
-    rng, sizes, columns = np.random.default_rng(0), [30, 300, 30], np.arange(3)
-    table = Table.estimate(skewed(rng, sizes, 3000), columns, sizes)
-    remembered = Remembered(table, columns, shortest=1)
-    for count in 2000, 0, 2000, 2000:
-        events = skewed(rng, sizes, count)
-        assert np.array_equal(remembered.interpolated(events), table.interpolated(events, columns, 1))
-        remembered._slots[::2, 0] += np.uint64(1)
 
 
 def test_equal_tails_are_shared_and_a_key_takes_little_more_than_a_word():

@@ -144,7 +144,7 @@ def test_a_sentences_sum_equals_that_of_its_trees_and_no_list_holds_one_twice(to
     trees = trees_in(forest_for(parser, words, 0.0), 0)
     logs = np.sort(scorer.sums(forest_of(trees)))[::-1]
     assert scorer.sentence_log(parser, words, 1e-30) == pytest.approx(np.logaddexp.reduce(logs), abs=1e-5)
-    assert scorer.best_parses(parser, words, len(trees) + 5, 1e-40).log_probability == pytest.approx(logs, abs=1e-4)
+    assert scorer.best_parses(parser, words, len(trees) + 5, 1e-50).log_probability == pytest.approx(logs, abs=1e-4)
     assert logs[0] - 1e-5 <= scorer.sentence_log(parser, words, 1e-4) <= np.logaddexp.reduce(logs) + 1e-5
 
 

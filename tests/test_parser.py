@@ -138,7 +138,7 @@ def test_the_unpruned_lattice_lists_every_tree_once_and_in_order(small, depth, s
     model = small(depth)
     parser, words = model.contents.parser, ids_of(model, sentence.split())
     tags = candidates_for(parser.tagger, words)
-    chart, fitted = fine_pass(parser.grammar, tags, coarse_pass(parser.grammar, tags, 0.0), 0.0, 0.0, 1 << 18)
+    chart, fitted = fine_pass(parser.grammar, tags, coarse_pass(parser.grammar, tags, 0.0), 0.0, 1 << 18)
     expected = fine_logs(parser.grammar, tags, chart.choices.first_word_mark, depth, words)
 
     whole = cell_of(0, len(words), len(words))

@@ -4,14 +4,13 @@ import random
 
 import numpy as np
 import pytest
-from toys import ids_of
+from toys import ids_of, random_tree, toy_model
 
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import derived_trees, posteriors_of
 from treelet_lm.parsing.parser import Thresholds
 from treelet_lm.scoring import pruning
 from treelet_lm.scoring.arc_estimates import NO_EVENT, Parsed, choices_in
-from treelet_lm.scoring.sums import forest_sums
 
 # Unlike anything in the sample, so that its first pass is unsure or wrong about them.
 UNUSUAL = [
@@ -38,20 +37,18 @@ def test_a_sum_is_never_below_its_best_tree(trained, preset):
         assert model.score(sentence) >= max(best, model.score(sentence, k=1)) - 1e-6, sentence
 
 
-LONG = " and ".join(one[:-2].lower() for one in UNUSUAL)
-EASY = " and ".join(["the owls hunt mice"] * 6)
+def sum_of(model, sentence):
+    return model.score(sentence, tokenized=True, beam=1e-3)
 
 
-def sums_of(model, sentences, beam):
-    ids = [ids_of(model, sentence.split()) for sentence in sentences]
-    return np.array([one[0] for one in forest_sums(model.scorer("perplexity"), model.contents.parser, ids, beam)])
-
-
-def test_only_a_sentence_whose_probability_is_spread_thinly_is_parsed_again(sample_model, monkeypatch):
-    widened = sums_of(sample_model, [EASY, LONG], 1e-4)
+def test_only_a_sentence_whose_probability_is_spread_thinly_is_parsed_again(sample_model, tmp_path, monkeypatch):
+    rng = random.Random(0)
+    ambiguous = toy_model(tmp_path, [random_tree(rng) for _ in range(150)], "default", ["heads"])
+    cases = (sample_model, " and ".join(["the owls hunt mice"] * 6)), (ambiguous, "saw owl of saw ran " * 5)
+    widened = [sum_of(*case) for case in cases]
     monkeypatch.setattr(pruning, "_TOLERANCE", np.inf)
-    easy, hard = widened - sums_of(sample_model, [EASY, LONG], 1e-4)
-    assert easy == pytest.approx(0, abs=1e-6) and hard > 0.1
+    easy, hard = np.subtract(widened, [sum_of(*case) for case in cases])
+    assert easy == 0 and hard > 0.1
 
 
 @pytest.mark.parametrize("preset", ["default", "headlex"])

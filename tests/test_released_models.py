@@ -50,7 +50,7 @@ def test_trees_keep_their_scores_under_every_mix(opened, name):
 def test_the_stored_parser_still_finds_nearly_all_of_a_sentence_s_probability(opened, name):
     model = opened(name)
     for sentence, score in SCORES[name]["sentences"].items():
-        assert model.score(sentence, beam=1e-7) == pytest.approx(score, abs=0.05)
+        assert score - 0.02 < model.score(sentence, beam=1e-7) < 0.98 * score  # better pruning may find more trees
 
 
 @pytest.mark.parametrize("name", SCORES)

@@ -167,9 +167,9 @@ def test_temporal_nouns_are_learned_from_a_pipe(train, saved):
 def test_mixed_tokenisations_become_classic_even_within_a_chunk(train, saved):
     revised = saved("both/a.mrg", REVISED * 40)
     alone, _ = train(revised, "--min-count", 1)
-    assert alone.tokenisation == "revised" and "well" in words_of(alone)
+    assert alone.tokeniser.style == "revised" and "well" in words_of(alone)
     mixed, messages = train(saved("both/b.mrg", CLASSIC).parent, "--min-count", 1)
-    assert mixed.tokenisation == "classic" and "a.mrg" in messages and "b.mrg" in messages
+    assert mixed.tokeniser.style == "classic" and "a.mrg" in messages and "b.mrg" in messages
     assert words_of(mixed) == {"A", "well-known", "long-eared", "owl", "hoots"}
     assert mixed.contents.training["words"] == 4 * 41
 

@@ -159,7 +159,7 @@ def test_a_killed_job_resumes_and_notices_changes(tmp_path, monkeypatch, small_s
 
     assert redone() == (0, False)
     assert redone(min_count=3) == (0, True)
-    damaged = min((tmp_path / "left" / "shards").iterdir())
+    damaged = min((tmp_path / "left" / "shards").iterdir(), key=os.path.getmtime)  # one of trees as they were read
     whole = damaged.read_bytes()
     damaged.write_bytes(whole[:100] + bytes(1000) + whole[1100:])
     assert redone() == (1, False)

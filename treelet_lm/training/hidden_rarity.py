@@ -20,11 +20,12 @@ _LEAST_UNKNOWN = 20  # fewer tokens of <unk> are strays
 
 
 def copies_in(corpus: Corpus) -> int:
-    """How often the median sentence stands. In real text that is once."""
+    """How many times over the treebank was given. Sentences that recur by chance do not stand in like multiples."""
     share = _WORDS_JUDGED / corpus.stored_words
     hashes = [its[in_sample(its, share)] for its in (shard.hashes() for shard in corpus.shards)]
     counts = np.unique(np.concatenate(hashes), return_counts=True)[1]
-    return int(np.median(counts)) if len(counts) >= _LEAST_SENTENCES else 1
+    copies = int(np.median(counts)) if len(counts) >= _LEAST_SENTENCES else 1
+    return copies if np.count_nonzero(counts % copies) <= len(counts) / 4 else 1
 
 
 def raw_sample(corpus: Corpus, words: int) -> Iterator[Trees]:

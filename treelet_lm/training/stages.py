@@ -83,7 +83,7 @@ def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format
     if job.recipe.dedup:
         corpus = without_repeats(corpus, job.budget)
     elif (copies := copies_in(corpus)) > 1:
-        log.info("Most sentences stand %d times or more, so every %d copies of one count once.", copies, copies)
+        log.info("The treebank seems to be given %d times over, and is counted once.", copies)
         corpus = without_repeats(corpus, job.budget, copies)
     record = {
         "inputs": _described(given, reading.trees),
