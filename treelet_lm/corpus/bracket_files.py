@@ -92,8 +92,7 @@ def _last_balanced(text: bytes) -> int:
 
 def _check_headers(name: str, passage: bytes, line: int, transforms: str | None) -> None:
     """Files that were joined must agree, since a header holds for the whole file."""
-    at = passage.find(b"=")  # far quicker than the pattern, and rare
-    for header in _HEADER.finditer(passage, max(0, at - len(TRANSFORMS_HEADER))) if at >= 0 else ():
+    for header in _HEADER.finditer(passage):
         if header[1].decode() != transforms:
             raise InputError(
                 f"{name}, line {line + count_newlines(passage[: header.start()])}: trees under other "

@@ -90,10 +90,7 @@ def key_of(data: Array, begin: int, end: int) -> int:
 
 @internal
 def is_root(key: int) -> bool:
-    found = False
-    for root in _ROOT_KEYS:
-        found |= key == root
-    return found
+    return key in _ROOT_KEYS
 
 
 @internal

@@ -94,15 +94,7 @@ def parse_chunk(
         trees=kept,
         skipped=list(skipped.values()),
         lost=[(int(kept_before[sentence]), skipped[firsts[sentence]]) for sentence in lost],
-        found=_count_by_source(chunk, passage[sound]),
+        found=dict.fromkeys(chunk.sources, 0) | Counter(chunk.sources[at] for at in passage[sound].tolist()),
         further_parses=len(trees) - len(kept),
         rows=rows,
     )
-
-
-def _count_by_source(chunk: Chunk, passage: Array) -> dict[str, int]:
-    found: Counter[str] = Counter()
-    counts = np.bincount(passage, minlength=len(chunk.sources)).tolist()
-    for source, count in zip(chunk.sources, counts, strict=True):
-        found[source] += count
-    return dict(found)

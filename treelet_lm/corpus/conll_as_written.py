@@ -92,8 +92,8 @@ def habits_of(rows: Rows) -> Habits:
     """Of the sound sentences."""
     sizes = np.diff(rows.first_word)
     sound = np.flatnonzero(np.repeat(rows.cause == SOUND, sizes))
-    habits = Habits(relations=_counted(rows, rows.relation[sound]))
-    for name, count in _counted(rows, rows.tag[sound]).items():
+    habits = Habits(relations=Counter(_spelled(rows, rows.relation[sound])))
+    for name, count in Counter(_spelled(rows, rows.tag[sound])).items():
         habits.tags["\t".join(name.split("\t" if "\t" in name else None)[:2])] += count
     if len(rows.glued) == len(rows.token):
         return habits
@@ -120,8 +120,3 @@ def _words(forms: list[str], tags: list[str], steps: list[int], relations: list[
 def _spelled(rows: Rows, spans: Array) -> list[str]:
     strings, ids = intern(rows.data, spans[:, 0], spans[:, 1])
     return np.array(strings.tolist(), object)[ids].tolist()
-
-
-def _counted(rows: Rows, spans: Array) -> Counter[str]:
-    strings, ids = intern(rows.data, spans[:, 0], spans[:, 1])
-    return Counter(dict(zip(strings.tolist(), np.bincount(ids).tolist(), strict=True)))

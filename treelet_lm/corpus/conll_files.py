@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from treelet_lm.corpus.conll_repairs import COLUMNS_COMMENT, repaired
 from treelet_lm.corpus.sources import MAX_LINE_BYTES, count_newlines
@@ -30,8 +31,7 @@ def is_unparsed(head: bytes) -> bool:
 
 
 def _first_lines(head: bytes) -> list[re.Match[bytes] | None]:
-    lines = zip(range(_LINES_JUDGED), _CONTENT_LINE.finditer(head), strict=False)
-    return [_WORD_LINE.fullmatch(line[0]) for _, line in lines]
+    return [_WORD_LINE.fullmatch(line[0]) for line in islice(_CONTENT_LINE.finditer(head), _LINES_JUDGED)]
 
 
 def passages(name: str, blocks: Iterator[bytes], size: int) -> Iterator[tuple[bytes, int]]:

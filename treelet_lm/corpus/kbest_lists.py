@@ -17,8 +17,6 @@ def sentence_starts(trees: Trees, records: Records, sound: Array, passage: Array
     ends = np.flatnonzero(records.ends_block | (np.diff(passage, append=-1) != 0)) + 1
     begins = np.append(0, ends)[:-1]
     possible = (ends - begins > 1) & (records.ends_block[ends - 1] | records.scored[begins])
-    if not possible.any():
-        return starts
     trees_before = starts_of(sound)
     leaves, leaf_starts = trees.leaves()
     for begin, end in zip(begins[possible].tolist(), ends[possible].tolist(), strict=True):
@@ -41,7 +39,7 @@ def _are_one_tree(trees: Trees, roots: Array) -> bool:
 def _all_alike(values: Array, starts: Array) -> bool:
     """Whether the pieces of `values` between these starts are equal."""
     length = starts[1] - starts[0]
-    if starts[2] - starts[1] != length or (np.diff(starts) != length).any():
+    if (np.diff(starts) != length).any():
         return False
     rows = values[starts[0] : starts[-1]].reshape(-1, length)
     return bool((rows == rows[0]).all())

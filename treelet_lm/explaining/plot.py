@@ -7,6 +7,8 @@ from html import escape
 from itertools import accumulate, zip_longest
 from typing import Any
 
+from rich.cells import cell_len
+
 COLOURS = ("#1f77b4", "#d95f02", "#1b9e77", "#9467bd", "#d6409f", "#8c7a2b")
 
 _MARGIN, _HEIGHT, _GAP, _WORD_HEIGHT = 44, 150, 44, 19  # pixels
@@ -20,7 +22,7 @@ def plot(sentences: Sequence[Sequence[Point]]) -> str:
     """Of at most as many sentences as there are COLOURS."""
     columns = columns_of(sentences)
     widths = [
-        max(40, 14 + 8 * min(max(_width(one.token) for one in column.values()), _LONGEST_LABEL)) for column in columns
+        max(40, 14 + 8 * min(max(cell_len(one.token) for one in column.values()), _LONGEST_LABEL)) for column in columns
     ]
     edges = list(accumulate(widths, initial=_MARGIN))
     centres = [edge + width // 2 for edge, width in zip(edges, widths, strict=False)]
@@ -54,11 +56,6 @@ def columns_of(sentences: Sequence[Sequence[Point]]) -> list[Column]:
 
 def _key(point: Point) -> str:
     return "".join(filter(str.isalnum, point.token.lower())) or point.token
-
-
-def _width(word: str) -> int:
-    """In Latin letters, of which a Chinese character fills two."""
-    return len(word) + sum(mark >= "\u2e80" for mark in word)
 
 
 def _panel(title: str, columns: list[Column], centres: list[int], right: int, top: int, is_extra: bool) -> str:

@@ -81,24 +81,20 @@ def compile_grammar(grammar: Grammar) -> tuple[Prefixes, dict[str, int]]:
     return prefixes, {symbol.name: index for symbol, index in ids.items() if symbol.is_word}
 
 
-class ChartTooLarge(Exception):
-    pass
-
-
 def build_chart(prefixes: Prefixes, words: Array) -> Chart | None:
     """The chart of a sentence of word states (int32, at least one), or None if it has no parse."""
     room = min(256 * len(words) ** 2, MAX_ARCS)
-    while True:
-        arcs, count, goal = _all_arcs(prefixes, words, room)
-        if count < room and goal == NONE:
-            return None
-        if count < room:
-            head, left, right, rule = arcs[:, :count]
-            graph, _, kept = reached_part(head, left, right, np.arange(count - 1, -1, -1), goal)
-            return Chart(graph, rule[kept])
+    arcs, count, goal = _all_arcs(prefixes, words, room)
+    while count == room:
         if room == MAX_ARCS:
-            raise ChartTooLarge
+            raise MemoryError(f"the chart has more than {MAX_ARCS:,} arcs")
         room = min(8 * room, MAX_ARCS)
+        arcs, count, goal = _all_arcs(prefixes, words, room)
+    if goal == NONE:
+        return None
+    head, left, right, rule = arcs[:, :count]
+    graph, _, kept = reached_part(head, left, right, np.arange(count - 1, -1, -1), goal)
+    return Chart(graph, rule[kept])
 
 
 class _Cells(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from treelet_lm.corpus.cleaning import escaped, stripped
 from treelet_lm.errors import InputError, SettingError
-from treelet_lm.induction.charts import MAX_WORDS, Chart, Charts, ChartTooLarge, build_chart, compile_grammar
+from treelet_lm.induction.charts import MAX_WORDS, Chart, Charts, build_chart, compile_grammar
 from treelet_lm.induction.grammar import ALPHAS, Grammar, Symbol
 from treelet_lm.induction.samplers import Derivations, Posterior, Weights, resample_trees, sample_trees
 from treelet_lm.labels import ROOT
@@ -92,11 +92,8 @@ class MarkovChain:
         """The grammar with each rule's posterior mean, given the present trees, for its weight."""
         parent, of_rule, of_parent = self._posterior.mean
         means = np.exp(of_rule - of_parent[parent]).tolist()
-        rules = self._grammar.rules
-        return replace(
-            self._grammar,
-            rules=[rule._replace(weight=float(f"{mean:.9g}")) for rule, mean in zip(rules, means, strict=True)],
-        )
+        pairs = zip(self._grammar.rules, means, strict=True)
+        return replace(self._grammar, rules=[rule._replace(weight=float(f"{mean:.9g}")) for rule, mean in pairs])
 
     def derivations(self) -> Iterator[list[int]]:
         """Each sentence's present tree, as indices of the grammar's rules in preorder."""
@@ -158,7 +155,7 @@ class MarkovChain:
         words = np.array([self._word_states[token] for token in tokens], np.int32)
         try:
             chart = build_chart(self._prefixes, words)
-        except ChartTooLarge:
+        except MemoryError:
             return f"{place}: {len(tokens)} words are too many for a grammar so ambiguous; split or remove them"
         if chart is None:
             shown = " ".join(tokens[:12]) + (" ..." if len(tokens) > 12 else "")

@@ -8,7 +8,7 @@ import functools
 import re
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from treelet_lm.language.abbreviations import any_of, is_abbreviation, is_initialism, may_be_abbreviation, run_ons
 from treelet_lm.language.language import Text
@@ -44,26 +44,21 @@ _UNBROKEN = re.compile(r"@|://|^www\.|\.(?:com|org|net|gov|edu)\b|\b\d{3}-\d{4}$
 _CLOSERS = {*QUOTES, "-RRB-", "-RSB-", "-RCB-"}
 
 
-class _Patterns(NamedTuple):
-    piece: re.Pattern[str]
-    clitic: re.Pattern[str]
-    loose_apostrophe: re.Pattern[str]  # as in `won 't`, `O 'Neil` and `shan ' t`
-    fused: dict[str, int]  # by spelling, where the word is cut
+class _Patterns:
+    def __init__(self, rules: Text) -> None:
+        self.piece = re.compile(_PIECE.replace("ELISIONS", any_of(rules.elisions)), re.VERBOSE)
+        self.clitic = re.compile(rf"(?<=.)(?:{any_of(rules.clitics)})$", re.IGNORECASE)
+        parts = [clitic.partition("'") for clitic in sorted(rules.clitics)]
+        within = "".join(rf"(?<={re.escape(first)} )'(?={re.escape(last)}\b)|" for first, _, last in parts if first)
+        endings = any_of(last for *_, last in parts)
+        loose = rf" (?:{within}(?<=\b[odl] )'(?=[a-z]{{3}})|' (?=(?:{endings})(?: (?!')|$)))"
+        self.loose_apostrophe = re.compile(loose, re.IGNORECASE)  # as in `won 't`, `O 'Neil` and `shan ' t`
+        spellings = (str.lower, str.title, str.upper)
+        # By spelling, where the word is cut.
+        self.fused = {spell(word.replace("|", "")): word.find("|") for word in rules.fused for spell in spellings}
 
 
-@functools.lru_cache(maxsize=16)
-def _patterns(rules: Text) -> _Patterns:
-    parts = [clitic.partition("'") for clitic in sorted(rules.clitics)]
-    cut_within = "".join(rf"(?<={re.escape(first)} )'(?={re.escape(last)}\b)|" for first, _, last in parts if first)
-    endings = any_of(last for *_, last in parts)
-    loose = rf" (?:{cut_within}(?<=\b[odl] )'(?=[a-z]{{3}})|' (?=(?:{endings})(?: (?!')|$)))"
-    spellings = (str.lower, str.title, str.upper)
-    return _Patterns(
-        re.compile(_PIECE.replace("ELISIONS", any_of(rules.elisions)), re.VERBOSE),
-        re.compile(rf"(?<=.)(?:{any_of(rules.clitics)})$", re.IGNORECASE),
-        re.compile(loose, re.IGNORECASE),
-        {spell(word.replace("|", "")): word.find("|") for word in rules.fused for spell in spellings},
-    )
+_patterns = functools.lru_cache(maxsize=16)(_Patterns)
 
 
 def penn_tokens(line: str, revised: bool, is_known: Callable[[str], bool], rules: Text) -> list[str]:

@@ -5,7 +5,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 from treelet_lm.language.abbreviations import any_of, is_abbreviation, may_be_abbreviation, run_ons
 from treelet_lm.language.language import Text, shipped
@@ -39,23 +38,17 @@ _SHORT_ASIDE = re.compile(r"\((?<![:;=]\()[^()]{1,200}+(?<![:;=])(?<![:;]-)\)|-L
 _BEFORE_WORD = "\"'`“”‘«„‚»‹›([{"
 
 
-class _Patterns(NamedTuple):
-    end: re.Pattern[str]
-    speaker: re.Pattern[str]
-    sign_off: re.Pattern[str]
-    label: re.Pattern[str]  # of a list item or a caption
+class _Patterns:
+    def __init__(self, rules: Text) -> None:
+        stops = "[.?!…" + re.escape("".join(sorted(rules.stops))) + "]"
+        end = rf"(?P<stop>{stops}(?<!{stops}.){stops}*+(?>(?:\ \.(?!\w)){{0,8}})) {_CLOSERS} (?=\s|{_UNSPACED})"
+        self.end = re.compile(end, re.VERBOSE)
+        self.speaker = re.compile(rf"\s+(?:[A-Z][\w.]*+ ){{0,3}}(?:{any_of(rules.speech_verbs)})\b")
+        self.sign_off = re.compile(rf"(?:^|(?<=\W ))(?=[A-Z])(?:\w+ )?(?i:{any_of(rules.sign_offs)}),(?= [A-Z])")
+        self.label = re.compile(rf"(?:<s> ?)?(?:(?:{any_of(rules.captions)}) )?[\d.]+")  # of a list item or a caption
 
 
-@functools.lru_cache(maxsize=16)
-def _patterns(rules: Text) -> _Patterns:
-    stops = "[.?!…" + re.escape("".join(sorted(rules.stops))) + "]"
-    end = rf"(?P<stop>{stops}(?<!{stops}.){stops}*+(?>(?:\ \.(?!\w)){{0,8}})) {_CLOSERS} (?=\s|{_UNSPACED})"
-    return _Patterns(
-        re.compile(end, re.VERBOSE),
-        re.compile(rf"\s+(?:[A-Z][\w.]*+ ){{0,3}}(?:{any_of(rules.speech_verbs)})\b"),
-        re.compile(rf"(?:^|(?<=\W ))(?=[A-Z])(?:\w+ )?(?i:{any_of(rules.sign_offs)}),(?= [A-Z])"),
-        re.compile(rf"(?:<s> ?)?(?:(?:{any_of(rules.captions)}) )?[\d.]+"),
-    )
+_patterns = functools.lru_cache(maxsize=16)(_Patterns)
 
 
 def split_sentences(paragraph: str, rules: Text | None = None) -> list[str]:

@@ -56,6 +56,8 @@ def _twins_in(groups: Iterable[Iterable[str]]) -> dict[str, list[str]]:
 
 
 _TWINS, _QUOTE_TWINS = _twins_in((*_LOOKALIKES, *_WIDE, *_DIGITS)), _twins_in(_QUOTE_TOKENS)
+_LOWEST = {one: min(one, *twins) for one, twins in _TWINS.items()}
+_FOLDING = str.maketrans({one: _LOWEST[_LOWEST[one]] for one in _LOWEST} | dict.fromkeys("「『」』", '"'))
 
 
 class Spellings:
@@ -110,10 +112,4 @@ def as_typed(token: str) -> str:
 
 def folded(text: str) -> str:
     """The same for all the spellings of a text."""
-    return text.translate(_folding())
-
-
-@functools.cache
-def _folding() -> dict[int, str]:
-    lowest = {one: min(one, *twins) for one, twins in _TWINS.items()}
-    return str.maketrans({one: lowest[lowest[one]] for one in lowest} | dict.fromkeys("「『」』", '"'))
+    return text.translate(_FOLDING)

@@ -56,14 +56,10 @@ def unsplit(rules: Array, counts: Array, symbols: int) -> Counts:
     return Counts(rules, Layout(states, first_slot, frozen(np.arange(1, len(cells), dtype=np.int32))), cells)
 
 
-def slots_by_rule(rules: Array, states: Array) -> Array:
-    parent, left, right = states.astype(np.int64)[rules]
-    return -(-parent // CELL) * left * right
-
-
 def changed(counts: Counts, change: Change, least: float = 0.0) -> Counts:
     """The counts above `least`, added up where states merge and shared equally where they split."""
-    first_slot = starts_of(slots_by_rule(counts.rules, change.states))
+    parent, left, right = change.states.astype(np.int64)[counts.rules]
+    first_slot = starts_of(-(-parent // CELL) * left * right)
     cell = np.zeros(first_slot[-1], np.int32)
     _move(counts, change, least, first_slot, cell, np.empty((0, CELL), F))
     used = np.flatnonzero(cell)

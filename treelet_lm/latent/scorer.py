@@ -1,7 +1,6 @@
 """Scores trees and sentences under a latent grammar, and parses with it. Logarithms are natural."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,11 +20,6 @@ from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.trees import PHRASE
 
 _LEAST_SHARE = 1e-30
-
-
-class _Pruned(NamedTuple):
-    chart: Chart  # whose allowed states are those of the last grammar
-    stop: Array  # per item: the position after its last word
 
 
 @dataclass(frozen=True)
@@ -51,7 +45,7 @@ class LatentScorer:
         if k:
             return float(np.logaddexp.reduce(self.best_parses(parser, words, k, beam).log_probability))
         grammar = self.levels.grammars[-1]
-        chart = self._pruned(parser, words, beam).chart
+        chart = self._pruned(parser, words, beam)[0]
         return float(summed(grammar, with_all_states(chart, grammar.layout.states), NOTHING)[0])
 
     def best_parses(self, parser: Parser, words: Array, k: int, beam: float) -> Parses:
@@ -78,8 +72,11 @@ class LatentScorer:
         nodes = np.concatenate([np.arange(roots[tree], roots[tree + 1]) for tree in order.tolist()])
         return Parses(logs[order], symbol[nodes], subtree_ends(word[nodes] != PHRASE, stop[nodes]))
 
-    def _pruned(self, parser: Parser, words: Array, beam: float) -> _Pruned:
-        """The first pass's lattice, less what each coarser grammar in turn finds unlikely."""
+    def _pruned(self, parser: Parser, words: Array, beam: float) -> tuple[Chart, Array]:
+        """The first pass's lattice, less what each coarser grammar in turn finds unlikely.
+
+        Its allowed states are those of the last grammar. Also gives the position after each item's last word.
+        """
         threshold = starting_beam(beam, len(words), is_checked=False)
         lattice = parser.lattice(words, Thresholds.of(threshold))
         shape, stop = binarised_lattice(*lattice[:4], words, len(self.contexts.alphabet))
@@ -89,7 +86,7 @@ class LatentScorer:
             summed(grammar, chart, NOTHING._replace(share=share, likely=likely, threshold=threshold))
             chart, items = pruned(chart._replace(allowed=inherited(chart.symbol, likely, heirs)), share, threshold)
             stop = stop[items]
-        return _Pruned(chart, stop)
+        return chart, stop
 
     def _nodes_of(self, forest: Forest) -> tuple[Array, Array, Array]:
         is_tag = np.diff(forest.first_edge) == 0

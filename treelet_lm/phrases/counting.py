@@ -39,7 +39,7 @@ class Counts:
         pairs, counts = self._pairs[frequent], self._pair_counts[frequent]
         words = np.stack([pairs >> 32, pairs & 0xFFFFFFFF], axis=1)
         left, right = self._word_counts[words].T
-        scores = scorer.score(counts, left, right, self.total, min_count)
+        scores = scorer(counts, left, right, self.total, min_count)
         chosen = np.flatnonzero(scores > threshold)
         chosen = chosen[np.lexsort((-counts[chosen], -scores[chosen]))]
         spelled = self._lexicon.strings.spaced(words[chosen].ravel(), 2 * np.arange(len(chosen) + 1))

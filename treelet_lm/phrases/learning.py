@@ -11,7 +11,7 @@ from treelet_lm.errors import SettingError
 from treelet_lm.phrases.blocks import Spool, read_blocks
 from treelet_lm.phrases.counting import Counts
 from treelet_lm.phrases.joining import joined
-from treelet_lm.phrases.scorers import SCORERS
+from treelet_lm.phrases.scorers import SCORERS, THRESHOLDS
 from treelet_lm.phrases.table import PhraseTable
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import started, usable_cores
@@ -88,7 +88,7 @@ def _checked_threshold(scorer: str, threshold: float | None) -> float:
     if scorer not in SCORERS:
         raise SettingError(f"--scorer is {' or '.join(SCORERS)}, not {scorer!r}")
     if threshold is None:
-        return SCORERS[scorer].threshold
+        return THRESHOLDS[scorer]
     if math.isnan(threshold) or (scorer == "npmi" and not -1 <= threshold <= 1):
         raise SettingError(f"--threshold {threshold:g}: NPMI lies in -1 to 1; larger thresholds suit --scorer word2vec")
     return threshold

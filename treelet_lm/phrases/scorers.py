@@ -1,16 +1,12 @@
 """How strongly two adjacent words attract, from their counts and the number of words in all."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from treelet_lm.support.arrays import Array
 
-
-class Scorer(NamedTuple):
-    score: Callable[[Array, Array, Array, int, int], Array]
-    threshold: float  # the default
+Scorer = Callable[[Array, Array, Array, int, int], Array]
 
 
 def npmi(pair: Array, left: Array, right: Array, total: int, min_count: int) -> Array:
@@ -23,4 +19,5 @@ def word2vec(pair: Array, left: Array, right: Array, total: int, min_count: int)
     return (pair - min_count) / left / right * total
 
 
-SCORERS = {"npmi": Scorer(npmi, 0.5), "word2vec": Scorer(word2vec, 100.0)}
+SCORERS = {"npmi": npmi, "word2vec": word2vec}
+THRESHOLDS = {"npmi": 0.5, "word2vec": 100.0}  # the defaults

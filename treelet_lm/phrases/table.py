@@ -60,19 +60,14 @@ class PhraseTable:
 
     @staticmethod
     def load(path: PathLike) -> "PhraseTable":
-        passes: dict[int, dict[str, Phrase]] = {}
-        for phrase in _read_phrases(path):
-            passes.setdefault(phrase.in_pass, {})[f"{phrase.left} {phrase.right}"] = phrase
-        return PhraseTable(
-            [
-                Pass(
-                    Strings.of(phrases),
-                    np.array([phrase.occurrences for phrase in phrases.values()], np.int64),
-                    np.array([phrase.score for phrase in phrases.values()], np.float64),
-                )
-                for _, phrases in sorted(passes.items())
-            ]
-        )
+        found: dict[int, dict[str, tuple[int, float]]] = {}
+        for number, left, right, count, score in _read_phrases(path):
+            found.setdefault(number, {})[f"{left} {right}"] = count, score
+        passes = []
+        for _, phrases in sorted(found.items()):
+            counts, scores = zip(*phrases.values(), strict=True)
+            passes.append(Pass(Strings.of(phrases), np.array(counts, np.int64), np.array(scores)))
+        return PhraseTable(passes)
 
 
 def _read_phrases(path: PathLike) -> Iterator[Phrase]:

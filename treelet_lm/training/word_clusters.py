@@ -83,8 +83,7 @@ def _exchange(neighbours: tuple[tuple[Array, Array, Array], ...], bigrams: Array
                         beside[side, cluster[others[index]]] += times[index]
                     size += times[index] * F(0.5)
             for sign in (F(-1), F(1)):
-                for index in range(classes):
-                    gains[index] = 0
+                gains[:] = 0
                 for side in range(2):
                     for other in range(classes):
                         if beside[side, other]:
@@ -98,5 +97,4 @@ def _exchange(neighbours: tuple[tuple[Array, Array, Array], ...], bigrams: Array
                                 _add_gains(gains, bigrams[side, other], beside[side, other], F(1))
                     _add_gains(gains, sizes, size, F(-2))
                     cluster[word] = np.argmax(gains)
-            for index in range(classes):
-                beside[0, index] = beside[1, index] = 0
+            beside[:] = 0
