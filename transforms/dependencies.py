@@ -22,6 +22,7 @@ from treelet_lm.labels import ROOT, category
 from treelet_lm.language.learning_features import Scheme
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.jit.compiled import inline, kernel
+from treelet_lm.support.strings import label_ids
 from treelet_lm.transforms.word_lists import WordLists
 from treelet_lm.trees import PHRASE, Trees
 
@@ -74,8 +75,7 @@ def apply(trees: Trees, lists: WordLists) -> Trees:
     tags, marks, tag = _tagged(trees, scheme, lists)
     pairs, phrase = np.unique(name.astype(np.int64) * len(tags) + tag[head], return_inverse=True)
     phrases = [f"{categories[pair // len(tags)]}-{marks[pair % len(tags)]}" for pair in pairs.tolist()]
-    ids: dict[str, int] = {}
-    merged = np.array([ids.setdefault(label, len(ids)) for label in [*tags, *phrases, ROOT]], np.int32)
+    labels, merged = label_ids([*tags, *phrases, ROOT])
     tag[trees.roots[:-1]] = len(merged) - 1
 
     kept = np.flatnonzero(tag >= 0)
@@ -84,7 +84,7 @@ def apply(trees: Trees, lists: WordLists) -> Trees:
     place = np.searchsorted(begin[order], np.arange(len(trees.end) + 1))
     return replace(
         trees,
-        labels=list(ids),
+        labels=labels,
         label=merged[np.append(len(tags) + phrase, tag[kept])[order]],
         word=np.append(np.full(len(phrase), PHRASE, np.int32), trees.word[kept])[order],
         end=place[stop[order]].astype(np.int32),

@@ -10,7 +10,7 @@ Punctuation is that last resort only where there is nothing else. In `X CC head`
 import numpy as np
 
 from treelet_lm.language.language import Heads
-from treelet_lm.support.arrays import Array
+from treelet_lm.support.arrays import Array, looked_up
 from treelet_lm.support.jit.compiled import lean
 from treelet_lm.transforms.nodes import bare_categories
 from treelet_lm.trees import Trees
@@ -23,8 +23,7 @@ def head_words(trees: Trees, heads: Heads) -> Array:
     is_punctuation = np.array([name in heads.punctuation for name in names], np.bool_)
     is_conjunction = np.array([name in heads.conjunctions for name in names], np.bool_)
     head = np.arange(len(trees.end), dtype=np.int32)
-    parents = np.flatnonzero(trees.end > head + 1)
-    _percolate(parents, trees.end, trees.label, kind, claims_of(found, heads), is_punctuation, is_conjunction, head)
+    _percolate(trees.end, looked_up(kind, trees.label), claims_of(found, heads), is_punctuation, is_conjunction, head)
     return head
 
 
@@ -52,23 +51,15 @@ def _claims(rule: str, names: list[str], is_punctuation: Array) -> list[int]:
 
 @lean
 def _percolate(
-    parents: Array,
-    end: Array,
-    label: Array,
-    kind: Array,
-    claims: Array,
-    is_punctuation: Array,
-    is_conjunction: Array,
-    head: Array,
+    end: Array, kind: Array, claims: Array, is_punctuation: Array, is_conjunction: Array, head: Array
 ) -> None:
-    """Fill in `head` from the bottom up. `kind` gives each label its row and column of `claims` [parent, child]."""
-    for parent in parents[::-1]:
-        parent_kind = np.uint32(kind[np.uint32(label[parent])])
-        best, chosen, conjunct, previous = -1, -1, -1, -1
+    """Fill in `head` from the bottom up. `kind` gives each node its row and column of `claims` [parent, child]."""
+    for parent in range(len(end) - 1, -1, -1):
+        best, chosen, conjunct, previous = -1, parent, -1, -1
         child = parent + 1
         while child < end[parent]:
-            child_kind = np.uint32(kind[np.uint32(label[np.uint32(child)])])
-            claim = claims[parent_kind, child_kind]
+            child_kind = np.uint32(kind[np.uint32(child)])
+            claim = claims[kind[parent], child_kind]
             if claim + (claim & 1) > best:
                 best, chosen = claim, conjunct if conjunct >= 0 else child
             conjunct = previous if is_conjunction[child_kind] else -1

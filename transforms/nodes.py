@@ -4,6 +4,7 @@ import numpy as np
 
 from treelet_lm.labels import category
 from treelet_lm.support.arrays import Array
+from treelet_lm.support.strings import label_ids
 from treelet_lm.trees import PHRASE, Trees
 
 NOUNS = ("NN", "NNS", "NNP", "NNPS")
@@ -28,6 +29,4 @@ def are_coordinated(trees: Trees) -> Array:
 
 def bare_categories(trees: Trees) -> tuple[list[str], Array]:
     """The distinct categories, and for each of `trees.labels` its index among them."""
-    found = list(map(category, trees.labels))
-    ids = {name: index for index, name in enumerate(dict.fromkeys(found))}
-    return list(ids), np.fromiter(map(ids.__getitem__, found), np.int32, len(found))
+    return label_ids(map(category, trees.labels))

@@ -9,7 +9,7 @@ import numpy as np
 from treelet_lm.labels import category
 from treelet_lm.support.arrays import Array, looked_up, starts_of
 from treelet_lm.support.jit.compiled import kernel
-from treelet_lm.support.strings import Strings
+from treelet_lm.support.strings import Strings, label_ids
 
 PHRASE = -1  # `Trees.word` of a node that is not a preterminal
 
@@ -49,7 +49,8 @@ class Trees:
 
     def leaves(self) -> tuple[Array, Array]:
         """The words of all trees as indices into `words`, and where each tree's words start."""
-        return _leaves(self.word, self.roots)
+        nodes = np.flatnonzero(self.word != PHRASE)
+        return self.word.take(nodes), nodes.searchsorted(self.roots)
 
     def texts(self) -> Strings:
         """Each tree's words, with spaces between them."""
@@ -63,10 +64,10 @@ class Trees:
 
     def without(self, removed: Array) -> "Trees":
         """Drop the nodes marked in `removed`, but never a root. Their children take their place."""
-        label, word, end, temporal, roots = _without(
-            removed, self.label, self.word, self.end, self.temporal, self.roots
-        )
-        return replace(self, label=label, word=word, end=end, temporal=temporal, roots=roots)
+        kept = np.flatnonzero(~removed)
+        label, word, end, temporal = (array.take(kept) for array in (self.label, self.word, self.end, self.temporal))
+        end = np.cumsum(~removed, dtype=np.int32).take(end - 1)  # the number of nodes kept before it
+        return replace(self, label=label, word=word, end=end, temporal=temporal, roots=kept.searchsorted(self.roots))
 
     def select(self, kept: Array) -> "Trees":
         """The trees marked in `kept`, a bool per tree."""
@@ -83,31 +84,22 @@ class Trees:
     def relabelled(self, choice: Array, options: Sequence[str], rename: Callable[[str, str], str]) -> "Trees":
         """Label each node `rename(its label, options[choice[node]])`. A choice of -1 keeps the label."""
         label, pairs = _distinct_pairs(self.label, choice.astype(np.int32), len(self.labels), len(options))
-        ids: dict[str, int] = {}
-        names = (
+        labels, merged = label_ids(
             self.labels[old] if option < 0 else rename(self.labels[old], options[option])
             for old, option in pairs.tolist()
         )
-        merged = np.array([ids.setdefault(name, len(ids)) for name in names], np.int32)
-        return replace(self, labels=list(ids), label=looked_up(merged, label))
+        return replace(self, labels=labels, label=looked_up(merged, label))
+
+    def with_words(self, leaves: Array, spellings: Strings) -> "Trees":
+        """With a new spelling for the word of each of these nodes."""
+        word = self.word.copy()
+        word[leaves] = self.words.size + np.arange(spellings.size)
+        return replace(self, words=Strings.joined([self.words, spellings]), word=word).respelled(str)
 
     def respelled(self, rewrite: Callable[[str], str]) -> "Trees":
         """Rewrite the words, as `Strings.rewritten` does, merging those that become equal."""
         words, ids = self.words.rewritten(rewrite).distinct()
         return replace(self, words=words, word=looked_up(ids, self.word))
-
-
-@kernel
-def _leaves(word: Array, roots: Array) -> tuple[Array, Array]:
-    """What `Trees.leaves` gives. Every node is written and only a leaf is counted, which avoids a branch."""
-    leaves, starts = np.empty(len(word) + 1, np.int32), np.zeros(len(roots), np.int64)
-    count = 0
-    for tree in range(len(roots) - 1):
-        for index in word[roots[tree] : roots[tree + 1]]:
-            leaves[np.uint64(count)] = index
-            count += index != PHRASE
-        starts[tree + 1] = count
-    return leaves[:count], starts
 
 
 @kernel
@@ -120,33 +112,6 @@ def _parents(end: Array) -> Array:
             parent[child] = node
             child = end[child]
     return parent
-
-
-@kernel
-def _without(
-    removed: Array, label: Array, word: Array, end: Array, temporal: Array, roots: Array
-) -> tuple[Array, Array, Array, Array, Array]:
-    """These arrays of `Trees` without the nodes that are `removed`, a bool per node.
-
-    The kept nodes stay in order, so the new index of any place, in `end` or `roots`, is the number kept before it.
-    """
-    kept_before = np.empty(len(end) + 1, np.int32)
-    kept = np.empty(len(end) + 1, np.uint32)
-    count = 0
-    for node in range(len(end)):
-        kept_before[node], kept[count] = count, node
-        count += not removed[node]
-    kept_before[len(end)] = count
-    new_label, new_word = np.empty(count, np.int32), np.empty(count, np.int32)
-    new_end, new_temporal = np.empty(count, np.int32), np.empty(count, np.bool_)
-    for new in range(count):
-        old = kept[new]
-        new_label[new], new_word[new], new_temporal[new] = label[old], word[old], temporal[old]
-        new_end[new] = kept_before[np.uint32(end[old])]
-    new_roots = np.empty(len(roots), np.int64)
-    for tree in range(len(roots)):
-        new_roots[tree] = kept_before[roots[tree]]
-    return new_label, new_word, new_end, new_temporal, new_roots
 
 
 @kernel

@@ -10,15 +10,15 @@ from treelet_lm.corpus.bracket_tokens import ROOT_LABELS
 from treelet_lm.corpus.lemmas import as_typed
 from treelet_lm.corpus.unspoken import without_unspoken
 from treelet_lm.labels import ROOT
-from treelet_lm.language.normalise import BRACKETS, normalise_leaves
+from treelet_lm.language.normalise import BRACKETS, normalise_leaves, respelled_under
 from treelet_lm.support.arrays import Array, looked_up
-from treelet_lm.support.strings import Strings
+from treelet_lm.support.strings import label_ids
 from treelet_lm.trees import PHRASE, Trees
 
 _CATEGORY = re.compile(r"^-[A-Za-z]+-|[^-=^+|][^-=^+|#;]*")
 _FEATURES = re.compile(r"(?<=.)##.*")
 _BRACKET_TAGS = ("$(", "$-LRB-")  # of German treebanks
-_SPOKEN_STOPS = (b"/.", b"/?", b"/!", b"/-")
+_SPOKEN_STOPS = {f"/{stop}": stop for stop in ".?!-"}  # transcripts of speech end a sentence with `(. /.)`
 _TEMPORAL = re.compile(r"-TMP(?![A-Z])")
 _BLANKS = " \t\r\f\v"
 
@@ -30,7 +30,7 @@ def cleaned(trees: Trees, keep_labels: bool, has_lemmas: bool, verbatim: bool) -
     has_words = np.ones(len(trees), np.bool_)
     if not keep_labels:
         trees, has_words = without_unspoken(trees)
-        trees = _with_written_stops(as_typed(trees) if has_lemmas else trees)
+        trees = respelled_under(as_typed(trees) if has_lemmas else trees, ".", _SPOKEN_STOPS)
     return trees if verbatim else spelled_as_text(trees), has_words
 
 
@@ -59,18 +59,6 @@ def escaped(tokens: str) -> str:
     return tokens.replace("(", BRACKETS["("]).replace(")", BRACKETS[")"])
 
 
-def _with_written_stops(trees: Trees) -> Trees:
-    """Transcripts of speech mark the end of a sentence as `(. /.)`."""
-    lines = b"\n" + trees.words.data.tobytes()
-    for stop in _SPOKEN_STOPS if b"\n/" in lines and "." in trees.labels else ():
-        if (at := lines.find(b"\n%s\n" % stop)) >= 0:
-            is_stop = trees.word == np.searchsorted(trees.words.starts, at)
-            word = np.where(is_stop & (trees.label == trees.labels.index(".")), trees.words.size, trees.word)
-            words = Strings.joined([trees.words, Strings.of([stop[1:].decode()])])
-            trees = replace(trees, word=word.astype(np.int32), words=words).respelled(str)  # merges equal words
-    return trees
-
-
 def _without_second_root(trees: Trees) -> Trees:
     """`( (TOP ...) )` has one root."""
     below = trees.roots[:-1] + 1
@@ -87,9 +75,7 @@ def _without_second_root(trees: Trees) -> Trees:
 
 
 def _relabelled(trees: Trees, keep_labels: bool) -> Trees:
-    names = [ROOT if not label else label if keep_labels else stripped(label) for label in trees.labels]
+    labels, ids = label_ids(ROOT if not label else label if keep_labels else stripped(label) for label in trees.labels)
     if not keep_labels and any(temporal := [bool(_TEMPORAL.search(label)) for label in trees.labels]):
         trees = replace(trees, temporal=np.array(temporal).take(trees.label))
-    ids: dict[str, int] = {}
-    label = looked_up(np.array([ids.setdefault(name, len(ids)) for name in names], np.int32), trees.label)
-    return replace(trees, labels=list(ids), label=label)
+    return replace(trees, labels=labels, label=looked_up(ids, trees.label))

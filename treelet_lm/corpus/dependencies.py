@@ -112,6 +112,4 @@ def _with_directed_quotes(trees: Trees, is_glued: Array) -> Trees:
         tokens = directed_leaves([spellings[index] for index in word[begin:end].tolist()])
         for place in quotes[slice(*np.searchsorted(quotes, (begin, end)))].tolist():
             word[place] = trees.words.size + _QUOTES.index(tokens[place - begin])
-    directed = trees.word.copy()
-    directed[leaves] = word
-    return replace(trees, word=directed, words=Strings.of(spellings)).respelled(str)  # merges equal words
+    return trees.with_words(leaves[quotes], Strings.of(spellings).take(word[quotes]))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from treelet_lm.corpus.unspoken import pruned
+from treelet_lm.support.strings import label_ids
 from treelet_lm.trees import PHRASE, Trees
 
 _LEAF = re.compile(rb"\((?!ID |CODE )[^\s()]++\s++([^\s()*0][^\s()]*+)\)")
@@ -31,7 +32,7 @@ def as_typed(trees: Trees) -> Trees:
     is_rest = np.array([form.startswith("$") for form in spellings], np.bool_)[trees.word[leaves]]
     same_tree = np.diff(np.searchsorted(trees.roots, leaves, "right")) == 0
     spellings = [form.strip("$") or form for form in spellings]
-    word, label, labels = trees.word.copy(), trees.label.copy(), dict.fromkeys(trees.labels)
+    word, label = trees.word.copy(), trees.label.copy()
     is_word = trees.word != PHRASE
     tags: dict[int, str] = {}
     for place in np.flatnonzero(goes_on[:-1] & is_rest[1:] & same_tree)[::-1].tolist():
@@ -39,9 +40,9 @@ def as_typed(trees: Trees) -> Trees:
         spellings.append(spellings[word[first]] + spellings[word[rest]])
         word[first], is_word[rest] = len(spellings) - 1, False
         tags[first] = f"{trees.labels[label[first]]}_{tags.get(rest, trees.labels[label[rest]])}"
-    ids = {name: index for index, name in enumerate(labels | dict.fromkeys(tags.values()))}
-    label[list(tags)] = [ids[tag] for tag in tags.values()]
-    trees = replace(trees, labels=list(ids), label=label, word=word)
+    labels, ids = label_ids([*trees.labels, *tags.values()])
+    label[list(tags)] = ids[len(trees.labels) :]
+    trees = replace(trees, labels=labels, label=label, word=word)
     return pruned(trees.respelled(lambda _: "\n".join([*spellings, ""])), is_word)[0]
 
 

@@ -23,10 +23,9 @@ def trees_of_nodes(
 def joined(batches: list[Trees]) -> Trees:
     """The trees' nodes end to end, with their labels sorted."""
     labels = {name: at for at, name in enumerate(sorted({name for trees in batches for name in trees.labels}))}
-    words, ids = Strings.joined(trees.words for trees in batches).distinct()
-    first_word = starts_of([trees.words.size for trees in batches])
+    words, ids = Strings.united([trees.words for trees in batches])
     first_node = starts_of([len(trees.end) for trees in batches]).astype(np.int32)
     label = [np.array([labels[name] for name in trees.labels], np.int32)[trees.label] for trees in batches]
-    word = [looked_up(ids[first_word[at] :], trees.word) for at, trees in enumerate(batches)]
+    word = [looked_up(ids[at], trees.word) for at, trees in enumerate(batches)]
     end = [trees.end + first_node[at] for at, trees in enumerate(batches)]
     return trees_of_nodes(list(labels), words, *map(np.concatenate, (label, word, end)))

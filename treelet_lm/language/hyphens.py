@@ -129,8 +129,8 @@ def _joined(trees: Trees, leaves: Array, is_mark: Array, joins_next: Array) -> T
     head = np.where(trees.has_category("HYPH")[last], leaves[np.searchsorted(leaves, last) - 1], last)
     depth = np.arange(len(parent)) - np.cumsum(np.bincount(trees.end))[:-1]
     kept = np.where(depth[first] < depth[head], first, head)
-    word, label = trees.word.copy(), trees.label.copy()
-    word[kept], label[kept] = trees.words.size + np.arange(len(kept)), trees.label[head]
+    label = trees.label.copy()
+    label[kept] = trees.label[head]
     stays = trees.word != PHRASE
     stays[leaves[is_part]] = False
     stays[kept] = True
@@ -149,14 +149,13 @@ def _joined(trees: Trees, leaves: Array, is_mark: Array, joins_next: Array) -> T
         & trees.has_category("NN", "NNS", "NNP", "NNPS", "JJ")[next_leaf]
     )
     is_adjective = modifies | (fills & trees.has_category("ADJP")[parent[kept]])
-    adjectives = np.zeros(len(word), np.bool_)
+    adjectives = np.zeros(len(label), np.bool_)
     adjectives[kept[is_adjective & ~trees.has_category("NNP", "NNPS", "CD")[head]]] = True
     removed = width == 0
     removed[whole[modifies & fills]] = True
     removed[trees.roots[:-1]] = False
 
-    words = Strings.joined([trees.words, compounds])
-    trees = replace(trees, words=words, word=word, label=label).respelled(str)  # merges equal words
+    trees = replace(trees, label=label).with_words(kept, compounds)
     return _retagged(trees, adjectives, "JJ").without(removed)
 
 

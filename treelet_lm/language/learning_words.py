@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,9 +37,8 @@ def totals_of(counted: Iterable[tuple[Any, int]]) -> Counter[Any]:
 def with_unknown_words_apart(trees: Trees) -> Trees:
     """With a word of its own for each `<unk>` or the like, since each stands for a rare word."""
     is_placeholder = np.array([*(bool(_PLACEHOLDER.fullmatch(word)) for word in trees.words.tolist()), False])
-    nodes, word = np.flatnonzero(is_placeholder[trees.word]), trees.word.copy()
-    word[nodes] = trees.words.size + np.arange(len(nodes))
-    return replace(trees, word=word, words=Strings.joined([trees.words, Strings.of(f"<unk>{at}" for at in nodes)]))
+    nodes = np.flatnonzero(is_placeholder[trees.word])
+    return trees.with_words(nodes, Strings.of(f"<unk>{at}" for at in nodes))
 
 
 def categories_of(trees: Trees) -> tuple[list[str], Array]:

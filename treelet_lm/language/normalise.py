@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from dataclasses import replace
 
 import numpy as np
 
@@ -32,9 +31,6 @@ _LONG_DASH = re.compile(r"---(?<![^\n]---)-*+(?![^\n])")
 _LONG_ELLIPSIS = re.compile(r"\.\.\.\.+")
 _LOWERED_BRACKET = re.compile(r"-[lr][rsc]b(?=-)")
 
-_OPENING_TAG = "``"
-_AS_OPENING = {b'"': "``", b"'": "`"}
-
 
 def normalise(text: str) -> str:
     """Respell newline-separated tokens as the Penn Treebank does, but without its backslashes.
@@ -46,9 +42,7 @@ def normalise(text: str) -> str:
         for pattern, penn in _ALONE:
             text = pattern.sub(penn, text)
         text = _respell(text, _TYPOGRAPHIC)
-    text = _respell(text, _ASCII)
-    if "\\" in text:
-        text = _ESCAPE.sub("", text)
+    text = _ESCAPE.sub("", _respell(text, _ASCII))
     text = _LONG_ELLIPSIS.sub("...", _LONG_DASH.sub("--", text))
     return _LOWERED_BRACKET.sub(lambda bracket: bracket[0].upper(), text)
 
@@ -59,8 +53,7 @@ def without_ligatures(text: str) -> str:
 
 def normalise_leaves(trees: Trees) -> Trees:
     """Normalise the words of trees. The tag of a straight quote tells whether it opens."""
-    if _OPENING_TAG in trees.labels:
-        trees = _with_opening_quotes(trees)
+    trees = respelled_under(trees, "``", {'"': "``", "'": "`"})
     lines = trees.words.data.tobytes().decode()
     normal = normalise(lines)
     return trees if normal == lines else trees.respelled(lambda _: normal)
@@ -68,19 +61,16 @@ def normalise_leaves(trees: Trees) -> Trees:
 
 def _respell(text: str, spellings: dict[str, str]) -> str:
     for mark, penn in spellings.items():
-        if mark in text:
-            text = text.replace(mark, penn)
+        text = text.replace(mark, penn)
     return text
 
 
-def _with_opening_quotes(trees: Trees) -> Trees:
-    opening = np.flatnonzero(trees.label == trees.labels.index(_OPENING_TAG))
-    for straight, penn in _AS_OPENING.items():
-        at = (b"\n" + trees.words.data.tobytes()).find(b"\n" + straight + b"\n")
-        nodes = opening[trees.word[opening] == np.searchsorted(trees.words.starts, at)]
-        if at >= 0 and len(nodes):
-            word = trees.word.copy()
-            word[nodes] = trees.words.size
-            words = Strings.joined([trees.words, Strings.of([penn])])
-            trees = replace(trees, word=word, words=words).respelled(str)  # merges it with an equal word
+def respelled_under(trees: Trees, tag: str, spellings: dict[str, str]) -> Trees:
+    """With other spellings for some words, where they have this tag."""
+    lines = b"\n" + trees.words.data.tobytes()
+    for old, new in spellings.items():
+        if tag in trees.labels and (at := lines.find(f"\n{old}\n".encode())) >= 0:
+            is_old = trees.word == np.searchsorted(trees.words.starts, at)
+            leaves = np.flatnonzero(is_old & (trees.label == trees.labels.index(tag)))
+            trees = trees.with_words(leaves, Strings.of([new] * len(leaves)))
     return trees

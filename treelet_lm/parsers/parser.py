@@ -1,7 +1,6 @@
 """The one face of every parser that a SOURCE can name."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
 from typing import Any
 
 from treelet_lm.corpus.conll_as_written import Written
@@ -40,9 +39,8 @@ class SentenceParser(ABC):
         lists = self.parse(sentences, k)
         trees, sizes = parse_trees("\n".join(tree for ranked in lists for _, tree in ranked)), list(map(len, lists))
         leaves = (token for tokens, size in zip(sentences, sizes, strict=True) for token in tokens * size)
-        word = trees.word.copy()
-        words, word[word != PHRASE] = Strings.of(leaves).distinct()  # reading respelled them
-        return replace(trees, words=words, word=word).in_lists(sizes), sizes
+        trees = trees.with_words(trees.word != PHRASE, Strings.of(leaves))  # reading respelled them
+        return trees.in_lists(sizes), sizes
 
     def as_treebank(self, sentences: list[list[str]], written: list[Written], first: int, k: int | None) -> list[str]:
         """Each sentence as the parser's treebank would have it, over its `written` forms. `first` numbers them."""

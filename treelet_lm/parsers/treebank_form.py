@@ -8,6 +8,7 @@ import numpy as np
 
 from treelet_lm.corpus.conll_as_written import Habits, Typed
 from treelet_lm.corpus.conll_writing import body
+from treelet_lm.corpus.unspoken import pruned
 from treelet_lm.corpus.writing import format_trees
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.labels import ROOT
@@ -15,7 +16,6 @@ from treelet_lm.modelfile.contents import Contents
 from treelet_lm.restoring.conllu_words import WordWriter
 from treelet_lm.restoring.examples import HABITS, PART, Examples
 from treelet_lm.restoring.restorer import Restorer
-from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.strings import Strings
 from treelet_lm.trees import PHRASE, Trees
 
@@ -66,8 +66,7 @@ class TreebankForm:
         """A token that nobody typed, such as a stop after a last `U.S.`, is left out."""
         is_typed = np.zeros(len(trees.word), np.bool_)
         is_typed[trees.word != PHRASE] = [bool(word.form) for word in chain.from_iterable(typed)]
-        before = starts_of(is_typed)
-        trees = trees.without(before[trees.end] == before[:-1])
+        trees = pruned(trees, is_typed)[0]
         typed = [[word for word in words if word.form] for words in typed]
         if self.is_conllu:
             restorer, writer = self._learned()

@@ -17,6 +17,7 @@ from treelet_lm.restoring.classifier import Classifier
 from treelet_lm.restoring.examples import Examples, with_few_words
 from treelet_lm.restoring.sibling_runs import brackets_at, features_of_runs, features_of_tags, runs_in
 from treelet_lm.support.arrays import Array, starts_of
+from treelet_lm.support.strings import label_ids
 from treelet_lm.trees import PHRASE, Trees
 
 
@@ -55,10 +56,9 @@ class Restorer:
             names += phrases if word == PHRASE else [*phrases, next(tags)]
             words += [PHRASE] * len(phrases) + [word] * (word != PHRASE)
             sizes.append(len(phrases) + (word != PHRASE))
-        labels: dict[str, int] = {}
-        label = np.array([labels.setdefault(name, len(labels)) for name in names], np.int32)
+        labels, label = label_ids(names)
         end = starts_of(sizes)[guesses.end].repeat(sizes).astype(np.int32)
-        restored = trees_of_nodes(list(labels), transformed.words, label, np.array(words, np.int32), end)
+        restored = trees_of_nodes(labels, transformed.words, label, np.array(words, np.int32), end)
         return replace(restored, rank=transformed.rank)
 
     def arcs(self, transformed: Trees) -> list[Arcs]:

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelet_lm.support.arrays import Array, mix, slot_of, starts_of
-from treelet_lm.support.jit.compiled import inline, kernel, lean
-from treelet_lm.support.jit.simd import LANES, load, prefetch, store
+from treelet_lm.support.jit.compiled import inline, kernel
 
 NEWLINE = 10
-_CACHED_SLOTS = 1 << 16
 
 
 class Strings(NamedTuple):
@@ -87,9 +85,14 @@ class Lexicon(NamedTuple):
 
     def find(self, queries: Strings) -> Array:
         """The index of each query, or -1."""
-        found = np.empty(queries.size, np.int32)
-        _find_all(self, queries, queries.hashes(), found)
-        return found
+        return _find_all(self, queries)
+
+
+def label_ids(names: Iterable[str]) -> tuple[list[str], Array]:
+    """As `Strings.distinct`, for a list of labels."""
+    ids: dict[str, int] = {}
+    indices = np.array([ids.setdefault(name, len(ids)) for name in names], np.int32)
+    return list(ids), indices
 
 
 def intern(data: Array, begins: Array, ends: Array) -> tuple[Strings, Array]:
@@ -111,21 +114,12 @@ def hash_bytes(data: Array, begin: int, end: int) -> Any:
 
 
 @inline
-def _fetch_ahead(table: Array, pool: Array, starts: Array, hashes: Array, index: int) -> None:
-    """A probe of a large table waits for memory three times. This starts each wait some probes earlier."""
-    if len(table) > _CACHED_SLOTS and index + 24 < len(hashes):
-        prefetch(table, slot_of(hashes[index + 24], len(table)))
-        prefetch(starts, table[slot_of(hashes[index + 16], len(table))])
-        prefetch(pool, starts[max(table[slot_of(hashes[index + 8], len(table))], 0)])
-
-
-@inline
-def _probe(table: Array, pool: Array, starts: Array, hashed: Any, data: Array, begin: int, end: int) -> int:
+def _probe(table: Array, pool: Array, starts: Array, data: Array, begin: int, end: int) -> int:
     """The slot that holds `data[begin:end]`, or the free one where it belongs, by linear probing.
 
     `table` is as in `Lexicon`, and `pool` and `starts` are the arrays of the `Strings` that it indexes.
     """
-    slot = slot_of(hashed, len(table))
+    slot = slot_of(hash_bytes(data, begin, end), len(table))
     while table[slot] >= 0:
         at = starts[table[slot]]
         if starts[table[slot] + 1] - 1 - at == end - begin:
@@ -138,14 +132,15 @@ def _probe(table: Array, pool: Array, starts: Array, hashed: Any, data: Array, b
     return slot
 
 
-@lean
-def _find_all(lexicon: Lexicon, queries: Strings, hashes: Array, found: Array) -> None:
-    """Fill `found`, int32 (queries,), with each query's index or -1. `hashes` are the queries' own."""
+@kernel
+def _find_all(lexicon: Lexicon, queries: Strings) -> Array:
+    """int32 (queries,): each query's index or -1."""
     (pool, starts), table = lexicon
+    found = np.empty(len(queries.starts) - 1, np.int32)
     for index in range(len(found)):
-        _fetch_ahead(table, pool, starts, hashes, index)
         begin, end = queries.starts[index], queries.starts[index + 1] - 1
-        found[index] = table[_probe(table, pool, starts, hashes[index], queries.data, begin, end)]
+        found[index] = table[_probe(table, pool, starts, queries.data, begin, end)]
+    return found
 
 
 @kernel
@@ -172,39 +167,26 @@ def _table_of(hashes: Array, slots: int) -> Array:
 @kernel
 def _intern(data: Array, begins: Array, ends: Array) -> tuple[Array, Array, Array]:
     """The `data` and `starts` of the distinct strings, and int32 (len(begins),): each given string's index in those."""
-    count = room = len(begins)
-    ids, hashes = np.empty(count, np.int32), np.empty(count, np.uint64)
-    for index in range(count):
-        hashes[index] = hash_bytes(data, begins[index], ends[index])
-        room += ends[index] - begins[index]
+    count = len(begins)
+    ids, room = np.empty(count, np.int32), count + ends.sum() - begins.sum()
     pool, starts, table = np.empty(room, np.uint8), np.empty(count + 1, np.int64), np.full(2 * count + 1, -1, np.int32)
     starts[0] = size = 0
     for index in range(count):
-        _fetch_ahead(table, pool, starts, hashes, index)
-        slot = _probe(table, pool, starts, hashes[index], data, begins[index], ends[index])
+        slot = _probe(table, pool, starts, data, begins[index], ends[index])
         if table[slot] < 0:
-            starts[size + 1] = _append(pool, starts[size], data, begins[index], ends[index], NEWLINE)
+            starts[size + 1] = copy_bytes(pool, starts[size], data, begins[index], ends[index], NEWLINE)
             table[slot], size = size, size + 1
         ids[index] = table[slot]
     return pool[: starts[size]].copy(), starts[: size + 1].copy(), ids
 
 
 @inline
-def _append(target: Array, at: int, data: Array, begin: int, end: int, after: int) -> int:
-    """Write `data[begin:end]` and the byte `after`, and return where they end. What lies beyond may be overwritten."""
-    if end - begin <= LANES and begin + LANES <= len(data) and at + LANES <= len(target):
-        store(target, at, load(data, begin))
-    else:
-        for place in range(end - begin):
-            target[np.uint64(at + place)] = data[np.uint64(begin + place)]
+def copy_bytes(target: Array, at: int, data: Array, begin: int, end: int, after: int) -> int:
+    """Write `data[begin:end]` and the byte `after` at `target[at]`, and return where they end."""
+    for place in range(end - begin):
+        target[np.uint64(at + place)] = data[np.uint64(begin + place)]
     target[np.uint64(at + end - begin)] = after
     return at + end - begin + 1
-
-
-@inline
-def copy_string(target: Array, at: int, strings: Strings, index: int, after: int) -> int:
-    """Write one string and the byte `after` at `target[at]`, as `_append` does, and return where they end."""
-    return _append(target, at, strings.data, strings.starts[index], strings.starts[index + 1] - 1, after)
 
 
 @kernel
@@ -217,6 +199,6 @@ def _spaced(strings: Strings, indices: Array, runs: Array) -> tuple[Array, Array
     for run in range(len(runs) - 1):
         at = starts[run]
         for index in indices[runs[run] : runs[run + 1]]:
-            at = copy_string(pool, at, strings, index, ord(" "))
+            at = copy_bytes(pool, at, strings.data, strings.starts[index], strings.starts[index + 1] - 1, ord(" "))
         pool[at - 1], starts[run + 1] = NEWLINE, at
     return pool, starts

@@ -15,11 +15,12 @@ from treelet_lm.support.files import PathLike, compressed_for, replacing
 from treelet_lm.support.jit.compiled import inline, lean
 from treelet_lm.support.parallel import ordered_map
 from treelet_lm.support.progress import progress
-from treelet_lm.support.strings import NEWLINE, Strings
+from treelet_lm.support.strings import NEWLINE, Strings, copy_bytes
 from treelet_lm.training.ngram import END_WORD, START_WORD, NgramModel
 
 _NEVER = -99.0  # the customary log10 probability of <s>
 _DECIMALS = 6
+_TAB = ord("\t")
 _NUMBER_BYTES = _DECIMALS + 5  # with a sign, two digits, a point and a separator
 _LINES_AT_ONCE = 1 << 16
 
@@ -70,21 +71,21 @@ def _lines(model: NgramModel, words: Strings, layout: RowLayout, path: PathLike,
 
 
 @inline
-def _put_logarithm(text: Array, at: int, logarithm: float) -> int:
-    """Write a logarithm between -99 and 0 at `text[at]`, with _DECIMALS decimals, and return where it ends."""
+def _put_logarithm(text: Array, at: int, logarithm: float, after: int) -> int:
+    """Write a logarithm between -99 and 0 at `text[at]`, with _DECIMALS decimals, and `after`. Returns their end."""
     digits = np.uint64(min(max(-logarithm, 0.0), 99.0) * 10**_DECIMALS + 0.5)
     if not digits:
-        text[at] = ord("0")
-        return at + 1
-    text[at] = ord("-")
+        text[at], text[at + 1] = ord("0"), after
+        return at + 2
     end = at + _DECIMALS + 3 + (digits >= 10 ** (_DECIMALS + 1))
+    text[at], text[end] = ord("-"), after
     for place in range(end - 1, at, -1):
         if place == end - 1 - _DECIMALS:
             text[np.uint64(place)] = ord(".")
         else:
             text[np.uint64(place)] = np.uint64(ord("0")) + digits % np.uint64(10)
             digits //= np.uint64(10)
-    return end
+    return end + 1
 
 
 @lean
@@ -96,23 +97,11 @@ def _write(words: Strings, grams: Array, logs: Array, backoffs: Array, text: Arr
     """
     at = 0
     for line in range(len(logs)):
-        at = _put_logarithm(text, at, logs[line])
+        at = _put_logarithm(text, at, logs[line], _TAB)
         for place in range(len(grams)):
+            after = ord(" ") if place + 1 < len(grams) else _TAB if len(backoffs) else NEWLINE
             word = grams[place, line]
-            at = _put_string(text, at, ord(" ") if place else ord("\t"), words, word)
+            at = copy_bytes(text, at, words.data, words.starts[word], words.starts[word + 1] - 1, after)
         if len(backoffs):
-            text[at] = ord("\t")
-            at = _put_logarithm(text, at + 1, backoffs[line])
-        text[at] = NEWLINE
-        at += 1
+            at = _put_logarithm(text, at, backoffs[line], NEWLINE)
     return at
-
-
-@inline
-def _put_string(text: Array, at: int, before: int, strings: Strings, index: int) -> int:
-    """Write the byte `before` and one string at `text[at]`, and return where they end."""
-    text[np.uint64(at)] = before
-    for place in range(strings.starts[index], strings.starts[index + 1] - 1):
-        at += 1
-        text[np.uint64(at)] = strings.data[np.uint64(place)]
-    return at + 1
