@@ -14,7 +14,7 @@ from treelet_lm.parsing.hypergraph import Hypergraph
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import subtree_ends
 from treelet_lm.parsing.parser import Parser, Thresholds
-from treelet_lm.scoring.pruning import lower_beams, starting_beam
+from treelet_lm.scoring.pruning import CAUTION, lower_beams, starting_beam
 from treelet_lm.scoring.sums import Parses
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.trees import PHRASE
@@ -77,7 +77,7 @@ class LatentScorer:
 
         Its allowed states are those of the last grammar. Also gives the position after each item's last word.
         """
-        threshold = starting_beam(beam, len(words), is_checked=False)
+        threshold = starting_beam(beam / CAUTION, len(words))
         lattice = parser.lattice(words, Thresholds.of(threshold))
         shape, stop = binarised_lattice(*lattice[:4], words, len(self.contexts.alphabet))
         chart = with_all_states(self.levels.rules.chart(shape), self.levels.grammars[0].layout.states)

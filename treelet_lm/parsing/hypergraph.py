@@ -30,20 +30,11 @@ class Unweighted(NamedTuple):
     right: Array
 
 
-@kernel
 def part_of(graph: Hypergraph, goal: int, end: int) -> Hypergraph:
     """The items from `goal` to `end`, whose arcs have no other tails, numbered from zero. So are the arcs."""
     first, last = graph.first_arc[goal], graph.first_arc[end]
-    first_arc, left, right = (
-        graph.first_arc[goal : end + 1].copy(),
-        graph.left[first:last].copy(),
-        graph.right[first:last].copy(),
-    )
-    for item in range(len(first_arc)):
-        first_arc[item] -= first
-    for arc in range(last - first):
-        left[arc], right[arc] = max(left[arc] - goal, NONE), max(right[arc] - goal, NONE)
-    return Hypergraph(first_arc, left, right, graph.weight[first:last])
+    left, right = (np.maximum(tails[first:last] - goal, NONE) for tails in (graph.left, graph.right))
+    return Hypergraph(graph.first_arc[goal : end + 1] - first, left, right, graph.weight[first:last])
 
 
 @kernel

@@ -20,12 +20,12 @@ from treelet_lm.support.parallel import weighed
 
 SCORING_BEAM, PARSING_BEAM = 1e-4, 1e-3
 LOWEST_BEAM = 1e-8  # only the user goes below it
+CAUTION = 10  # where the first pass alone chooses what the model will score, it keeps what is so much less likely
 
 _FULL_LENGTH, _STEEPNESS = 24, 5  # a shorter sentence costs little, and has no other words to make up for a loss
 _TOLERANCE = 1.2  # the mass that may be lost for each word, over the root of the beam, with which it grows
 _WIDENING = 4
 _ARCS_A_WORD = 1000  # no larger lattice is widened, and no forest has more rules
-_CAUTION = 10  # where the first pass alone must choose, the beam is so many times lower
 _ARCS_AT_ONCE = 8000
 
 
@@ -37,10 +37,9 @@ class Forests(NamedTuple):
     looked_up: LookedUp | None  # the events that were looked up on the way
 
 
-def starting_beam(beam: float, words: int, is_checked: bool) -> float:
-    """For a sentence of so many words. `is_checked` says that the model will estimate each arc."""
-    lowered = beam * min(1, words / _FULL_LENGTH) ** _STEEPNESS / (1 if is_checked else _CAUTION)
-    return max(lowered, min(beam, LOWEST_BEAM))
+def starting_beam(beam: float, words: int) -> float:
+    """For a sentence of so many words."""
+    return max(beam * min(1, words / _FULL_LENGTH) ** _STEEPNESS, min(beam, LOWEST_BEAM))
 
 
 def lower_beams(beam: float) -> Iterator[float]:
@@ -52,7 +51,7 @@ def lower_beams(beam: float) -> Iterator[float]:
 
 def forests_of(scorer: Scorer, parser: Parser, sentences: list[Array], beam: float) -> Iterator[Forests]:
     """Each sentence once, in any order. Its forest depends on no other sentence."""
-    first = [starting_beam(beam, len(words), bool(scorer.arc_estimator)) for words in sentences]
+    first = [starting_beam(beam, len(words)) for words in sentences]
     waiting = dict(enumerate(first))
     while beams := waiting:
         waiting = {}
@@ -61,10 +60,11 @@ def forests_of(scorer: Scorer, parser: Parser, sentences: list[Array], beam: flo
             estimates, looked_up = estimated_posteriors(scorer, [one for _, one in batch])
             forests = {}
             for (at, one), estimate in zip(batch, estimates, strict=True):
-                if _needs_widening(one, estimate, beams[at], first[at]):
+                threshold = Thresholds.of(beams[at]).rules / (1 if scorer.arc_estimator else CAUTION)
+                if beams[at] >= _WIDENING * LOWEST_BEAM and _loses_much(one, estimate, threshold, first[at]):
                     waiting[at] = beams[at] / _WIDENING
                 else:
-                    forests[at] = _forest(one, estimate, Thresholds.of(beams[at]).rules)
+                    forests[at] = _forest(one, estimate, threshold)
             if forests:
                 yield Forests(list(forests), joined(list(forests.values())), looked_up)
 
@@ -74,12 +74,11 @@ def _first_pass(parser: Parser, words: Array, beam: float) -> Parsed:
     return Parsed(words, lattice, posteriors_of(lattice.graph._replace(weight=FLATTENING * lattice.graph.weight)))
 
 
-def _needs_widening(sentence: Parsed, estimate: Posteriors, beam: float, first_beam: float) -> bool:
+def _loses_much(sentence: Parsed, estimate: Posteriors, threshold: float, first_beam: float) -> bool:
+    """Whether the arcs below the threshold hold too much mass, in a lattice that is still within its budget."""
     words, graph = len(sentence.words), sentence.lattice.graph
-    if len(graph.weight) > _ARCS_A_WORD * words or beam / _WIDENING < LOWEST_BEAM:
-        return False
     mass = estimate.mass.repeat(np.diff(graph.first_arc)) * estimate.share
-    return bool(mass[mass < Thresholds.of(beam).rules].sum() > _TOLERANCE * first_beam**0.5 * words)
+    return len(mass) <= _ARCS_A_WORD * words and mass[mass < threshold].sum() > _TOLERANCE * first_beam**0.5 * words
 
 
 def _forest(sentence: Parsed, estimate: Posteriors, threshold: float) -> Forest:

@@ -10,7 +10,7 @@ from treelet_lm.parsing.hypergraph import inside, part_of, sample_derivation
 from treelet_lm.parsing.kbest import best_derivations
 from treelet_lm.parsing.packing import derived_trees, subtree_ends
 from treelet_lm.parsing.parser import Parser, Thresholds
-from treelet_lm.scoring.pruning import SCORING_BEAM, forests_of, lower_beams, starting_beam
+from treelet_lm.scoring.pruning import CAUTION, SCORING_BEAM, forests_of, lower_beams, starting_beam
 from treelet_lm.scoring.scorer import Scored, Scorer, TreeScorer
 from treelet_lm.support.arrays import Array, starts_of
 from treelet_lm.support.jit.compiled import kernel
@@ -41,7 +41,7 @@ def forest_sums(scorer: Scorer, parser: Parser, sentences: list[Array], beam: fl
 
 def kbest_sum(scorer: Scorer, parser: Parser, words: Array, k: int) -> Estimate:
     """The sum over the first pass's k best trees. The k-th of a long list is unlikely, so the beam falls with k."""
-    beam = starting_beam(SCORING_BEAM * min(1, 1000 / k), len(words), is_checked=False)
+    beam = starting_beam(SCORING_BEAM / CAUTION * min(1, 1000 / k), len(words))
     lattice = parser.lattice(words, Thresholds.of(beam))
     trees = derived_trees(lattice, best_derivations(lattice.graph, k)[2], words, scorer.contexts.alphabet.is_tag)
     return Estimate(np.logaddexp.reduce(scorer.sums(trees, shared=True)))
