@@ -10,10 +10,11 @@ import zipfile
 import pytest
 
 from treelet_lm.corpus import sources
+from treelet_lm.corpus.compression import zstd
 from treelet_lm.corpus.sources import Source, find_sources, is_treebank, read_lines
 from treelet_lm.errors import InputError
 
-COMPRESSORS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
+COMPRESSORS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress, ".zst": zstd.compress}
 TEXT = "".join(f"café number {number * 7919}\n" for number in range(500)).encode()
 
 

@@ -26,7 +26,7 @@ Inputs = Annotated[
     list[str] | None,
     Argument(
         metavar="INPUT",
-        help="Files (plain, gz, bz2 or xz), folders or nltk:NAME. Standard input if - or left out.",
+        help="Files (plain, gz, bz2, xz or zst), folders or nltk:NAME. Standard input if - or left out.",
         show_default=False,
     ),
 ]
@@ -53,6 +53,10 @@ TemporalNouns = Annotated[
         help="Learn the nouns of time from the trees' NP-TMP, or read them, one a line.",
         show_default="the shipped list",
     ),
+]
+TextColumn = Annotated[
+    str | None,
+    Option("--column", help="The text is in this column of JSON lines, Parquet, TSV or CSV: its name, or its number."),
 ]
 Encoding = Annotated[str, Option(help="The encoding of the input.")]
 Exclude = Annotated[

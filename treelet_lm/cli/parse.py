@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import treelet_lm
-from treelet_lm.cli.options import Files, Inputs, Jobs, Keywords, SplitName, Tokenized, check_outputs
+from treelet_lm.cli.options import Files, Inputs, Jobs, Keywords, SplitName, TextColumn, Tokenized, check_outputs
 from treelet_lm.support.files import STANDARD_OUTPUT
 
 
@@ -25,6 +25,7 @@ def _flags(
         Option(help="lines: each line is a sentence. sentences: split running text. auto: also keep blank lines."),
     ] = "auto",
     tokenized: Tokenized = False,
+    column: TextColumn = None,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")] = None,
     jobs: Jobs = None,
 ) -> Keywords:

@@ -3,7 +3,7 @@ import math
 from typing import Any
 
 import treelet_lm
-from treelet_lm.cli.options import Inputs, Interpolate, Jobs, Json, Kenlm, ModelPath, Reading, Scoring
+from treelet_lm.cli.options import Inputs, Interpolate, Jobs, Json, Kenlm, ModelPath, Reading, Scoring, TextColumn
 from treelet_lm.reports.tables import aligned
 
 
@@ -13,6 +13,7 @@ def run(
     kenlm: Kenlm = None,
     interpolate: Interpolate = None,
     as_json: Json = False,
+    column: TextColumn = None,
     *,
     settings: Scoring,
     reading: Reading,
@@ -20,9 +21,8 @@ def run(
 ) -> None:
     """Measure the perplexity of text or of a treebank's sentences."""
 
-    result = treelet_lm.perplexity(
-        treelet_lm.Model(model), inputs, kenlm=kenlm, interpolate=interpolate, **settings, **reading, jobs=jobs
-    )
+    keywords = settings | reading | {"column": column, "kenlm": kenlm, "interpolate": interpolate}
+    result = treelet_lm.perplexity(treelet_lm.Model(model), inputs, **keywords, jobs=jobs)
     print(json.dumps(result, indent=2) if as_json else aligned(_rows(result)))
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import treelet_lm
-from treelet_lm.cli.options import Format, Inputs, Interpolate, Jobs, ModelPath, Reading, Scoring
+from treelet_lm.cli.options import Format, Inputs, Interpolate, Jobs, ModelPath, Reading, Scoring, TextColumn
 from treelet_lm.reports.tables import table_lines
 from treelet_lm.support.progress import tracked
 
@@ -15,9 +15,7 @@ def run(
     model: ModelPath,
     inputs: Inputs = None,
     output_format: Format = None,
-    column: Annotated[
-        str | None, Option(help="Score this column of TSV, CSV or JSON lines: its name, or its number.")
-    ] = None,
+    column: TextColumn = None,
     kenlm: Annotated[Path | None, Option(help="For --interpolate: an ARPA or binary KenLM model.")] = None,
     interpolate: Interpolate = None,
     *,
@@ -30,11 +28,11 @@ def run(
 
     opened = treelet_lm.Model(model, **settings, kenlm=kenlm, interpolate=interpolate)
     if column is not None:
-        lines = treelet_lm.score_table(opened, inputs, column, **reading, jobs=jobs).lines(output_format)
-    else:
-        records = treelet_lm.score_files(opened, inputs, **reading, on_pause=sys.stdout.flush, jobs=jobs)
-        names = column_names(settings.get("method") == "sample")
-        rows = map(attrgetter(*names), tracked(records, "Scoring", "sentences"))
-        lines = table_lines(names, rows, output_format or "tsv")
+        treelet_lm.score_table(opened, inputs, column, **reading, jobs=jobs).write(sys.stdout.buffer, output_format)
+        return
+    records = treelet_lm.score_files(opened, inputs, **reading, on_pause=sys.stdout.flush, jobs=jobs)
+    names = column_names(settings.get("method") == "sample")
+    rows = map(attrgetter(*names), tracked(records, "Scoring", "sentences"))
+    lines = table_lines(names, rows, output_format or "tsv")
     print(next(lines, ""), end="", flush=True)  # a reader may wait for the header
     sys.stdout.writelines(lines)

@@ -68,7 +68,7 @@ def run(
     keywords: dict[str, Any] = reading | {"unit": unit, "kenlm": kenlm, "interpolate": interpolate, "jobs": jobs}
     if is_table:
         table = treelet_lm.surprisal_table(opened, inputs, column, group, order=order, sentences=sentences, **keywords)
-        sys.stdout.writelines(table.lines(output_format))
+        table.write(sys.stdout.buffer, output_format)
         return
     lines = surprisal_lines(opened, inputs, on_pause=sys.stdout.flush, **keywords)
     names = column_names(kenlm is not None)

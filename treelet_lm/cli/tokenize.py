@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 import treelet_lm
-from treelet_lm.cli.options import IdleJobs, Inputs, ModelPath, Reading, Split, Tokenized
+from treelet_lm.cli.options import IdleJobs, Inputs, ModelPath, Reading, Split, TextColumn, Tokenized
 from treelet_lm.support.progress import tracked
 
 
@@ -15,6 +15,7 @@ def run(
     ] = None,
     tokenized: Tokenized = False,
     split: Split = None,
+    column: TextColumn = None,
     *,
     reading: Reading,
     jobs: IdleJobs = None,
@@ -22,7 +23,7 @@ def run(
     """Print a sentence a line as the model sees it, for another tool to train on."""
 
     groups = treelet_lm.tokenize_files(
-        treelet_lm.Model(model), inputs, tokenized=tokenized, split=split, unknown=unknown, **reading
+        treelet_lm.Model(model), inputs, tokenized=tokenized, split=split, unknown=unknown, column=column, **reading
     )
     for lines in tracked(groups, "Tokenising", "sentences", work=len):
         print("\n".join(lines), flush=True)

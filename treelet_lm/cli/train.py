@@ -4,7 +4,17 @@ from typing import Annotated
 from typer import Option
 
 import treelet_lm
-from treelet_lm.cli.options import ConfigName, Inputs, Jobs, Keywords, LanguageName, Reading, TemporalNouns, Tokenized
+from treelet_lm.cli.options import (
+    ConfigName,
+    Inputs,
+    Jobs,
+    Keywords,
+    LanguageName,
+    Reading,
+    TemporalNouns,
+    TextColumn,
+    Tokenized,
+)
 
 _SCALE = "Large corpora"
 
@@ -28,9 +38,11 @@ def _flags(
         Option(
             metavar="SOURCE",
             help="Parse the inputs that are text, with spacy:NAME, a model file, benepar or benepar:NAME.",
+            show_default="a model of the inputs that are trees",
         ),
     ] = None,
     tokenized: Tokenized = False,
+    column: TextColumn = None,
     dedup: Annotated[bool, Option("--dedup", help="Count a repeated sentence once.", rich_help_panel=_SCALE)] = False,
     prune: Annotated[
         int, Option(min=0, help="Drop events seen at most N times from the longer contexts.", rich_help_panel=_SCALE)
@@ -67,7 +79,7 @@ def run(
     flags: Annotated[Keywords, _flags],
     reading: Reading,
 ) -> None:
-    """Train a model on treebanks, or on text with --parser."""
+    """Train a model on treebanks, on treebanks and text, or on text with --parser."""
     from treelet_lm.training.budget import reuse_freed_memory
 
     reuse_freed_memory()

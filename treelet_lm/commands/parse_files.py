@@ -11,7 +11,8 @@ from typing import BinaryIO, NamedTuple
 
 from treelet_lm.corpus.bracket_files import TRANSFORMS_HEADER
 from treelet_lm.corpus.chunks import CONLL
-from treelet_lm.corpus.sources import Inputs, find_sources
+from treelet_lm.corpus.compression import compressed_for
+from treelet_lm.corpus.sources import Column, Inputs, find_sources
 from treelet_lm.corpus.text import sentences_to_parse
 from treelet_lm.errors import InputError
 from treelet_lm.lines.reader import Reader
@@ -23,7 +24,7 @@ from treelet_lm.parsers.opening import FAILURE, ModelParser, is_failure, open_pa
 from treelet_lm.parsers.parser import SentenceParser
 from treelet_lm.parsers.treebank_form import TreebankForm, is_treebank_format
 from treelet_lm.support.cluster import workers
-from treelet_lm.support.files import PathLike, compressed_for, is_device, replacing
+from treelet_lm.support.files import PathLike, is_device, replacing
 from treelet_lm.support.parallel import batched
 from treelet_lm.support.progress import log, progress
 from treelet_lm.support.resumable_file import Journal
@@ -60,6 +61,7 @@ def parse_files(
     format: str = "model",
     split: str = "auto",
     tokenized: bool = False,
+    column: Column | None = None,
     input_format: str | None = None,
     encoding: str = "utf-8",
     exclude: Iterable[str] | None = (),
@@ -73,7 +75,8 @@ def parse_files(
     if k is not None:
         check_k(k)
     restores, stand_in = is_treebank_format(format), FAILURE
-    sources, parser, counts = find_sources(inputs, exclude, encoding), open_parser(source, beam=beam), ParseCounts()
+    sources = find_sources(inputs, exclude, encoding, column)
+    parser, counts = open_parser(source, beam=beam), ParseCounts()
     restores |= parser.format == CONLL
     reader = Reader(sources, input_format, verbatim=restores)
     if restores:

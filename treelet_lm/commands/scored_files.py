@@ -34,8 +34,8 @@ def read_scores(model: Model, reader: Reader, settings: Settings, jobs: int | No
 
     if settings.method != "given":
         batches = model.methods.scores(reader.lines(model.contents, settings), settings, jobs)
-    elif reader.input_format == "text":
-        raise SettingError("--method given scores trees, so it cannot go with --input-format text")
+    elif reader.input_format == "text" or reader.sources[0].column is not None:
+        raise SettingError("--method given scores trees, so it cannot go with --column or --input-format text")
     else:
         batches = up_to_failure(of_trees, read_chunks(reader.sources))
     return model.methods.case_check.watch(batches, Scores.texts)

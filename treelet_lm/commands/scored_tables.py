@@ -3,11 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, count
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from treelet_lm.commands.table_texts import texts_in
-from treelet_lm.corpus.sources import Inputs
-from treelet_lm.corpus.tables import JSONL, Column, Table, read_table
+from treelet_lm.corpus.paragraphs import document_paragraphs
+from treelet_lm.corpus.records import JSONL, PARQUET
+from treelet_lm.corpus.sources import Column, Inputs
+from treelet_lm.corpus.tables import Table, read_table, table_of_records
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.incremental import surprisal
 from treelet_lm.incremental.surprisal import Surprisal
@@ -27,29 +29,48 @@ class ScoredTable(NamedTuple):
     added: Iterable[list[Any]]  # their values for each row, which may be computed as they are asked for
 
     def lines(self, output_format: str | None = None) -> Iterator[str]:
-        """The table with the added columns, as tsv, csv or jsonl; by default, in the form that it came in."""
-        table, form = self.table, output_format or self.table.form
-        header = _distinct([*(table.header or [""] * table.width), *self.names])
-        added = tracked(self.added, "Scoring", "rows", len(table.rows))
+        """The table with the added columns, as tsv, csv or jsonl; by default as it came, but Parquet as jsonl."""
+        table, form = self.table, output_format or (JSONL if self.table.objects else self.table.form)
+        header, added = self._header_and_added()
         if form == JSONL and table.objects:
-            ours = (dict(zip(header[table.width :], values, strict=True)) for values in added)
-            return (json_line(own | more) for own, more in zip(table.objects, ours, strict=True))
+            return map(json_line, self._records(header, added))
         if form != JSONL:
             header[: len(table.header)] = table.header
         return table_lines(header, ([*row, *values] for row, values in zip(table.rows, added, strict=True)), form)
+
+    def write(self, file: BinaryIO, output_format: str | None = None) -> None:
+        """As `lines`, but Parquet stays Parquet, with its columns' types, unless the file is a terminal."""
+        if output_format or self.table.form != PARQUET or file.isatty():
+            file.writelines(map(str.encode, self.lines(output_format)))
+            return
+        import pyarrow.parquet
+
+        header, added = self._header_and_added()
+        records, types = list(self._records(header, added)), self.table.types
+        columns = [pyarrow.array([one.get(name) for one in records], types.get(name)) for name in header]
+        pyarrow.parquet.write_table(pyarrow.table(columns, header), file)
+
+    def _header_and_added(self) -> tuple[list[str], Iterator[list[Any]]]:
+        header = _distinct([*(self.table.header or [""] * self.table.width), *self.names])
+        return header, tracked(self.added, "Scoring", "rows", len(self.table.rows))
+
+    def _records(self, header: list[str], added: Iterator[list[Any]]) -> Iterator[dict[str, Any]]:
+        for own, values in zip(self.table.objects, added, strict=True):
+            yield own | dict(zip(header[self.table.width :], values, strict=True))
 
 
 def score_table(
     model: Model, inputs: Inputs, column: Column, *, jobs: int | None = None, **options: Any
 ) -> ScoredTable:
     """Each cell of the column is scored as a line. The options are `encoding`, `exclude` and the model's settings."""
-    reader, settings = Reader.of(inputs, **options)
+    reader, settings = Reader.of(inputs, column=column, **options)
     method = model.settings.updated(**settings).method
     if method == "given":
         raise SettingError("--column reads text, and --method given needs trees; leave out one of them")
     table = _joined([read_table(source, [column]) for source in reader.sources])
     names = [name for name in column_names(method == "sample") if name not in ("line", "sentence")]
-    records = model.score_batch(table.cells(column), jobs=jobs, **settings)
+    texts = ("\n\n".join(document_paragraphs(cell)) for cell in table.cells(column))
+    records = model.score_batch(texts, jobs=jobs, **settings)
     return ScoredTable(table, names, ([getattr(record, name) for name in names] for record in records))
 
 
@@ -73,9 +94,9 @@ def surprisal_table(
         raise SettingError("give either --column, for a table of words, or --sentences, for a table of items")
     if column is None and (groups or order is not None):
         raise SettingError("--group and --order arrange a table of words, so they need --column")
-    reader, settings = Reader.of(inputs, **options)
-    names = list(surprisal.column_names(settings.get("kenlm") is not None))
     needed = [one for one in (column, sentences, *groups, order) if one is not None]
+    reader, settings = Reader.of(inputs, column=needed[0], **options)
+    names = list(surprisal.column_names(settings.get("kenlm") is not None))
     tables = [read_table(source, needed) for source in reader.sources]
     table = _joined(tables)
     cells = table.cells(needed[0])
@@ -120,8 +141,10 @@ def _sum(values: list[Any]) -> Any:
 
 def _joined(tables: list[Table]) -> Table:
     first = tables[0]
+    if len(tables) > 1 and all(table.form == JSONL for table in tables):  # a key may be missing from a whole shard
+        return table_of_records(first.name, (one for its in tables for one in zip(its.lines, its.objects, strict=True)))
     for table in tables:
-        if table.header != first.header or table.width != first.width:
+        if (table.header, table.width, table.types) != (first.header, first.width, first.types):
             raise InputError(f"{table.name}: has other columns than {first.name}; give such tables one at a time")
     return first._replace(
         rows=[row for table in tables for row in table.rows],

@@ -7,8 +7,8 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 from treelet_lm.corpus import bracket_files, conll_files, lemmas, xml_files
-from treelet_lm.corpus.not_trees import HEAD_BYTES, NoTreesError, refuse_other_formats
-from treelet_lm.corpus.sources import Source
+from treelet_lm.corpus.not_trees import NoTreesError, is_text, refuse_other_formats
+from treelet_lm.corpus.sources import HEAD_BYTES, Source
 from treelet_lm.support.progress import log
 
 CHUNK_BYTES = 4 << 20
@@ -71,23 +71,19 @@ def chunks_of(passages: Iterable[Passage], chunk_bytes: int) -> Iterator[Chunk]:
 
 
 def is_unparsed(source: Source) -> bool:
-    """Whether a file is CoNLL-U that gives words but no trees. A pipe cannot be looked into."""
-    is_file = source.path is not None and source.path.is_file()
-    return is_file and conll_files.is_unparsed(_start_of(source.blocks())[:HEAD_BYTES])
+    """Whether a file is CoNLL-U that gives words but no trees."""
+    return conll_files.is_unparsed(source.head())
 
 
-def _start_of(blocks: Iterator[bytes]) -> bytes:
-    start = b""
-    while len(start) < HEAD_BYTES and (block := next(blocks, b"")):
-        start += block
-    return start
+def holds_text(source: Source) -> bool:
+    """Whether its start shows text, and no treebank in any form."""
+    head = source.head()
+    return not any(kind.recognises(head) for kind in _KINDS.values()) and is_text(head)
 
 
 def _passages(source: Source, chunk_bytes: int) -> Iterator[Passage]:
-    blocks = source.blocks()
-    start = _start_of(blocks)
-    head = start[:HEAD_BYTES]
-    if len(start) < HEAD_BYTES and not head.strip():
+    head, blocks = source.opened()
+    if len(head) < HEAD_BYTES and not head.strip():
         log.warning("%s is empty.", source.name)
         return
     name = next((name for name, kind in _KINDS.items() if kind.recognises(head)), "brackets")
@@ -96,7 +92,7 @@ def _passages(source: Source, chunk_bytes: int) -> Iterator[Passage]:
     try:
         if name == "brackets" and transforms is None:
             refuse_other_formats(source.name, head)
-        for text, line in passages(source.name, chain([start], blocks), chunk_bytes):
+        for text, line in passages(source.name, blocks, chunk_bytes):
             yield Passage(text, source.name, line, name, transforms)
     except NoTreesError:
         if not source.may_be_note:

@@ -4,10 +4,11 @@ import csv
 import re
 
 from treelet_lm.corpus.conll_repairs import COLUMNS_COMMENT
-from treelet_lm.corpus.tables import JSON_START, number_in
+from treelet_lm.corpus.records import JSON_START
+from treelet_lm.corpus.tables import number_in
 from treelet_lm.errors import InputError
 
-_TREE_START = re.compile(
+TREE_START = re.compile(
     r"""\s*+ (?: \( (?:ROOT|TOP|S1|\ ?\(S[-\w]*) \s*$      # the first line of an indented tree
                | \#\ treelet-lm\ transforms=               # the header of what parse writes
                | (?: \( [-A-Z0-9=]*+ \s*+ ){3} )             # three brackets that open in a row""",
@@ -19,20 +20,21 @@ _LINES_JUDGED = 50
 _LONGEST_ROW = 10_000  # characters
 _MOST_TITLE_ROWS = 4
 _TAKE_WORDS = "give --input-format trees to take its words"
-_TAKE_COLUMN = "score one column of it with score --column NAME, or give the sentences alone"
+_TAKE_COLUMN = "name the text with --column NAME where the command has that flag, give the sentences alone"
 
 
 def refuse_other_content(name: str, first_line: int, lines: list[str]) -> None:
     """Raise an error if a text starts as a treebank or a table does. `lines[0]` is not blank."""
-    if found := _other_content([line[:_LONGEST_ROW] for line in lines[:_LINES_JUDGED] if line.strip()]):
+    if found := other_content(lines):
         raise InputError(
             f"{name}, line {first_line}: this looks like {found}, or --input-format text to take it as it is"
         )
 
 
-def _other_content(head: list[str]) -> str | None:
-    """What it is, and what to do."""
-    if _TREE_START.match(head[0]):
+def other_content(lines: list[str]) -> str | None:
+    """What a file that starts with these lines is, and what to do, unless it is text."""
+    head = [line[:_LONGEST_ROW] for line in lines[:_LINES_JUDGED] if line.strip()] or [""]
+    if TREE_START.match(head[0]):
         return f"a treebank; {_TAKE_WORDS}"
     first_word = next((line for line in head if not line.startswith("#")), "")
     if _CONLL_WORD.fullmatch(first_word) or COLUMNS_COMMENT.match(head[0].encode()):

@@ -2,10 +2,9 @@
 
 import re
 
+from treelet_lm.corpus.sources import HEAD_BYTES
 from treelet_lm.errors import InputError
 from treelet_lm.support.progress import log
-
-HEAD_BYTES = 64 << 10
 
 _SAMPLE_BYTES = 2 << 10  # of trees, enough to tell their kind
 _COMMENT = re.compile(rb"(?m)^[ \t]*(?:#|\*x\*|\d+\t\S+\r?$).*")
@@ -20,7 +19,7 @@ _HEAD_MARK = re.compile(
 )
 
 _PLAIN_TEXT = "plain text"
-_TRAIN_ON_TEXT = "to train on text, add --parser with spacy:NAME, a model file or benepar"
+_TRAIN_ON_TEXT = "to train on text, give a treebank beside it, or --parser with spacy:NAME, a model file or benepar"
 # What a file without trees may be, and the remedy. The first pattern that is found decides.
 _WITHOUT_TREES = [
     (rb"(?m)^#(?:BOS|FORMAT) ", "the Negra export format", "convert it to brackets, such as with treetools"),
@@ -31,7 +30,7 @@ _WITHOUT_TREES = [
     ),
     (rb"\A\s*<DOC\s", "raw Gigaword, which has no parses", _TRAIN_ON_TEXT),
     (rb"\A\s*\d+ ?\|\|\|", "a Moses n-best list", "give it to the rerank command"),
-    (rb'\A\s*(?:\[\s*)?\{\s*"', "JSON", "write its trees to a file, one on each line"),
+    (rb'\A\s*(?:\[\s*)?\{\s*"', "JSON", "name its text with --column, or write its trees to a file, one on each line"),
     (rb"", _PLAIN_TEXT, f"{_TRAIN_ON_TEXT}; to leave the file out, use --exclude"),
 ]
 
@@ -46,7 +45,7 @@ def refuse_other_formats(name: str, head: bytes) -> None:
     if tree:
         found = _kind_of_trees(head[tree.start() : tree.start() + _SAMPLE_BYTES])
     elif _COMMENT.sub(b"", head).strip():
-        found = next((kind, remedy) for pattern, kind, remedy in _WITHOUT_TREES if re.search(pattern, head))
+        found = _kind_without_trees(head)
     else:
         if len(head) < HEAD_BYTES:
             log.warning("%s holds no trees, only comments or headers.", name)
@@ -54,6 +53,17 @@ def refuse_other_formats(name: str, head: bytes) -> None:
     if found:
         error = NoTreesError if found[0] == _PLAIN_TEXT else InputError
         raise error(f"{name}: this is not a bracketed treebank; it seems to be {found[0]}.\n{_sentence(found[1])}")
+
+
+def is_text(head: bytes) -> bool:
+    """Whether the start of a file is prose or raw Gigaword. Prose may have a line that starts as a tree does."""
+    body = _COMMENT.sub(b"", head)
+    has_trees = _TREE.search(body) and 10 * body.count(b"(") > len(body.split())
+    return bool(body.strip()) and not has_trees and _TRAIN_ON_TEXT in _kind_without_trees(head)[1]
+
+
+def _kind_without_trees(head: bytes) -> tuple[str, str]:
+    return next((kind, remedy) for pattern, kind, remedy in _WITHOUT_TREES if re.search(pattern, head))
 
 
 def _sentence(clause: str) -> str:

@@ -4,7 +4,7 @@ import html
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, groupby, islice, pairwise
 
 from treelet_lm.corpus.sources import MAX_LINE_BYTES, Source
 from treelet_lm.errors import InputError
@@ -46,6 +46,15 @@ def plain_paragraphs(lines: Iterable[str]) -> Iterator[str]:
                 held.append(line)
     if held:
         yield _unwrapped(held)
+
+
+def document_paragraphs(text: str) -> list[str]:
+    """Each line of a record is a paragraph, unless half of them run on. It may be too short to show a width."""
+    lines = [line.strip() for line in text.split("\n")]
+    run_on = [below[0].islower() and not _is_finished(line) for line, below in pairwise(lines) if line and below]
+    if 2 * sum(run_on) < max(1, len(run_on)) or not any(map(_is_finished, lines)):
+        return list(filter(None, lines))
+    return [_unwrapped(list(paragraph)) for is_filled, paragraph in groupby(lines, bool) if is_filled]
 
 
 def with_wrapping_undone(bursts: Bursts, source: Source) -> Bursts:

@@ -14,7 +14,7 @@ _UNITS_AHEAD, _LENGTH_AHEAD = 12_000, 1 << 22
 
 
 def are_files(sources: list[Source]) -> bool:
-    return all(source.path and source.path.is_file() for source in sources)
+    return all(source.is_file for source in sources)
 
 
 def expect_all_of(sources: list[Source], taken: Callable[[], int] = lambda: 0) -> None:

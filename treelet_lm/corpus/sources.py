@@ -1,9 +1,6 @@
 """Finding the files that a user names, and streaming their content as UTF-8."""
 
-import bz2
 import codecs
-import gzip
-import lzma
 import os
 import re
 import sys
@@ -19,27 +16,25 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from treelet_lm.corpus.compression import COMPRESSED_SUFFIXES, DAMAGE, decompressor_for
 from treelet_lm.corpus.nltk_corpora import nltk_files
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.support.files import PathLike
 from treelet_lm.support.progress import log
 
 Inputs = PathLike | Iterable[PathLike] | None
+Column = str | int  # its header, or its number from 1
 
 STANDARD_INPUT = "<stdin>"
-MAX_LINE_BYTES = 16 << 20
+HEAD_BYTES, MAX_LINE_BYTES = 64 << 10, 16 << 20
+PARQUET_START = b"PAR1\x15"
 TREEBANK_SUFFIXES = frozenset(
     {".mrg", ".ptb", ".penn", ".parse", ".parsed", ".tree", ".trees", ".kbest", ".nbest", ".xml", ".psd", ".fid"}
     | {".conllu", ".conllup", ".cupt", ".conll", ".conllx"}
 )
 
 _BLOCK_BYTES = 1 << 20
-_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
-_DECOMPRESSORS: list[tuple[re.Pattern[bytes], Any]] = [
-    (re.compile(rb"\x1f\x8b"), gzip.open),
-    (re.compile(rb"BZh[1-9](?:1AY|\x17rE)"), bz2.open),
-    (re.compile(rb"\xfd7zXZ"), lzma.open),
-]
+_TABLE_SUFFIXES = {".jsonl", ".ndjson", ".parquet", ".csv", ".tsv"}
 _NOTES = re.compile(r"0*(?:readme|licen[cs]e|copying|copyright)(?![a-z])", re.IGNORECASE)
 
 
@@ -53,10 +48,16 @@ class Source:
     opener: Callable[[], BinaryIO] | None = None  # for content that is no file of its own
     holds: str | None = None  # "trees" or "text", if that is known whatever the name
     may_be_note: bool = False  # it lies in a folder of treebanks, and is not named as they are
-    # Of the content as `blocks` gives it, so compression and encoding play no part. Set once all is read.
+    column: Column | None = None  # where its text is, if it is a table
+    # Of the content as `summed` is given it, so compression and encoding play no part. Set once all is read.
     checksum: str | None = field(default=None, compare=False)
     position: int = field(default=0, compare=False)  # bytes of the file that have been read
     said: set[str] = field(default_factory=set, compare=False)  # shared by the sources that were found together
+    _begun: Iterator[bytes] | None = field(default=None, compare=False, repr=False)  # a pipe's blocks, after `head`
+
+    @property
+    def is_file(self) -> bool:
+        return self.path is not None and self.path.is_file()
 
     @property
     def is_typed(self) -> bool:
@@ -73,12 +74,30 @@ class Source:
     def suffix(self) -> str:
         """In lower case, and under any compression suffix: `.mrg` of `WSJ.MRG.gz`."""
         name = PurePath(self.name.lower())
-        return (name.with_suffix("") if name.suffix in _COMPRESSED_SUFFIXES else name).suffix
+        return (name.with_suffix("") if name.suffix in COMPRESSED_SUFFIXES else name).suffix
+
+    def head(self) -> bytes:
+        """The start of the content, to judge it by. `blocks` gives it again, even from a pipe."""
+        start, blocks = self.opened()
+        if not (self.is_file or self.opener):
+            self._begun = blocks
+        return start
+
+    def opened(self) -> tuple[bytes, Iterator[bytes]]:
+        """The start of the content, and all its blocks."""
+        blocks, start = self.blocks(), b""
+        while len(start) < HEAD_BYTES and (block := next(blocks, b"")):
+            start += block
+        return start[:HEAD_BYTES], chain([start], blocks)
 
     def blocks(self) -> Iterator[bytes]:
         """The content as valid UTF-8, in pieces of whole characters, without a byte-order mark."""
+        return self._begun or self.summed(self._decoded())
+
+    def summed(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        """The same blocks, after the last of which `checksum` is set."""
         crc = length = 0
-        for block in self._decoded():
+        for block in blocks:
             crc, length = zlib.crc32(block, crc), length + len(block)
             yield block
         self.checksum = f"{crc:08x}-{length}"
@@ -130,19 +149,20 @@ class Source:
             else:
                 file = stack.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
             head = file.peek(8)
-            if head.startswith((b"PK\x03\x04", b"\x28\xb5\x2f\xfd")):
-                raise InputError(f"{self.name}: unpack this archive first; only gz, bz2 and xz are read")
+            if head.startswith(b"PK\x03\x04"):
+                raise InputError(f"{self.name}: unpack this archive first; only gz, bz2, xz and zst are read")
+            if head.startswith(PARQUET_START):
+                raise InputError(f"{self.name}: this is Parquet; give it as a file, and name its text with --column")
             read = file.read1  # does not wait for a slow pipe to fill a block
-            for magic, decompressor in _DECOMPRESSORS:
-                if magic.match(head):
-                    read = stack.enter_context(decompressor(file)).read
+            if decompressor := decompressor_for(head):
+                read = stack.enter_context(decompressor(file)).read
             try:
-                if len(head) < 8 and self.name.lower().endswith(_COMPRESSED_SUFFIXES):
+                if len(head) < 8 and self.name.lower().endswith(COMPRESSED_SUFFIXES):
                     raise EOFError("it is too short")
                 while raw := read(_BLOCK_BYTES):
                     self.position = file.tell() if self.path and file.seekable() else 0
                     yield raw
-            except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+            except (*DAMAGE, zipfile.BadZipFile) as error:
                 raise InputError(
                     f"{self.name}: the file is truncated or damaged ({error}); copy or download it again"
                 ) from None
@@ -183,14 +203,16 @@ def is_treebank(source: Source, input_format: str | None = None) -> bool:
     return holds == "trees" if holds else source.suffix in TREEBANK_SUFFIXES
 
 
-def find_sources(inputs: Inputs, exclude: Iterable[str] | None = (), encoding: str = "utf-8") -> list[Source]:
+def find_sources(
+    inputs: Inputs, exclude: Iterable[str] | None = (), encoding: str = "utf-8", column: Column | None = None
+) -> list[Source]:
     """The files that `inputs` name, in order. Each is a file, a folder, `nltk:NAME` or `-`."""
     try:
         "".encode(encoding)
     except LookupError:
         raise SettingError(f"--encoding {encoding}: no such encoding; try utf-8, latin-1 or cp1252") from None
     names = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs or ["-"])
-    sources = [source for name in names for source in _sources_of(os.fspath(name), encoding)]
+    sources = [source for name in names for source in _sources_of(os.fspath(name), encoding, column is not None)]
     for pattern in [exclude] if isinstance(exclude, str) else exclude or ():
         kept = [source for source in sources if not _matches(source.name, pattern)]
         if not kept:
@@ -201,7 +223,7 @@ def find_sources(inputs: Inputs, exclude: Iterable[str] | None = (), encoding: s
             log.info("--exclude %s leaves out %d of %d files.", pattern, len(sources) - len(kept), len(sources))
         sources = kept
     said: set[str] = set()
-    return [replace(source, said=said) for source in sources]
+    return [replace(source, column=column, said=said) for source in sources]
 
 
 def one_source(name: PathLike, what: str, encoding: str = "utf-8") -> Source:
@@ -218,7 +240,7 @@ def _matches(name: str, pattern: str) -> bool:
     return fnmatchcase(f"/{path}/", f"*/{glob.as_posix().lstrip('/')}/*")
 
 
-def _sources_of(name: str, encoding: str) -> list[Source]:
+def _sources_of(name: str, encoding: str, has_tables: bool) -> list[Source]:
     if name == "-":
         return [Source(STANDARD_INPUT, None, encoding)]
     if name.startswith("nltk:"):
@@ -233,9 +255,11 @@ def _sources_of(name: str, encoding: str) -> list[Source]:
     files = list(_walk(path, set(), left_out))
     suffixes = TREEBANK_SUFFIXES.intersection(Source(file.name).suffix for file in files)
     suffixes = suffixes - {".xml"} or suffixes  # beside other trees, XML may be statistics or a catalogue
-    if suffixes:
-        left_out += [file for file in files if file.suffix.lower() == ".log"]
-        files = [file for file in files if file.suffix.lower() != ".log"]
+    notes = {file for file in files if suffixes and file.suffix.lower() == ".log"}
+    if has_tables and any(map(_is_shard, files)):
+        notes = {file for file in files if not _is_shard(file) and Source(file.name).suffix not in suffixes}
+    left_out += sorted(notes)
+    files = [file for file in files if file not in notes]
     if left_out:
         shown = ", ".join(str(file.relative_to(path)) for file in left_out[:3])
         more = f" and {len(left_out) - 3} more" if len(left_out) > 3 else ""
@@ -244,6 +268,12 @@ def _sources_of(name: str, encoding: str) -> list[Source]:
         raise InputError(f"{name}: the folder holds no files to read")
     sources = [Source(str(file), file, encoding) for file in files]
     return [replace(source, may_be_note=bool(suffixes) and source.suffix not in suffixes) for source in sources]
+
+
+def _is_shard(file: Path) -> bool:
+    """Beside a data set's shards lie its scripts and its description, which is in JSON that is not compressed."""
+    suffix = Source(file.name).suffix
+    return suffix in _TABLE_SUFFIXES or (suffix == ".json" and file.suffix.lower() != suffix)
 
 
 def _walk(folder: Path, visited: set[Path], left_out: list[Path]) -> Iterator[Path]:

@@ -1,26 +1,32 @@
-"""Reading tables as they are saved: JSON, or any usual separator, quoted or not, under a title, a header or neither."""
+"""Reading whole tables: JSON, Parquet, or any usual separator, quoted or not, under a title, a header or neither."""
 
 import csv
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
-from treelet_lm.corpus.sources import Source, read_lines
+from treelet_lm.corpus.records import (
+    JSONL,
+    PARQUET,
+    Numbered,
+    form_of,
+    json_records,
+    parquet_records,
+    parquet_types,
+    place_of,
+)
+from treelet_lm.corpus.sources import Column, Source, read_lines
 from treelet_lm.errors import InputError
 from treelet_lm.support.progress import log
 
-Column = str | int  # its header, or its number from 1
-
-JSONL = "jsonl"
-JSON_START = re.compile(r'^[ \t\[]*\{\s*"[^"\n]*"\s*:', re.MULTILINE)
 FINAL_STOP = re.compile(r"[.?!。]\W*$")
 
 _TITLE_LINES = 10  # how far down a header may stand
 _FORMULA = re.compile(r"'*[-+=@]")  # with any apostrophes before it, so that such text reads back too
-_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 _DELIMITERS = "\t,;|"
 _NUMBER = re.compile(r"[-+\u2212]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _NAME = re.compile(r"[^\W\d][\w.-]*(?: [\w-]+){0,3}(?<!\.)")
@@ -35,8 +41,9 @@ class Table(NamedTuple):
     header: list[str]  # empty if there is none
     rows: list[list[str]]
     lines: list[int]  # where each row starts
-    form: str = "\t"  # its separator, or JSONL
-    objects: Sequence[dict[str, Any]] = ()  # of JSON: each row as it came
+    form: str = "\t"  # its separator, JSONL or PARQUET
+    objects: Sequence[dict[str, Any]] = ()  # of those two: each row as it came
+    types: Mapping[str, Any] = {}  # of Parquet: each column's
 
     @property
     def width(self) -> int:
@@ -57,10 +64,11 @@ class Table(NamedTuple):
         at = self.index_of(column)
         header, *rows = (row[:at] + row[at + 1 :] for row in (self.header, *self.rows))
         objects = [{key: one[key] for key in one if key != self.header[at]} for one in self.objects]
-        return self._replace(header=header, rows=rows, objects=objects)
+        types = {key: kind for key, kind in self.types.items() if key in header}
+        return self._replace(header=header, rows=rows, objects=objects, types=types)
 
     def place(self, row: int) -> str:
-        return f"{self.name}, line {self.lines[row]}"
+        return place_of(self.name, self.form, self.lines[row])
 
     def cells(self, column: Column) -> list[str]:
         """A column that `read_table` was asked for."""
@@ -104,11 +112,14 @@ def read_table(source: Source, columns: Sequence[Column]) -> Table:
 
 def table_of(source: Source, is_header: Callable[[list[str]], object]) -> Table:
     """The header is the first line that `is_header` accepts, when cut at some separator. There may be none."""
-    name, lines = source.name, list(read_lines(source))
+    name, form = source.name, form_of(source)
+    if form == PARQUET:
+        return table_of_records(name, parquet_records(source))._replace(form=form, types=parquet_types(source))
+    if form == JSONL:
+        return table_of_records(name, map(partial(_whole, name), json_records(source)))
+    lines = list(read_lines(source))
     if lines and "\r" in lines[0]:  # a Mac's spreadsheet ends rows with CR, and lines within a cell with LF
         lines = "\r".join(lines).split("\r")
-    if JSON_START.search("\n".join(lines[:_TITLE_LINES])):
-        return _from_json(name, "\n".join(lines))
     table = _delimited(name, lines, is_header)
     is_one_column = max(map(len, [table.header, *table.rows])) == 1
     return table._replace(form=",") if is_one_column and source.suffix == ".csv" else table
@@ -126,33 +137,31 @@ def _delimited(name: str, lines: list[str], is_header: Callable[[list[str]], obj
     return _parsed(name, lines, 0, delimiter if 2 * holding[delimiter] > len(filled) else "\t")
 
 
-def _from_json(name: str, text: str) -> Table:
+def table_of_records(name: str, records: Iterable[Numbered]) -> Table:
     """A column for each key. A value that is no string stands as JSON, and null as an empty cell."""
 
     def cell(value: Any) -> str:
-        return "" if value is None else value.strip() if isinstance(value, str) else json.dumps(value)
+        if value is None or value != value:  # pandas writes NaN for a missing value
+            return ""
+        return json.dumps(value, default=as_text) if isinstance(value, int | list | dict) else as_text(value).strip()
 
-    lines, objects = zip(*_objects_in(name, text), strict=True)
+    numbered = list(records)
+    lines, objects = [line for line, _ in numbered], [one for _, one in numbered]
     header = list({key: None for one in objects for key in one})
-    return Table(name, header, [[cell(one.get(key)) for key in header] for one in objects], list(lines), JSONL, objects)
+    return Table(name, header, [[cell(one.get(key)) for key in header] for one in objects], lines, JSONL, objects)
 
 
-def _objects_in(name: str, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """With their lines. They may stand one a line, spread over lines, or in an array."""
-    decoder, at, line, counted = json.JSONDecoder(), 0, 1, 0
-    while (gap := _BETWEEN_OBJECTS.match(text, at)) and gap.end() < len(text):
-        line, counted = line + text.count("\n", counted, gap.end()), gap.end()
-        try:
-            item, at = decoder.raw_decode(text, gap.end())
-            json.dumps(item, ensure_ascii=False).encode()
-        except UnicodeError:
-            raise InputError(f"{name}, line {line}: a \\u escape stands for half a character; mend it") from None
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "it is too large").removesuffix(" at")
-            raise InputError(f"{name}, line {line}: this is not valid JSON ({cause}); mend or remove it") from None
-        if not isinstance(item, dict):
-            raise InputError(f"{name}, line {line}: expected an object, in braces; mend or remove it")
-        yield line, item
+def as_text(value: Any) -> str:
+    """For what Parquet may hold and JSON cannot, such as a date. Some writers store their strings as bytes."""
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _whole(name: str, record: Numbered) -> Numbered:
+    try:
+        json.dumps(record, ensure_ascii=False).encode()
+    except UnicodeError:
+        raise InputError(f"{name}, line {record[0]}: a \\u escape stands for half a character; mend it") from None
+    return record
 
 
 def check_widths(table: Table, least: int, most: int) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, repeat
 
 from treelet_lm.corpus.chunks import read_chunks
+from treelet_lm.corpus.documents import document_lines, has_documents
 from treelet_lm.corpus.not_text import refuse_other_content
 from treelet_lm.corpus.paragraphs import GIGAWORD_START, gigaword_paragraphs, plain_paragraphs
 from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank, read_bursts
@@ -51,6 +52,8 @@ def sentences_to_parse(
     """
     if split not in ("auto", "lines", "sentences"):
         raise SettingError(f"--split is auto, lines or sentences, not {split!r}")
+    if has_documents(source):
+        return document_lines(source, False) if split == "lines" else _split(document_lines(source, True), sentences_in)
     bursts, is_gigaword = _opened(source, input_format)
     lines = chain.from_iterable(bursts)
     if is_gigaword:
@@ -72,10 +75,15 @@ def treebank_sentences(source: Source) -> Iterator[list[str]]:
         yield from parsed.trees.sentences()
 
 
-def sentence_bursts(source: Source, input_format: str | None) -> Iterator[Iterable[str | list[str]]]:
+def sentence_bursts(
+    source: Source, input_format: str | None, splits: bool = True
+) -> Iterator[Iterable[str | list[str]]]:
     """As `read_sentences`, in groups. To finish a group of lines, one never waits for a slow pipe."""
     if is_treebank(source, input_format):
         yield treebank_sentences(source)
+        return
+    if has_documents(source):
+        yield document_lines(source, splits)
         return
     bursts, is_gigaword = _opened(source, input_format)
     if is_gigaword:

@@ -9,7 +9,7 @@ from typing import Any
 from treelet_lm.corpus.chunks import read_chunks
 from treelet_lm.corpus.paragraphs import Bursts, with_wrapping_reported, with_wrapping_undone
 from treelet_lm.corpus.progress_totals import are_files, counted_ahead
-from treelet_lm.corpus.sources import Inputs, Source, find_sources, is_treebank
+from treelet_lm.corpus.sources import Column, Inputs, Source, find_sources, is_treebank
 from treelet_lm.corpus.text import sentence_bursts
 from treelet_lm.corpus.treebank import parse_chunks
 from treelet_lm.lines.sentences import Sentence
@@ -32,11 +32,16 @@ class Reader:
 
     @staticmethod
     def of(
-        inputs: Inputs, *, encoding: str = "utf-8", exclude: Iterable[str] | None = (), **options: Any
+        inputs: Inputs,
+        *,
+        column: Column | None = None,
+        encoding: str = "utf-8",
+        exclude: Iterable[str] | None = (),
+        **options: Any,
     ) -> tuple["Reader", dict[str, Any]]:
         """The options may set `input_format`, `strict`, `joins` and `on_pause`. The others are given back."""
         own = {name: options.pop(name) for name in ("input_format", "strict", "joins", "on_pause") if name in options}
-        return Reader(find_sources(inputs, exclude, encoding), **own), options
+        return Reader(find_sources(inputs, exclude, encoding, column), **own), options
 
     def bursts(self, words: TreebankWords, text: Callable[[Source], Iterable[Iterable[Sentence]]]) -> Bursts:
         """In groups, as `text` reads a file of text."""
@@ -56,14 +61,12 @@ class Reader:
         """In groups, none of which waits for a slow pipe."""
 
         def text(source: Source) -> Bursts:
-            bursts = sentence_bursts(source, self.input_format)
+            bursts = sentence_bursts(source, self.input_format, settings.splits)
             if not settings.splits or source.is_typed:
                 return bursts
             return (with_wrapping_undone if self.joins else with_wrapping_reported)(bursts, source)
 
-        words = TreebankWords(
-            None if settings.tokenized else contents.tokeniser, contents.vocabulary.frequencies
-        )
+        words = TreebankWords(None if settings.tokenized else contents.tokeniser, contents.vocabulary.frequencies)
         return self.bursts(words, text)
 
     def _words_of_trees(self, sources: list[Source], words: TreebankWords) -> Iterator[list[str]]:

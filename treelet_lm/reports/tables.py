@@ -6,7 +6,8 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from treelet_lm.corpus.tables import JSONL, guarded
+from treelet_lm.corpus.records import JSONL
+from treelet_lm.corpus.tables import as_text, guarded
 from treelet_lm.errors import SettingError
 from treelet_lm.support.files import PathLike, replacing
 
@@ -46,8 +47,8 @@ def save_table(path: PathLike, records: Iterator[dict[str, Any]]) -> None:
 
 def json_line(record: dict[str, Any]) -> str:
     """In ASCII if need be, since some readers end a line at U+2028."""
-    line = json.dumps(record, ensure_ascii=False)
-    return (line if line.isprintable() else json.dumps(record)) + "\n"
+    line = json.dumps(record, ensure_ascii=False, default=as_text)
+    return (line if line.isprintable() else json.dumps(record, default=as_text)) + "\n"
 
 
 def cell_of(value: Any, separator: str = "\t") -> str:

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any
 
-from treelet_lm.corpus.chunks import Chunk, is_unparsed
+from treelet_lm.corpus.chunks import Chunk, holds_text, is_unparsed
 from treelet_lm.corpus.nltk_trees import chunks_of_nltk
-from treelet_lm.corpus.sources import Source, find_sources, is_treebank, read_lines
+from treelet_lm.corpus.records import form_of
+from treelet_lm.corpus.sources import Column, Source, find_sources, is_treebank, read_lines
 from treelet_lm.errors import InputError
 from treelet_lm.events.vocabulary import UNKNOWN_WORD
 from treelet_lm.language.normalise import normalise
@@ -18,6 +19,7 @@ from treelet_lm.support.files import PathLike, check_writable, is_read
 from treelet_lm.support.strings import Strings
 
 _MARKERS = ("<s>", "</s>", UNKNOWN_WORD)
+_PARSERS = "--parser: spacy:NAME, a model file, or benepar"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ def find_inputs(
     encoding: str,
     has_parser: bool = False,
     input_format: str | None = None,
+    column: Column | None = None,
 ) -> Given:
     items = iter([inputs] if isinstance(inputs, str | os.PathLike) or hasattr(inputs, "label") else inputs)
     first = next(items, None)
@@ -49,16 +52,27 @@ def find_inputs(
     paths = [first, *items]
     if not all(map(_is_path, paths)):
         raise InputError("give either paths or trees, not both")
-    sources = find_sources(paths, exclude, encoding)
-    are_trees = [
-        not has_parser or (is_treebank(source, input_format) and not is_unparsed(source)) for source in sources
-    ]
+    sources = find_sources(paths, exclude, encoding, column)
     if input_format == "text" and not has_parser:
-        raise InputError("training on text needs --parser: spacy:NAME, a model file, or benepar")
-    return Given(
-        [source for source, is_trees in zip(sources, are_trees, strict=True) if is_trees],
-        [source for source, is_trees in zip(sources, are_trees, strict=True) if not is_trees],
-    )
+        raise InputError(f"training on text alone needs {_PARSERS}")
+    are_text = [_is_text(source, has_parser, input_format) for source in sources]
+    treebanks = [source for source, is_text in zip(sources, are_text, strict=True) if not is_text]
+    if treebanks or has_parser:
+        return Given(treebanks, list(compress(sources, are_text)))
+    if column is not None:
+        raise InputError(f"training on text needs a treebank beside it, or {_PARSERS}")
+    return Given(sources, [])  # their reader says what they hold, and what to do
+
+
+def _is_text(source: Source, has_parser: bool, input_format: str | None) -> bool:
+    """Without a parser a treebank may have any name, so the content decides where the name does not."""
+    if is_treebank(source, input_format):
+        return (has_parser or source.suffix.startswith(".con")) and is_unparsed(source)
+    if has_parser or source.holds:
+        return True
+    if source.column is not None and (form_of(source) or source.suffix in (".csv", ".tsv")):
+        return True
+    return not source.may_be_note and holds_text(source)
 
 
 def _is_path(item: Any) -> bool:

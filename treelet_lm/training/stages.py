@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from treelet_lm.errors import InputError
+from treelet_lm.events.config import load_config
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.language.language import Language
 from treelet_lm.language.penn_tokens import Style
@@ -13,6 +16,7 @@ from treelet_lm.latent.coarse_to_fine import LATENT
 from treelet_lm.modelfile.contents import ModelWriter, Part
 from treelet_lm.parsers.opening import ModelParser, open_parser
 from treelet_lm.restoring.examples import PART
+from treelet_lm.support.files import replacing
 from treelet_lm.support.parallel import started
 from treelet_lm.support.progress import log
 from treelet_lm.support.strings import Lexicon
@@ -43,6 +47,7 @@ from treelet_lm.training.transforming import (
     with_model_words,
 )
 from treelet_lm.training.views import word_views
+from treelet_lm.training.workspace import Workspace
 from treelet_lm.transforms.pipeline import Pipeline
 from treelet_lm.transforms.word_lists import LEARN
 
@@ -57,15 +62,18 @@ class Prepared(NamedTuple):
     examples: Callable[[], Part | None]  # of the treebank's own form
 
 
-def prepare(job: Job, given: Given, dev: Given | None, parser: Any, input_format: str | None) -> Prepared:
+def prepare(
+    job: Job, given: Given, dev: Given | None, parser: Any, input_format: str | None, read: Reading | None = None
+) -> Prepared:
     """Read, parse and transform. Development trees come first, so that a fault in them shows at once."""
     pipeline = early_pipeline(job.recipe)
-    dev_reading, reading = read_treebanks(job, dev), read_treebanks(job, given)
+    dev_reading, reading = read_treebanks(job, dev), read or read_treebanks(job, given)
     if reading.chunks:
         pipeline = final_pipeline(job.recipe, reading.chunks, pipeline)
     styles, identity, lent = styles_of(reading.chunks), None, None
     if given.texts:
         has_treebanks = bool(reading.chunks)
+        parser = _model_of_trees(job, given, reading, pipeline) if parser is None else parser
         identity, style, lent = _read_text(job, pipeline, given, parser, input_format, reading)
         if reading.chunks and not has_treebanks:
             pipeline = final_pipeline(job.recipe, reading.chunks, pipeline)
@@ -162,6 +170,19 @@ def _numbered(job: Job, corpus: Corpus, language: Language) -> tuple[Contexts, L
     if rules:
         budget.hold(*rules.strings, rules.table)
     return contexts, rules, pairs, sentences
+
+
+def _model_of_trees(job: Job, given: Given, reading: Reading, pipeline: Pipeline | None) -> Path:
+    """To parse the text with. A resumed job makes the same bytes again, and so finds its parses."""
+    log.info("Training a model of the trees, to parse the text with.")
+    default, folder = load_config("default"), job.work.folder("parser")
+    config = default if default.transforms == job.recipe.config.transforms else job.recipe.config
+    learned: dict[str, Any] = {"language": pipeline and pipeline.language, "temporal_nouns": None}
+    recipe = replace(job.recipe, config=config, min_count=2, vocab=None, prune=0, **learned)
+    own = replace(job, recipe=recipe, budget=replace(job.budget), work=Workspace(folder, folder / "trees.tlm"))
+    with replacing(own.work.output) as file:
+        write_model(own, prepare(own, replace(given, texts=[]), None, None, None, reading), file)
+    return own.work.output
 
 
 def _read_text(

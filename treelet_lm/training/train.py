@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from treelet_lm.corpus.sources import Column
 from treelet_lm.errors import InputError
 from treelet_lm.events.config import Config, load_config
 from treelet_lm.model.model import Model
@@ -23,6 +24,8 @@ from treelet_lm.training.job import Job, Recipe
 from treelet_lm.training.stages import prepare, write_model
 from treelet_lm.training.temporary import TemporaryModel
 from treelet_lm.training.workspace import workspace
+
+_USEFUL_WORDS = 1_000_000  # a fifth of this is far too little; see docs/training.md
 
 
 def train(
@@ -41,6 +44,7 @@ def train(
     encoding: str = "utf-8",
     strict: bool = False,
     parser: PathLike | Model | None = None,
+    column: Column | None = None,
     input_format: str | None = None,
     tokenized: bool = False,
     dedup: bool = False,
@@ -58,7 +62,7 @@ def train(
     began, total_memory = time.monotonic(), parse_memory(memory)
     if min_count < 1 or prune < 0 or (jobs is not None and jobs < 1):
         raise InputError("min_count and jobs must be at least 1, and prune at least 0")
-    given = find_inputs(inputs, exclude, encoding, parser is not None, input_format)
+    given = find_inputs(inputs, exclude, encoding, parser is not None, input_format, column)
     held_out = None if dev is None else find_inputs(dev, (), encoding)
     fixed = None if vocab is None else read_vocabulary(vocab, encoding, lowercase=False)  # the language folds case
     chosen = language_of_parser(parser) if language is None and given.texts else named_language(language)
@@ -84,6 +88,8 @@ def train(
         held_out = None
     if parser is not None and not given.texts:
         log.warning("--parser is not used, since every input is a treebank; see --input-format.")
+    if column is not None and not given.texts:
+        log.warning("--column is not used, since every input is a treebank.")
     folder = None if temp_dir is None else Path(temp_dir).expanduser()
     if folder and not folder.is_dir():
         raise InputError(f"--temp-dir {folder}: no such folder")
@@ -129,3 +135,8 @@ def _summarise(model: Model, training: dict[str, Any], output: PathLike | None, 
         seconds,
         f" Wrote {output} ({format_size(os.path.getsize(model.path))})." if output else "",
     )
+    if 5 * training["words"] < _USEFUL_WORDS:
+        log.info(
+            "That is very little: a useful model needs about %s words. Give train raw text beside the trees.",
+            f"{_USEFUL_WORDS:,}",
+        )
