@@ -17,6 +17,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 PORT = 8786
@@ -111,13 +112,14 @@ def main() -> None:
         cluster = f"tcp://{head.address}:{PORT}"
         job = head.start([*TRAIN, *arguments, "-o", str(folder / "cluster.tlm"), "--cluster", cluster])
         for stage, host in zip(stages, workers, strict=False):
-            if not wait_for(lambda stage=stage: has_begun(stage, folder), job, own.timeout):  # type: ignore[misc]
+            if not wait_for(partial(has_begun, stage, folder), job, own.timeout):
                 sys.exit(f"The job was never seen to write its {stage}; give it more trees and text.")
             host.cut_power()
             print(f"Cut the power of {host.address} while the job wrote its {stage}.", flush=True)
         if job.wait(own.timeout):
             sys.exit(f"The job failed. The cluster's log:\n{(folder / 'log').read_text()}")
-        print(*(line for line in (folder / "log").read_text().splitlines() if "Remov" in line), sep="\n")
+        if (folder / "log").read_text().count("Remove worker") < len(stages):
+            sys.exit("The job never had to wait for a lost host; give it more trees and text.")
         if not filecmp.cmp(folder / "local.tlm", folder / "cluster.tlm", shallow=False):
             sys.exit("The two models differ.")
     print("The cluster's model is the same as the local one, byte for byte.")

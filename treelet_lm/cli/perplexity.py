@@ -3,7 +3,18 @@ import math
 from typing import Any
 
 import treelet_lm
-from treelet_lm.cli.options import Inputs, Interpolate, Jobs, Json, Kenlm, ModelPath, Reading, Scoring, TextColumn
+from treelet_lm.cli.options import (
+    Inputs,
+    Interpolate,
+    Jobs,
+    Json,
+    Kenlm,
+    Keywords,
+    ModelPath,
+    Reading,
+    Scoring,
+    TextColumn,
+)
 from treelet_lm.reports.tables import aligned
 
 
@@ -21,7 +32,7 @@ def run(
 ) -> None:
     """Measure the perplexity of text or of a treebank's sentences."""
 
-    keywords = settings | reading | {"column": column, "kenlm": kenlm, "interpolate": interpolate}
+    keywords: Keywords = settings | reading | {"column": column, "kenlm": kenlm, "interpolate": interpolate}
     result = treelet_lm.perplexity(treelet_lm.Model(model), inputs, **keywords, jobs=jobs)
     print(json.dumps(result, indent=2) if as_json else aligned(_rows(result)))
 
