@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 
 PORT = 8786
-STAGES = ("parses", "counts", "sections")  # folders of working files
+STAGES = {"parsing": "parses/*", "counting": "counts/*", "estimating": "sections"}  # and the working files that show it
 TRAIN, DASK = [sys.executable, "-m", "treelet_lm", "train"], [sys.executable, "-m", "dask"]
 
 
@@ -92,18 +92,18 @@ def wait_for(condition: Callable[[], object], process: subprocess.Popen[bytes], 
 
 def has_begun(stage: str, folder: Path) -> bool:
     with suppress(FileNotFoundError):  # the job removes its folders
-        return any(folder.glob(f".*.work/{stage}/*"))
+        return any(folder.glob(f".*.work/{STAGES[stage]}"))
     return False
 
 
 def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     flags.add_argument(
-        "--lose", choices=STAGES, action="append", help="a host is lost in this stage; may be repeated (parses)"
+        "--lose", choices=STAGES, action="append", help="a host is lost in this stage; may be repeated (parsing)"
     )
     flags.add_argument("--timeout", type=float, default=3600, help="seconds to wait for each step (%(default)s)")
     own, arguments = flags.parse_known_args()
-    stages = sorted(own.lose or STAGES[:1], key=STAGES.index)
+    stages = [stage for stage in STAGES if stage in (own.lose or ["parsing"])]
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the hosts are removed then too
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
@@ -113,9 +113,9 @@ def main() -> None:
         job = head.start([*TRAIN, *arguments, "-o", str(folder / "cluster.tlm"), "--cluster", cluster])
         for stage, host in zip(stages, workers, strict=False):
             if not wait_for(partial(has_begun, stage, folder), job, own.timeout):
-                sys.exit(f"The job was never seen to write its {stage}; give it more trees and text.")
+                sys.exit(f"The job was never seen {stage}; give it more trees and text.")
             host.cut_power()
-            print(f"Cut the power of {host.address} while the job wrote its {stage}.", flush=True)
+            print(f"Cut the power of {host.address} while the job was {stage}.", flush=True)
         if job.wait(own.timeout):
             sys.exit(f"The job failed. The cluster's log:\n{(folder / 'log').read_text()}")
         if (folder / "log").read_text().count("Remove worker") < len(stages):
