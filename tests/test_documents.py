@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import sys
+import textwrap
 import tracemalloc
 from itertools import islice
 from pathlib import Path
@@ -16,6 +17,7 @@ import treelet_lm
 from treelet_lm import InputError
 from treelet_lm.corpus import records, sources
 from treelet_lm.corpus.compression import compressed_for
+from treelet_lm.corpus.paragraphs import document_paragraphs
 from treelet_lm.corpus.sources import find_sources
 from treelet_lm.corpus.text import read_running_text
 
@@ -189,6 +191,11 @@ def test_zstd_is_read_as_its_tools_write_it(saved):
     skipped = b"P*M\x18\x04\0\0\0size"  # as pzstd puts before each frame
     long_window = b"(\xb5/\xfd\x00\xa8" + (len(LINES[1]) << 3 | 1).to_bytes(3, "little") + LINES[1]  # 2 GB; a raw block
     assert sentences_in(saved("a.zst", skipped + long_window)) == SENTENCES[:4]
+
+
+def test_a_wrapped_record_full_of_names_is_known_by_its_width():
+    text = "We met Ann, Bea, Cy, Di, Ed, Flo, Gus, Hal, Ida, Jo, Kim, Lou, Max, Ned, Oz, Pam and then went home. " * 3
+    assert document_paragraphs(textwrap.fill(text, 36)) == [text.strip()]
 
 
 def test_the_case_of_web_pages():

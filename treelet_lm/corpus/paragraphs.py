@@ -49,10 +49,11 @@ def plain_paragraphs(lines: Iterable[str]) -> Iterator[str]:
 
 
 def document_paragraphs(text: str) -> list[str]:
-    """Each line of a record is a paragraph, unless half of them run on. It may be too short to show a width."""
+    """Each line of a record is a paragraph, unless they run on. A record may be too short to show a width."""
     lines = [line.strip() for line in text.split("\n")]
     run_on = [below[0].islower() and not _is_finished(line) for line, below in pairwise(lines) if line and below]
-    if 2 * sum(run_on) < max(1, len(run_on)) or not any(map(_is_finished, lines)):
+    is_wrapped = any(run_on) and (2 * sum(run_on) >= len(run_on) or _is_wrapped(lines))
+    if not (is_wrapped and any(map(_is_finished, lines))):
         return list(filter(None, lines))
     return [_unwrapped(list(paragraph)) for is_filled, paragraph in groupby(lines, bool) if is_filled]
 
