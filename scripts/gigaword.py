@@ -53,10 +53,8 @@ def train_gigaword(
     """`settings` go to `train`."""
     trees = treebank_files(treebank) if treebank else []
     files, are_parsed = gigaword_files(gigaword)
-    if not are_parsed and not parser:
-        if not trees:
-            raise InputError("plain Gigaword has to be parsed; give --treebank or --parser")
-        parser = train(trees, config, output=output.with_suffix(".seed.tlm")).path
+    if not (are_parsed or parser or trees):
+        raise InputError("plain Gigaword has to be parsed; give --treebank or --parser")
     return train([*trees, *files], config, output=output, parser=parser, dedup=True, **settings)
 
 

@@ -63,6 +63,14 @@ def test_those_settings_are_named_when_workers_are_killed_or_paused(map_a_large_
         results_under(map_a_large_file, [0, 1], "terminate")
 
 
+def test_a_job_that_has_lost_every_worker_says_so_and_goes_on_with_a_new_one(monkeypatch):
+    monkeypatch.setattr(cluster, "_SECONDS_BETWEEN_LOOKS", 0.2)
+    with local_cluster(processes=False) as local, workers(1, local.scheduler_address) as pool:
+        monkeypatch.setattr(cluster.log, "warning", lambda message: "worker is lost" in message and local.scale(1))
+        local.sync(local.scale_down, list(local.workers))
+        assert not pool.client.nthreads() and list(pool.map(abs, [-1, -2])) == [1, 2]
+
+
 @pytest.mark.filterwarnings("ignore:.*TreeCRF.*arg_constraints")
 def test_benepar_takes_all_of_a_worker_s_threads(tiny_benepar):  # noqa: F811
     import torch

@@ -30,6 +30,12 @@ def test_the_examples_run(tmp_path):
     sentences = [" ".join(words) + "\n" for words in parse_trees("".join(trees[:30])).sentences()]
     files = {
         "nltk_data/corpora/treebank/combined/wsj_0001.mrg": trees[30:],
+        "nltk_data/corpora/brown/ca01": ["The/at owls/nns hunt/vb ./.\n"],
+        "nltk_data/corpora/brown/cats.txt": ["ca01 news\n"],
+        "nltk_data/corpora/state_union/1945-Truman.txt": ["We waited.\n"],
+        "nltk_data/corpora/gutenberg/austen-emma.txt": ["The owls hoot.\n"],
+        "nltk_data/corpora/gutenberg/bible-kjv.txt": [],
+        "french.jsonl.zst": ['{"text": "Les hiboux chassent."}\n'],
         "fr_sequoia-ud-train.conllu": [(ROOT / "tests/cases/languages/small.conllu").read_text("utf-8")],
         "test.txt": sentences[:10],
         "reference.txt": sentences[10:20],

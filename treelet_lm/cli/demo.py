@@ -66,10 +66,10 @@ def run(
         _surprisals(*(model.surprisal(record.sentence) for record in pairs[2])),
     )
     section(
-        "Next, on a real treebank",
-        "  python -m nltk.downloader treebank",
-        "  treelet-lm train nltk:treebank -o wsj.tlm",
-        '  echo "Stocks fell on Monday." | treelet-lm score wsj.tlm',
+        "Next, on a real treebank and text, which are for non-commercial use",
+        "  python -m nltk.downloader treebank brown",
+        "  treelet-lm train nltk:treebank nltk:brown -o news.tlm",
+        '  echo "Stocks fell on Monday." | treelet-lm score news.tlm',
     )
 
 

@@ -22,8 +22,9 @@ _UNSPACED = r"(?<=[。！？．｡])|(?<=[」』”])[「『“]|(?<=[\u3040-\u9
 # What parts two sentences with no stop between them: the first ends where the match does.
 _BREAK = re.compile(
     rf"""
-    (?=[-=_*~<>:;\u2600-\u27bf\U0001f300-\U0001faff]) (?:
+    (?=[-=_*~<>:;\n\u2600-\u27bf\U0001f300-\U0001faff]) (?:
         </s>(?=\s*+<s>)
+        | \n[^\S\n]*+\n
         | (?P<rule>(?<!\S)[-=_*~]{{4,}}+(?!\S))
         | (?:(?<=\ ){_EMOTICON} | (?P<address>>) | ://[^\s:]++(?<![,;]))(?=\s++(?:[A-Z]|\d++/))
     )
@@ -81,7 +82,7 @@ def _after_stops(text: str, rules: Text) -> Iterator[int]:
 
 
 def _without_stops(text: str, rules: Text) -> Iterator[int]:
-    """Where casual text shows an end otherwise: `left.Then`, a smiley, a ruled line, an address, a sign-off."""
+    """Where text shows an end otherwise: `left.Then`, a smiley, a blank or ruled line, an address, a sign-off."""
     for match in run_ons(text):
         if not is_abbreviation(match["word"], "", rules):
             yield match.end()

@@ -76,7 +76,9 @@ class Cluster:
             except TimeoutError:
                 if future.status == "error":  # the work itself timed out
                     raise
-                if {worker["status"] for worker in _workers_of(self.client)} == {"paused"}:
+                if not (statuses := {worker["status"] for worker in _workers_of(self.client)}):
+                    log.warning("Every worker is lost; start one, and the job goes on.")
+                elif statuses == {"paused"}:
                     log.warning("Dask has paused every worker; %s.", _MORE_MEMORY)
 
 

@@ -7,11 +7,12 @@ from functools import partial
 
 import numpy as np
 
+from treelet_lm.corpus.compression import compressed_for
 from treelet_lm.estimation.rows import RowLayout, counted, pack, unpack
 from treelet_lm.estimation.trie import ABSENT
 from treelet_lm.events.vocabulary import SENTENCE_START, UNKNOWN
 from treelet_lm.support.arrays import Array
-from treelet_lm.support.files import PathLike, compressed_for, replacing
+from treelet_lm.support.files import PathLike, replacing
 from treelet_lm.support.jit.compiled import inline, lean
 from treelet_lm.support.parallel import ordered_map
 from treelet_lm.support.progress import progress
