@@ -62,6 +62,11 @@ def test_text_alone_is_refused(command, tmp_path, text):
         assert ran.status == 1 and "a treebank beside it" in ran.err and "--parser" in ran.err
 
 
+def test_text_among_the_development_trees_is_refused(trees, text):
+    with pytest.raises(treelet_lm.InputError, match="plain text"):
+        treelet_lm.train(SAMPLE, dev=[trees, text])
+
+
 def test_an_interrupted_job_parses_nothing_twice(tmp_path, monkeypatch, trees, text):
     def interrupt(*_):
         raise KeyboardInterrupt

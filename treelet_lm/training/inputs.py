@@ -67,7 +67,8 @@ def find_inputs(
 def _is_text(source: Source, has_parser: bool, input_format: str | None) -> bool:
     """Without a parser a treebank may have any name, so the content decides where the name does not."""
     if is_treebank(source, input_format):
-        return (has_parser or source.suffix.startswith(".con")) and is_unparsed(source)
+        may_lack_heads = has_parser or (source.suffix.startswith(".con") and input_format != "trees")
+        return may_lack_heads and is_unparsed(source)
     if has_parser or source.holds:
         return True
     if source.column is not None and (form_of(source) or source.suffix in (".csv", ".tsv")):

@@ -63,7 +63,7 @@ def train(
     if min_count < 1 or prune < 0 or (jobs is not None and jobs < 1):
         raise InputError("min_count and jobs must be at least 1, and prune at least 0")
     given = find_inputs(inputs, exclude, encoding, parser is not None, input_format, column)
-    held_out = None if dev is None else find_inputs(dev, (), encoding)
+    held_out = None if dev is None else find_inputs(dev, (), encoding, input_format="trees")
     fixed = None if vocab is None else read_vocabulary(vocab, encoding, lowercase=False)  # the language folds case
     chosen = language_of_parser(parser) if language is None and given.texts else named_language(language)
     recipe = Recipe(
@@ -137,6 +137,6 @@ def _summarise(model: Model, training: dict[str, Any], output: PathLike | None, 
     )
     if 5 * training["words"] < _USEFUL_WORDS:
         log.info(
-            "That is very little: a useful model needs about %s words. Give train raw text beside the trees.",
+            "That is very little: a useful model needs about %s words. Add raw text, which train can parse.",
             f"{_USEFUL_WORDS:,}",
         )
