@@ -42,7 +42,7 @@ class Parser(NamedTuple):
         tags, threshold = candidates_for(self.tagger, words), thresholds.kinds
         for _ in range(6):
             kept = coarse_pass(self.grammar, tags, threshold)
-            room = min(_MOST_VALUES, 4096 + 256 * int(np.bitwise_count(kept.extended).sum()))
+            room = min(_MOST_VALUES, 4096 + 768 * int(np.bitwise_count(kept.extended).sum()))
             chart, fitted = fine_pass(self.grammar, tags, kept, thresholds.symbols, room)
             while not fitted and room < _MOST_VALUES:
                 room = min(_MOST_VALUES, 3 * room)

@@ -22,7 +22,7 @@ SCORING_BEAM, PARSING_BEAM = 1e-4, 1e-3
 LOWEST_BEAM = 1e-8  # only the user goes below it
 CAUTION = 10  # where the first pass alone chooses what the model will score, it keeps what is so much less likely
 
-_FULL_LENGTH, _STEEPNESS = 24, 5  # a shorter sentence costs little, and has no other words to make up for a loss
+_FULL_LENGTH, _STEEPNESS = 20, 6  # a shorter sentence costs little, and has no other words to make up for a loss
 _TOLERANCE = 1.2  # the mass that may be lost for each word, over the root of the beam, with which it grows
 _WIDENING = 4
 _ARCS_A_WORD = 1000  # no larger lattice is widened, and no forest has more rules
