@@ -8,7 +8,7 @@ from treelet_lm.corpus.chunks import CHUNK_BYTES, Chunk, Passage, chunks_of
 from treelet_lm.corpus.progress_totals import counted_ahead
 from treelet_lm.corpus.sources import Source
 from treelet_lm.corpus.text import read_running_text
-from treelet_lm.parsers.opening import parsed_items
+from treelet_lm.parsers.opening import ModelParser, parsed_items
 from treelet_lm.parsers.parser import SentenceParser
 from treelet_lm.support.files import replacing
 from treelet_lm.support.parallel import batched
@@ -17,10 +17,13 @@ from treelet_lm.training.job import Job
 from treelet_lm.training.workspace import PARSES, key_of
 
 _BATCHES_A_FILE = 8
+_BEAM = 1e-2  # higher than that of `parse`, since slightly worse trees cost the counts little
 
 
 def parsed_chunks(job: Job, parser: SentenceParser, sources: list[Source], input_format: str | None) -> Iterator[Chunk]:
     """Parse what no earlier run has. A tree's line is the number of its sentence."""
+    if isinstance(parser, ModelParser):
+        parser = ModelParser(parser.contents, _BEAM)
     tokenized, size = job.recipe.tokenized, _BATCHES_A_FILE * parser.batch_size
     batches = (
         (source.name, 1 + number * size, sentences)
