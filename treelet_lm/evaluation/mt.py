@@ -8,7 +8,7 @@ import numpy as np
 
 from treelet_lm.corpus.sources import Inputs, one_source
 from treelet_lm.evaluation.bleu import bleu_for
-from treelet_lm.evaluation.decoder_output import detokenised, is_tokenised, rejoined, spelled_alike, whole_words
+from treelet_lm.lines.decoder_output import detokenised, is_tokenised, rejoined, spelled_alike, whole_words
 from treelet_lm.evaluation.panel import (
     OURS,
     Measure,

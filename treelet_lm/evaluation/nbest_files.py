@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from treelet_lm.corpus.sources import Source, read_lines
 from treelet_lm.errors import InputError
-from treelet_lm.evaluation.decoder_output import whole_words
+from treelet_lm.lines.decoder_output import whole_words
 
 _BARS = "|||"
 _LARGEST_TOTAL = 1e100  # far beyond any decoder's, and far below where tuning overflows

@@ -9,7 +9,7 @@ from treelet_lm.corpus.progress_totals import counted_ahead
 from treelet_lm.corpus.sources import Inputs, one_source
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.bleu import SPACED, bleu_for, bleu_tokeniser
-from treelet_lm.evaluation.decoder_output import is_tokenised, rejoined
+from treelet_lm.lines.decoder_output import is_tokenised, rejoined
 from treelet_lm.evaluation.nbest_files import Hypothesis, read_nbest
 from treelet_lm.evaluation.panel import OURS, TITLES, Measure, Panel, Report, Scores, is_lower_cased, segment_panel
 from treelet_lm.evaluation.segment_files import aligned, read_segments
