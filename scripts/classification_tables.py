@@ -1,5 +1,7 @@
 """The paper's classification tables on your own data: every preset, beside a 5-gram of the same words.
 
+With --examples, also a judge for each set of features, which learns from those and from false sentences made of them.
+
 Needs the kenlm extra. See docs/judging.md.
 """
 
@@ -9,6 +11,7 @@ import json
 import logging
 import sys
 import tempfile
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +24,7 @@ from treelet_lm.evaluation.panel import KENLM, Report
 from treelet_lm.evaluation.report_tables import Table
 from treelet_lm.evaluation.segment_files import Text, aligned, read_segments
 from treelet_lm.events.config import preset_names
+from treelet_lm.judge.judge import FEATURE_SETS
 from treelet_lm.support.progress import log
 from treelet_lm.training.arpa import write_arpa
 from treelet_lm.training.ngram import train_ngram
@@ -53,7 +57,24 @@ def measure(options: argparse.Namespace, work: Path) -> dict[str, dict[str, Any]
     write_arpa(train_ngram(options.train, 5, vocab=words, jobs=options.jobs), work / "5.arpa", options.jobs)
     ours = _judged(model, tasks, options, kenlm=work / "5.arpa")
     ngram = {kind: ours[kind].pop(KENLM) for kind in Kind} | {"mt": [one.pop(KENLM) for one in ours["mt"]]}
-    return {NGRAM: ngram, first: ours} | {name: _judged(trained(name), tasks, options) for name in others}
+    results = {NGRAM: ngram, first: ours} | {name: _judged(trained(name), tasks, options) for name in others}
+    if options.examples:
+        results |= _learned(treelet_lm.Model(options.model) if options.model else model, tasks, options)
+    return results
+
+
+def _learned(model: treelet_lm.Model, tasks: Tasks, options: argparse.Namespace) -> dict[str, dict[str, Any]]:
+    """Each judge is learned for one kind of negative, so it has no figure for MT."""
+    good = [model.tokens(line, False) for line in islice(read_sentences(options.examples), options.count)]
+    results: dict[str, dict[str, Any]] = {}
+    for kind, (_, test) in tasks.negatives.items():
+        bad = negatives_of(good, kind, train=read_sentences(options.train), seed=options.seed, tokenized=True)
+        for features in FEATURE_SETS:
+            log.info("Learning the judge %s against %s negatives.", features, kind)
+            judge = treelet_lm.learn_judge(model, good, bad, features, jobs=options.jobs)
+            report = classify_texts(model, [], test, judge=judge, jobs=options.jobs)
+            results.setdefault(f"judge {features}", {})[kind] = report
+    return results
 
 
 def _translations(paths: list[str], limit: int | None) -> list[Text]:
@@ -88,7 +109,7 @@ def tables(results: dict[str, dict[str, Any]]) -> str:
         parts.append(f"{title}\n{Table(['model', 'by threshold', 'pairwise'], rows).text()}")
     for at, first in enumerate(results[NGRAM]["mt"]):
         header = ["model", *(system["name"] for system in first["systems"])]
-        rows = [[name, *_wins(result["mt"][at])] for name, result in results.items()]
+        rows = [[name, *_wins(result["mt"][at])] for name, result in results.items() if "mt" in result]
         parts.append(f"How often {first['reference']['name']} wins\n{Table(header, rows).text()}")
     signatures = [f"{name}: {result[Kind.NOISY]['signature']}" for name, result in results.items()]
     return "\n\n".join([*parts, "\n".join(signatures)])
@@ -112,6 +133,9 @@ def main(arguments: list[str] | None = None) -> None:
     add("--test", required=True, metavar="FILE", help="real sentences, or trees, to test on")
     add("--mt", nargs="+", action="append", default=[], metavar="FILE", help="a reference, then MT output")
     add("--presets", nargs="+", choices=preset_names(), default=preset_names(), help="default: all")
+    add("--examples", metavar="FILE", help="real sentences that the model was not trained on, for the judges")
+    add("--count", type=_positive, default=5000, metavar="N", help="take the first N examples; default: 5000")
+    add("--model", metavar="FILE", help="the judges' model; default: that of the first preset")
     add("--method", choices=["forest", "kbest", "sample"], help="the paper used kbest; default: forest")
     add("-k", type=_positive, help="trees, for kbest and sample")
     add("--limit", type=_positive, metavar="N", help="take the first N lines of each test")

@@ -9,8 +9,8 @@ ROOT = Path(__file__).parent.parent
 # Each may import from itself and from those before it.
 LAYERS = """
     version errors support labels trees sample language corpus reports transforms restoring estimation events neural
-    parsing scoring latent generation modelfile lines incremental parsers explaining model commands training evaluation
-    phrases induction __init__ cli __main__
+    parsing scoring latent generation modelfile lines incremental parsers explaining model judge commands training
+    evaluation phrases induction __init__ cli __main__
 """.split()  # noqa: SIM905
 SOURCES = [*sorted((ROOT / "treelet_lm").rglob("*.py")), *sorted((ROOT / "transforms").glob("*.py"))]
 

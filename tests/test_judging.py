@@ -8,14 +8,17 @@ from html.parser import HTMLParser
 from pathlib import Path
 from statistics import correlation, fmean
 
+import numpy as np
 import pytest
 import sacrebleu
 from conftest import SAMPLE
 
-from treelet_lm import Model
+from treelet_lm import Model, Text, compare_systems
 from treelet_lm.evaluation.kenlm_model import KenlmModel
+from treelet_lm.evaluation.mt import Contest
+from treelet_lm.evaluation.mt_page import worst_segments
 from treelet_lm.evaluation.pairs import compare_pairs
-from treelet_lm.evaluation.panel import Panel, segment_panel
+from treelet_lm.evaluation.panel import Measure, Panel, Scores, segment_panel
 
 GOOD = ["The owls hunt mice.", "The cat chases a mouse.", "The children will climb the tall tree."]
 BAD = ["Hunt the mice owls the.", "A the chases mouse cat.", "Tree the will tall the children climb."]
@@ -47,19 +50,19 @@ def rows_of(path):
         return list(csv.DictReader(file, dialect=csv.excel_tab))
 
 
-def test_a_segment_is_split_and_summed_for_both_judges(sample_model, arpa):
+def test_a_segment_is_split_and_summed_for_both_members(sample_model, arpa):
     scores = segment_panel(sample_model, kenlm=arpa).scores([[f"{GOOD[0]} {GOOD[1]}"]])
-    for judge, model in ("treelet", sample_model), ("kenlm", KenlmModel(arpa, sample_model)):
+    for member, model in ("treelet", sample_model), ("kenlm", KenlmModel(arpa, sample_model)):
         records = list(model.score_batch(GOOD[:2], mix="judging"))
         prob, unigram = sum(one.log10_prob for one in records), sum(one.log10_unigram for one in records)
-        assert scores[judge][0].log10_prob[0] == pytest.approx(prob)
-        assert scores[judge][0].slor[0] == pytest.approx((prob - unigram) / (5 + 6 + 2))
+        assert scores[member][0].log10_prob[0] == pytest.approx(prob)
+        assert scores[member][0].slor[0] == pytest.approx((prob - unigram) / (5 + 6 + 2))
 
 
 def test_each_distinct_line_is_scored_once(sample_model):
     panel, asked = Panel(sample_model), []
-    ours = panel.judges["treelet"]
-    panel.judges["treelet"] = lambda some: asked.extend(some) or ours(some)
+    ours = panel.members["treelet"]
+    panel.members["treelet"] = lambda some: asked.extend(some) or ours(some)
     first, second = panel.scores([[GOOD[0], GOOD[1], GOOD[0]], [GOOD[1], ""]])["treelet"]
     assert asked == [*GOOD[:2], ""]
     assert first.fluency[0] == first.fluency[2] != first.fluency[1] == second.fluency[0]
@@ -141,9 +144,9 @@ def test_mt_gives_sacrebleus_figures_for_whole_files(ran, saved):
 def test_mt_never_takes_a_system_for_the_reference(ran, saved):
     a, b, reference = saved("a", BAD), saved("b", BAD), saved("ref", GOOD)
     for arguments in ("-i", a, b, reference), ("--input", a, b), ("-i", a, b, "--json", reference):
-        status, out, err = ran("mt", *arguments)
-        assert (status, out) == (2, "")
-        assert "the reference must come before it" in err
+        report = json.loads(ran("mt", *arguments, "--json").out)
+        assert report["reference"] is None
+        assert [system["name"] for system in report["systems"]] == [one for one in arguments if one[0] != "-"]
 
 
 PLAIN = [
@@ -219,11 +222,11 @@ LISTS = nbest((0, BAD[0], -1), (0, GOOD[0], -1.1), (0, BAD[0], -2), (2, BAD[2], 
 
 
 @pytest.mark.parametrize(("by", "method"), [("fluency", "fluency"), ("slor", "slor"), ("log-prob", "score")])
-def test_rerank_adds_each_judges_score(ran, saved, sample_model, arpa, by, method):
+def test_rerank_adds_each_members_score(ran, saved, sample_model, arpa, by, method):
     out = ran("rerank", saved("nbest", LISTS), "--by", by, "--kenlm", arpa).out
-    judges = sample_model, KenlmModel(arpa, sample_model)
+    members = sample_model, KenlmModel(arpa, sample_model)
     for line, before in zip(out.splitlines(), LISTS, strict=True):
-        ours, theirs = (getattr(one, method)(before.split(" ||| ")[1], mix="judging") for one in judges)
+        ours, theirs = (getattr(one, method)(before.split(" ||| ")[1], mix="judging") for one in members)
         assert line == before.replace("-9.1", f"-9.1 Treelet0= {ours:.6f} KenLM0= {theirs:.6f}")
 
 
@@ -333,15 +336,15 @@ def test_classify_tunes_on_dev_only(ran, saved, sample_model, arpa):
     assert "differ in length" in err
 
 
-def test_ratings_correlates_each_judges_scores(ran, saved, sample_model, arpa):
+def test_ratings_correlates_each_members_scores(ran, saved, sample_model, arpa):
     sentences, ratings = [*GOOD, *BAD], [4, 3.5, 3, 1, 2, 2]
     rows = [f"{text};{str(rating).replace('.', ',')}" for text, rating in zip(sentences, ratings, strict=True)]
     table = saved("table", ["Text;Mean rating", *rows, f"{GOOD[0]};NA", ";3"])
     _, out, err = ran("ratings", table, "--column", "text", "--rating", 2, "--json", "--kenlm", arpa)
     assert "Skipped 2 of 8 sentences (1 unrated, 1 empty), the first at table, line 8" in err
     report = json.loads(out)
-    for result, judge in (report, sample_model), (report["kenlm"], KenlmModel(arpa, sample_model)):
-        scores = [judge.fluency(text, mix="judging") for text in sentences]
+    for result, member in (report, sample_model), (report["kenlm"], KenlmModel(arpa, sample_model)):
+        scores = [member.fluency(text, mix="judging") for text in sentences]
         assert result["pearson"] == pytest.approx(correlation(scores, ratings))
         order = [sorted(scores).index(score) for score in scores]
         assert result["spearman"] == pytest.approx(correlation(order, [6, 5, 4, 1, 2.5, 2.5]))
@@ -375,3 +378,43 @@ def test_the_script_of_tables_puts_a_preset_beside_a_five_gram(saved, capsys):
     *negatives, mt, _ = capsys.readouterr().out.split("\n\n")
     assert [table.splitlines()[0] for table in negatives] == ["Trigram samples", "Noisy sentences"]
     assert [line.split() for line in mt.splitlines()[2:]] == [["5-gram", "100.0%"], ["paper", "100.0%"]]
+
+
+def verdict(model, reference, **systems):
+    texts = [Text(name, lines) for name, lines in systems.items()]
+    return compare_systems(model, reference and Text("ref", reference), texts).report["verdict"]
+
+
+def test_mt_says_which_system_is_more_fluent(sample_model):
+    good, bad = GOOD * 4, BAD * 4
+    nearly = [bad[0], *good[1:]]
+    assert verdict(sample_model, good, a=bad, b=good) == (
+        "b is more fluent than a, and the difference is significant (p = 0.001)."
+    )
+    assert verdict(sample_model, good, a=bad).startswith("ref is more fluent than a, and the difference is significant")
+    assert verdict(sample_model, None, a=bad, b=nearly, c=good).startswith(
+        "c is the most fluent, but its lead over b is not significant"
+    )
+    assert verdict(sample_model, None, a=good, b=good) == "a and b are equally fluent."
+    assert verdict(sample_model, None, a=GOOD, b=BAD).endswith("is not significant with so few segments.")
+
+
+def test_mt_compares_systems_with_no_reference(ran, saved, arpa):
+    first = saved("a", [GOOD[0], GOOD[1], "", "Owls hunt.", "owls " * 40, BAD[0]])
+    second = saved("b", [BAD[0], GOOD[1], BAD[2], GOOD[2], GOOD[0], GOOD[0]])
+    report = json.loads(ran("mt", "-i", first, second, "--json", "--scores", "tsv", "--html", "page").out)
+    assert [float(row["others_win"]) for row in rows_of("tsv")[::2]] == [0, 0.5, 1, 1, 1, 1]
+    assert [(one["name"], one["accuracy"], one["wrong_length"]) for one in report["systems"]] == [
+        ("a", 0.75, 2),
+        ("b", 0.25, 0),
+    ]
+    assert report["reference"] is None and report["verdict"] in Path("page").read_text("utf-8")
+    assert ran("mt", "-i", first, "-i", second, "--kenlm", arpa).out.startswith(report["verdict"])
+    assert "two systems or more" in " ".join(ran("mt", "-i", first).err.split())
+
+
+def test_the_worst_segments_are_not_just_the_short_ones():
+    words, gaps = np.array([3, 35, 35]), np.array([0.5, 0.3, 0.1])
+    scores = [Scores(None, words, None, None, None, fluency, None) for fluency in (gaps, 0 * gaps)]
+    contest = Contest(scores, Measure.FLUENCY, np.zeros((2, 3), bool), has_reference=True)
+    assert worst_segments(contest, 1, np.ones(3, bool)) == [(1, 0), (0, 0), (2, 0)]

@@ -8,10 +8,10 @@ import pytest
 
 from treelet_lm import InputError
 from treelet_lm.corpus.sources import find_sources
-from treelet_lm.lines.decoder_output import whole_words
 from treelet_lm.evaluation.nbest_files import read_nbest
 from treelet_lm.evaluation.pair_files import read_pairs
 from treelet_lm.evaluation.segment_files import Text, aligned, read_segments
+from treelet_lm.lines.decoder_output import whole_words
 
 PAIRS = [
     ("The owls hoot.", "The owls hoots."),

@@ -19,6 +19,9 @@ from treelet_lm.evaluation.segment_files import Text as Text
 from treelet_lm.explaining.explanation import Explanation as Explanation
 from treelet_lm.generation.samplers import TreeSampler as TreeSampler
 from treelet_lm.induction.schedule import induce as induce
+from treelet_lm.judge.judge import Judge as Judge
+from treelet_lm.judge.judge import open_judge as open_judge
+from treelet_lm.judge.learning import learn_judge as learn_judge
 from treelet_lm.lines.records import Record as Record
 from treelet_lm.model.model import Model as Model
 from treelet_lm.parsers.benepar import BeneparParser as BeneparParser

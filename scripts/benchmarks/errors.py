@@ -38,10 +38,10 @@ def run(model: Path, kenlm: Path, errors: Path, limit: int | None = None, jobs: 
         inside = np.array([row.start < len(before + span) and row.end > len(before) for row in rows])
         near, unigram = inside | np.append(False, inside[:-1]), np.array([row.unigram for row in rows])
         found = {"chance": inside.mean(), "chance_or_next": near.mean()}
-        judges = {OURS: [row.surprisal for row in rows], KENLM: [row.kenlm_surprisal for row in rows], "gpt2": gpt2}
-        for judge, bits in judges.items():
+        members = {OURS: [row.surprisal for row in rows], KENLM: [row.kenlm_surprisal for row in rows], "gpt2": gpt2}
+        for member, bits in members.items():
             at = np.argmax(bits - unigram)
-            found |= columns_of(judge, in_span=inside[at], or_next=near[at], raw_in_span=inside[np.argmax(bits)])
+            found |= columns_of(member, in_span=inside[at], or_next=near[at], raw_in_span=inside[np.argmax(bits)])
         for name, hit in found.items():
             hits.setdefault(name, []).append(float(hit))
     return {"rows": len(marked), **{name: fmean(values) for name, values in hits.items()}}

@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.junk import KINDS, junk_of, with_typo
 from benchmarks.texts import spread
-from treelet_lm.evaluation.mt import compare_systems, reference_wins
+from treelet_lm.evaluation.mt import compare_systems
 from treelet_lm.evaluation.panel import Measure, columns_of
 from treelet_lm.evaluation.segment_files import read_segments
 from treelet_lm.evaluation.statistics import outcomes
@@ -43,12 +43,12 @@ def run(
     paragraphs = spread(list(read_segments(data / "wikipedia/part-0.txt.bz2")[0].lines), limit)
     scores = mt.panel.scores([paragraphs, *(side for sides in contests.values() for side in sides)])
     figures = {}
-    for judge, (wikipedia, *sides) in scores.items():
-        first, *outputs = (one.take(mt.judged) for one in mt.scores[judge])
+    for member, (wikipedia, *sides) in scores.items():
+        contest = mt.contests[member].take(mt.judged)
         for by in Measure.FLUENCY, Measure.SLOR:
             pairs = zip(contests, sides[::2], sides[1::2], strict=True)
             found = {name: outcomes(good.by(by), bad.by(by)).mean() for name, good, bad in pairs}
-            found["statistical_mt"] = np.mean([reference_wins(first, output, by) for output in outputs])
+            found["statistical_mt"] = np.mean([contest._replace(by=by).rival_wins(at) for at in contest.systems])
             found["wikipedia_below_0"] = np.mean(wikipedia.by(by) < 0)
-            figures |= columns_of(judge, **{f"{by}_{name}": figure for name, figure in found.items()})
+            figures |= columns_of(member, **{f"{by}_{name}": figure for name, figure in found.items()})
     return figures

@@ -29,18 +29,18 @@ def run(model: Path, kenlm: Path, data: Path, tuning: int = 1000, jobs: int | No
     ratings, *labels = (np.array([rating for _, rating in rows]) for rows in sets)
     panel, gpt2 = Panel(model, kenlm, jobs), Gpt2()
     judged = panel.scores(texts)
-    scores = {judge: [one.fluency for one in found] for judge, found in judged.items()}
+    scores = {member: [one.fluency for one in found] for member, found in judged.items()}
     for text, ours in zip(texts, judged[OURS], strict=True):
         tokens = ours.words + [len(panel.model.sentences(line)) for line in text]
         log10_probs = np.array([-bits.sum() for bits in gpt2.word_surprisals(text)]) * math.log10(2)
         scores.setdefault("gpt2", []).append(ours.fluency + (log10_probs - ours.log10_prob) / tokens)
         scores.setdefault("gpt2_mean", []).append(log10_probs / tokens)
     figures = {}
-    for judge, (gug, train, dev) in scores.items():
+    for member, (gug, train, dev) in scores.items():
         threshold = best_threshold(train[labels[0] == 1], train[labels[0] == 0], by_matthews=True)
         good, bad = dev[labels[1] == 1], dev[labels[1] == 0]
         pearson = np.corrcoef(gug, ratings)[0, 1]
-        figures |= columns_of(judge, gug_pearson=pearson, cola_mcc=matthews(good, bad, threshold))
+        figures |= columns_of(member, gug_pearson=pearson, cola_mcc=matthews(good, bad, threshold))
     return figures
 
 

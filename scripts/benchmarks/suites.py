@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from benchmarks.gpt2 import Gpt2
-from treelet_lm.evaluation.panel import by_judge, columns_of
+from treelet_lm.evaluation.panel import by_member, columns_of
 from treelet_lm.evaluation.suites import evaluate_suites, region_surprisals, sentences_in, summary
 
 LEFT_OUT = ("fgd-embed3", "fgd-embed4", "nn-nv-rpl")
@@ -31,11 +31,11 @@ def run(model: Path, kenlm: Path, suites: Path, jobs: int | None = None) -> dict
         sentence: [(word.start(), bits) for word, bits in zip(re.finditer(r"\S+", sentence), found, strict=True)]
         for sentence, found in zip(sentences, Gpt2().word_surprisals(sentences), strict=True)
     }
-    reports = by_judge(result.report) | {"gpt2": summary(result.suites, region_surprisals(result.suites, readings))}
+    reports = by_member(result.report) | {"gpt2": summary(result.suites, region_surprisals(result.suites, readings))}
     figures = {}
-    for judge, report in reports.items():
+    for member, report in reports.items():
         first = {name: one["predictions"][0] for name, one in report["suites"].items() if name not in LEFT_OUT}
         groups = {"sg_score": ("",), **CIRCUITS}
         means = {group: fmean(first[name] for name in first if name.startswith(groups[group])) for group in groups}
-        figures |= columns_of(judge, **means)
+        figures |= columns_of(member, **means)
     return figures

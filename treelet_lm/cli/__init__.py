@@ -43,7 +43,7 @@ COMMANDS = {
         "pairs": "news.tlm pairs.tsv",
         "suites": "news.tlm suites/",
         "ratings": "news.tlm ratings.csv --column sentence --rating mean",
-        "classify": "news.tlm --dev dev.txt dev.false.txt --test test.txt test.false.txt",
+        "classify": "news.tlm --train human.txt mt.txt --test test.txt test.mt.txt --save mt.judge",
         "negatives": "test.txt --kind noisy > test.false.txt",
     },
     "Without a treebank": {

@@ -77,6 +77,9 @@ IdleJobs = Annotated[int | None, Option("--jobs", min=1, help="Changes nothing: 
 Quiet = Annotated[bool, Option("--quiet", callback=_silence, help="Show no progress.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 By = Annotated[MeasureName, Option(help="The score to judge by.")]
+JudgePath = Annotated[
+    Path | None, Option("--judge", metavar="JUDGE", help="Judge by this file, which classify --save wrote.")
+]
 Format = Annotated[
     Literal["tsv", "csv", "jsonl"] | None,
     Option("--format", help="How to write the records.", show_default="tsv; a table's own form"),
@@ -149,7 +152,7 @@ def _reading(
     return locals()
 
 
-def _judges(kenlm: Kenlm = None, encoding: Encoding = "utf-8", jobs: Jobs = None) -> Keywords:
+def _panel(kenlm: Kenlm = None, encoding: Encoding = "utf-8", jobs: Jobs = None) -> Keywords:
     return locals()
 
 
@@ -158,7 +161,7 @@ Scoring = Annotated[Keywords, _scoring]
 WordByWord = Annotated[Keywords, _word_by_word]
 Files = Annotated[Keywords, _files]
 Reading = Annotated[Keywords, _reading]
-Judges = Annotated[Keywords, _judges]
+PanelFlags = Annotated[Keywords, _panel]
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Sequence[PathLike | None]) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import treelet_lm
-from treelet_lm.cli.options import Judges, MeasureName, ModelPath, Scoring
+from treelet_lm.cli.options import JudgePath, MeasureName, ModelPath, PanelFlags, Scoring
 from treelet_lm.errors import SettingError
 from treelet_lm.support.progress import log
 
@@ -27,10 +27,11 @@ def run(
         Option(metavar="REFERENCE", help="Find the W and P with the best BLEU. Repeat for more references."),
     ] = None,
     by: Annotated[MeasureName, Option(help="The feature.")] = "log-prob",
+    judge: JudgePath = None,
     as_json: Annotated[bool, Option("--json", help="Print the result of --tune as JSON.")] = False,
     *,
     settings: Scoring,
-    judges: Judges,
+    panel: PanelFlags,
 ) -> None:
     """Add the model's score to a Moses n-best list, print its best hypotheses, or tune its weight."""
     from treelet_lm.evaluation.report_tables import report_text, tuning_table
@@ -43,9 +44,9 @@ def run(
         raise SettingError("--weight and --word-penalty must be finite")
     if as_json and (best or not tune):
         raise SettingError("--json prints the result of --tune, without --best")
-    if judges["kenlm"] and best and not tune:
+    if panel["kenlm"] and best and not tune:
         raise SettingError("--best chooses by our model alone, so leave out --kenlm")
-    settings |= judges | {"by": by}
+    settings |= panel | {"by": by, "judge": judge}
     if tune:
         report, lists = treelet_lm.tune_weight(model, nbest, tune, **settings)
         text = report_text(report, as_json, tuning_table(report), f"BLEU: {report['bleu_signature']}")

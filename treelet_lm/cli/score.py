@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import treelet_lm
-from treelet_lm.cli.options import Format, Inputs, Interpolate, Jobs, ModelPath, Reading, Scoring, TextColumn
+from treelet_lm.cli.options import Format, Inputs, Interpolate, Jobs, JudgePath, ModelPath, Reading, Scoring, TextColumn
 from treelet_lm.reports.tables import table_lines
 from treelet_lm.support.progress import tracked
 
@@ -18,6 +18,7 @@ def run(
     column: TextColumn = None,
     kenlm: Annotated[Path | None, Option(help="For --interpolate: an ARPA or binary KenLM model.")] = None,
     interpolate: Interpolate = None,
+    judge: JudgePath = None,
     *,
     settings: Scoring,
     reading: Reading,
@@ -28,10 +29,11 @@ def run(
 
     opened = treelet_lm.Model(model, **settings, kenlm=kenlm, interpolate=interpolate)
     if column is not None:
-        treelet_lm.score_table(opened, inputs, column, **reading, jobs=jobs).write(sys.stdout.buffer, output_format)
+        table = treelet_lm.score_table(opened, inputs, column, **reading, judge=judge, jobs=jobs)
+        table.write(sys.stdout.buffer, output_format)
         return
-    records = treelet_lm.score_files(opened, inputs, **reading, on_pause=sys.stdout.flush, jobs=jobs)
-    names = column_names(settings.get("method") == "sample")
+    records = treelet_lm.score_files(opened, inputs, **reading, on_pause=sys.stdout.flush, judge=judge, jobs=jobs)
+    names = column_names(settings.get("method") == "sample", judge is not None)
     rows = map(attrgetter(*names), tracked(records, "Scoring", "sentences"))
     lines = table_lines(names, rows, output_format or "tsv")
     print(next(lines, ""), end="", flush=True)  # a reader may wait for the header

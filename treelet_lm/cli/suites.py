@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import treelet_lm
-from treelet_lm.cli.options import Exclude, Json, Judges, ModelPath, WordByWord, check_outputs
+from treelet_lm.cli.options import Exclude, Json, ModelPath, PanelFlags, WordByWord, check_outputs
 from treelet_lm.reports.tables import save_table
 
 
@@ -18,13 +18,13 @@ def run(
     exclude: Exclude = None,
     *,
     settings: WordByWord,
-    judges: Judges,
+    panel: PanelFlags,
 ) -> None:
     """Count how often the surprisals of a sentence's regions stand as a test suite predicts."""
     from treelet_lm.evaluation.report_tables import report_text, suite_table
 
-    check_outputs([scores], [model, judges["kenlm"], *(inputs or ())])
-    result = treelet_lm.evaluate_suites(model, inputs, exclude=exclude, **judges, **settings)
+    check_outputs([scores], [model, panel["kenlm"], *(inputs or ())])
+    result = treelet_lm.evaluate_suites(model, inputs, exclude=exclude, **panel, **settings)
     if scores:
         save_table(scores, result.regions())
     summary = "Shares of items in which all predictions hold, and in which the first does. Skipped items: {skipped:,}."

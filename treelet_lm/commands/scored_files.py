@@ -9,22 +9,29 @@ from treelet_lm.corpus.progress_totals import expect_all_of
 from treelet_lm.corpus.sources import Inputs
 from treelet_lm.errors import SettingError
 from treelet_lm.incremental.surprisal import Surprisal
+from treelet_lm.judge.judge import Judge, open_judge
 from treelet_lm.lines.reader import Reader
 from treelet_lm.lines.records import Record, Scores, records_in
 from treelet_lm.lines.sentences import sentences_of
 from treelet_lm.lines.settings import Settings
 from treelet_lm.model.given_trees import given_scores
 from treelet_lm.model.model import Model
+from treelet_lm.support.files import PathLike
 from treelet_lm.support.parallel import batched, up_to_failure
 from treelet_lm.support.strings import Strings
 
 _SENTENCES_AT_ONCE = 4096
 
 
-def score_files(model: Model, inputs: Inputs, *, jobs: int | None = None, **options: Any) -> Iterator[Record]:
+def score_files(
+    model: Model, inputs: Inputs, *, judge: Judge | PathLike | None = None, jobs: int | None = None, **options: Any
+) -> Iterator[Record]:
     """One record for each line or tree. The options are those of `Reader.of`, and the model's settings."""
     reader, settings = Reader.of(inputs, **options)
-    return records_in(read_scores(model, reader, model.settings.updated(**settings), jobs))
+    chosen = model.settings.updated(**settings)
+    if judge is None:
+        return records_in(read_scores(model, reader, chosen, jobs))
+    return open_judge(judge, model).records(reader.lines(model.contents, chosen), chosen, jobs)
 
 
 def read_scores(model: Model, reader: Reader, settings: Settings, jobs: int | None) -> Iterator[Scores]:

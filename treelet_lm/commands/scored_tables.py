@@ -13,11 +13,13 @@ from treelet_lm.corpus.tables import Table, read_table, table_of_records
 from treelet_lm.errors import InputError, SettingError
 from treelet_lm.incremental import surprisal
 from treelet_lm.incremental.surprisal import Surprisal
+from treelet_lm.judge.judge import Judge, open_judge
 from treelet_lm.language.learned_tokens import is_word
 from treelet_lm.lines.reader import Reader
 from treelet_lm.lines.records import column_names
 from treelet_lm.model.model import Model
 from treelet_lm.reports.tables import json_line, table_lines
+from treelet_lm.support.files import PathLike
 from treelet_lm.support.progress import tracked
 
 _FIRST_ADDED = Surprisal._fields.index("surprisal")
@@ -60,17 +62,27 @@ class ScoredTable(NamedTuple):
 
 
 def score_table(
-    model: Model, inputs: Inputs, column: Column, *, jobs: int | None = None, **options: Any
+    model: Model,
+    inputs: Inputs,
+    column: Column,
+    *,
+    judge: Judge | PathLike | None = None,
+    jobs: int | None = None,
+    **options: Any,
 ) -> ScoredTable:
     """Each cell of the column is scored as a line. The options are `encoding`, `exclude` and the model's settings."""
     reader, settings = Reader.of(inputs, column=column, **options)
-    method = model.settings.updated(**settings).method
-    if method == "given":
+    chosen = model.settings.updated(**settings)
+    if chosen.method == "given":
         raise SettingError("--column reads text, and --method given needs trees; leave out one of them")
     table = _joined([read_table(source, [column]) for source in reader.sources])
-    names = [name for name in column_names(method == "sample") if name not in ("line", "sentence")]
+    names = column_names(chosen.method == "sample", judge is not None)
+    names = [name for name in names if name not in ("line", "sentence")]
     texts = ("\n\n".join(document_paragraphs(cell)) for cell in table.cells(column))
-    records = model.score_batch(texts, jobs=jobs, **settings)
+    if judge is None:
+        records = model.score_batch(texts, jobs=jobs, **settings)
+    else:
+        records = open_judge(judge, model).records([texts], chosen, jobs)
     return ScoredTable(table, names, ([getattr(record, name) for name in names] for record in records))
 
 

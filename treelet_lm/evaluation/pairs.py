@@ -47,10 +47,10 @@ def compare_pairs(
     model: Model | PathLike, pairs: Iterable[Sequence[str]], *, by: str = Measure.LOG_PROB, **options: Any
 ) -> PairsResult:
     """Each pair is (good, bad), or (good, bad, group). A tie counts half. `options` are those of `Panel`."""
-    listed, measure = [Pair(*pair) for pair in pairs], Measure(by)
+    listed = [Pair(*pair) for pair in pairs]
     if not listed:
         raise InputError("there are no pairs to compare")
-    panel = Panel(model, **options)
+    panel = Panel(model, by=by, **options)
     sides = [pair.good for pair in listed], [pair.bad for pair in listed]
     scores = panel.scores(sides)
     statuses = [side.status for side in scores[OURS]]
@@ -60,10 +60,11 @@ def compare_pairs(
     unknown = sum(_differs_in_unknown_word(panel, listed[at]) for at in np.flatnonzero(has_oovs))
     results: dict[str, Report] = {}
     columns: dict[str, Array] = {}
-    for judge, (good, bad) in scores.items():
+    for member, (good, bad) in scores.items():
+        measure = panel.measures[member]
         correct = np.where(judged, outcomes(good.by(measure), bad.by(measure)), np.nan)
-        columns |= columns_of(judge, good_score=good.by(measure), bad_score=bad.by(measure), correct=correct)
-        results[judge] = {
+        columns |= columns_of(member, good_score=good.by(measure), bad_score=bad.by(measure), correct=correct)
+        results[member] = {
             **_tally(correct[judged]),
             "skipped": len(listed) - len(kept),
             "differ_in_unknown_word": unknown,

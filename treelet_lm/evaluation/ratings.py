@@ -42,18 +42,19 @@ def compare_ratings(
     **options: Any,
 ) -> Report:
     """A sentence whose rating is None or NaN is skipped. `options` are those of `Panel`."""
-    given, measure = np.array(ratings, float), Measure(by)
+    given = np.array(ratings, float)
     if len(given) != len(sentences) or not len(given):
         raise InputError(f"there are {len(sentences):,} sentences and {len(given):,} ratings; give one for each")
-    panel = Panel(model, seed=seed, **options)
+    panel = Panel(model, by=by, seed=seed, **options)
     scores = panel.scores([sentences])
     kept = usable([scores[OURS][0].status, np.where(np.isfinite(given), OK, "unrated")], "sentences", place)
     if len(np.unique(given[kept])) < 2:
         raise InputError(f"{place(0)}: all the sentences have one rating, so nothing can correlate with it")
-    counts = {"sentences": int(kept.sum()), "skipped": int((~kept).sum()), "by": measure.value}
-    return panel.report(
-        {judge: _agreement(found.by(measure)[kept], given[kept], seed) | counts for judge, [found] in scores.items()}
-    )
+    counts, results = {"sentences": int(kept.sum()), "skipped": int((~kept).sum())}, {}
+    for member, [found] in scores.items():
+        measure = panel.measures[member]
+        results[member] = _agreement(found.by(measure)[kept], given[kept], seed) | counts | {"by": measure.value}
+    return panel.report(results)
 
 
 def _ratings(table: Table, column: Column) -> list[float | None]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from html import escape
 from typing import NamedTuple
 
-from treelet_lm.evaluation.panel import OURS, TITLES, Measure, Report, by_judge
+from treelet_lm.evaluation.panel import OURS, TITLES, Measure, Report, by_member
 from treelet_lm.reports.pages import html_table
 from treelet_lm.reports.tables import aligned
 
@@ -31,7 +31,7 @@ def report_text(report: Report, as_json: bool, *parts: Table | str) -> str:
     if as_json:
         return json.dumps(report, indent=2, ensure_ascii=False)
     paragraphs = [one if isinstance(one, str) else one.text() for one in parts if isinstance(one, str) or one.rows]
-    signatures = [f"signature: {result['signature']}" for result in by_judge(report).values()]
+    signatures = [f"signature: {result['signature']}" for result in by_member(report).values()]
     return "\n\n".join([*paragraphs, "\n".join(signatures)])
 
 
@@ -44,38 +44,40 @@ def _cells(entry: Report, columns: Columns) -> list[str]:
 
 
 def _stacked(report: Report, columns: Columns, names: int, entries: Callable[[Report], list[Report]]) -> Table:
-    """A row for each judge under each entry. The first `names` columns name the entry, and the next the judge."""
-    judges, header = by_judge(report), list(columns)
-    rows = [[_cells(entry, columns) for entry in entries(result)] for result in judges.values()]
-    if len(judges) == 1 and names:
+    """A row for each member under each entry. The first `names` columns name the entry, and the next the member."""
+    members, header = by_member(report), list(columns)
+    rows = [[_cells(entry, columns) for entry in entries(result)] for result in members.values()]
+    if len(members) == 1 and names:
         return Table(header, rows[0], names)
     together = [
-        [*(name if judge == OURS else "" for name in row[:names]), TITLES[judge], *row[names:]]
+        [*(name if member == OURS else "" for name in row[:names]), TITLES[member], *row[names:]]
         for twins in zip(*rows, strict=True)
-        for judge, row in zip(judges, twins, strict=True)
+        for member, row in zip(members, twins, strict=True)
     ]
     return Table([*header[:names], "model", *header[names:]], together, names + 1)
 
 
 def _side_by_side(report: Report, columns: Columns, entries: Callable[[Report], list[Report]]) -> Table:
-    """A row for each entry: its name and size, and then the last two columns for each judge."""
-    judges, (name, size, accuracy, last) = by_judge(report), columns
-    rows = [[_cells(entry, columns) for entry in entries(result)] for result in judges.values()]
-    titles = [accuracy] if len(judges) == 1 else [TITLES[judge] for judge in judges]
+    """A row for each entry: its name and size, and then the last two columns for each member."""
+    members, (name, size, accuracy, last) = by_member(report), columns
+    rows = [[_cells(entry, columns) for entry in entries(result)] for result in members.values()]
+    titles = [accuracy] if len(members) == 1 else [TITLES[member] for member in members]
     together = [[*twins[0][:2], *(cell for row in twins for cell in row[2:])] for twins in zip(*rows, strict=True)]
     return Table([name, size, *(cell for title in titles for cell in (title, last))], together)
 
 
 def system_table(report: Report) -> Table:
-    measure = Measure(report["by"])
+    measures, has_reference = [Measure(one["by"]) for one in by_member(report).values()], bool(report["reference"])
     columns = {
         "system": ("name", _NAME),
-        "reference wins": ("accuracy", _SHARE),
+        "reference wins" if has_reference else "others win": ("accuracy", _SHARE),
         "95% interval": ("interval", "{0[0]:.1%} to {0[1]:.1%}"),
-        f"mean {measure.label}": (f"mean_{measure.column}", _FIXED),
+        **{f"mean {measure.label}": (f"mean_{measure.column}", _FIXED) for measure in measures},
         **{title: (title.lower().replace(" ", "_"), _COUNT) for title in ("ties", "blank", "wrong length", "OOVs")},
-        **{title: (title.lower(), "{:.1f}") for title in ("BLEU", "chrF")},
     }
+    if not has_reference:
+        return _stacked(report, columns, 1, lambda one: one["systems"])
+    columns |= {title: (title.lower(), "{:.1f}") for title in ("BLEU", "chrF")}
     return _stacked(report, columns, 1, lambda one: [*one["systems"], one["reference"] | {"name": "(reference)"}])
 
 
@@ -122,7 +124,13 @@ def classification_table(report: Report) -> Table:
         "on dev": ("dev_accuracy", _SHARE),
         "threshold": ("threshold", "{:.4f}"),
     }
-    return _stacked(report, columns, 0, lambda result: [result])
+    return _stacked(report, {title: one for title, one in columns.items() if one[0] in report}, 0, lambda one: [one])
+
+
+def feature_table(report: Report) -> Table:
+    """A judge's heaviest features. It has no rows if there is no judge."""
+    rows = [[one["feature"], f"{one['weight']:+.2f}"] for one in report.get("heaviest", ())]
+    return Table(["the features that weigh most, for a line and against it", "log odds"], rows)
 
 
 def rating_table(report: Report) -> Table:

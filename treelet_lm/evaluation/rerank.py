@@ -9,11 +9,11 @@ from treelet_lm.corpus.progress_totals import counted_ahead
 from treelet_lm.corpus.sources import Inputs, one_source
 from treelet_lm.errors import InputError
 from treelet_lm.evaluation.bleu import SPACED, bleu_for, bleu_tokeniser
-from treelet_lm.lines.decoder_output import is_tokenised, rejoined
 from treelet_lm.evaluation.nbest_files import Hypothesis, read_nbest
 from treelet_lm.evaluation.panel import OURS, TITLES, Measure, Panel, Report, Scores, is_lower_cased, segment_panel
 from treelet_lm.evaluation.segment_files import aligned, read_segments
 from treelet_lm.evaluation.tuning import Segment, tuned
+from treelet_lm.lines.decoder_output import is_tokenised, rejoined
 from treelet_lm.lines.records import OK
 from treelet_lm.model.model import Model
 from treelet_lm.support.arrays import Array
@@ -30,7 +30,7 @@ class ScoredList(NamedTuple):
     """The hypotheses of one segment."""
 
     hypotheses: list[Hypothesis]
-    features: dict[str, Array]  # by judge
+    features: dict[str, Array]  # by member
     words: Array  # how many each has
 
     @property
@@ -47,9 +47,9 @@ class ScoredList(NamedTuple):
     def lines(self, weight: float | None = None, word_penalty: float = 0.0) -> list[str]:
         """With the new features. Given a weight or a penalty, the totals change and the list is sorted again."""
         listed = self.hypotheses
-        for judge, values in self.features.items():
+        for member, values in self.features.items():
             listed = [
-                one.with_feature(TITLES[judge], value) for one, value in zip(listed, values.tolist(), strict=True)
+                one.with_feature(TITLES[member], value) for one, value in zip(listed, values.tolist(), strict=True)
             ]
         if weight is not None or word_penalty:
             totals = self.totals(DEFAULT_WEIGHT if weight is None else weight, word_penalty)
@@ -66,8 +66,8 @@ def rerank(
     model: Model | PathLike, nbest: PathLike, *, by: str = Measure.LOG_PROB, encoding: str = "utf-8", **options: Any
 ) -> Iterator[ScoredList]:
     """Each segment's list with its scores, as it is asked for. `options` are those of `Panel`."""
-    panel, source = segment_panel(model, **options), one_source(nbest, "list", encoding)
-    return _scored(panel, counted_ahead([source], read_nbest(source), len), Measure(by))
+    panel, source = segment_panel(model, by=by, **options), one_source(nbest, "list", encoding)
+    return _scored(panel, counted_ahead([source], read_nbest(source), len))
 
 
 def best_lines(lists: Iterable[ScoredList], weight: float = DEFAULT_WEIGHT, word_penalty: float = 0.0) -> Iterator[str]:
@@ -102,28 +102,27 @@ def tune_weight(
             f"{first.name}: has {len(segments):,} lines, but {source.name} has the {size:,} ids from {offset} to "
             f"{offset + size - 1}; give one reference line for each id"
         )
-    panel = segment_panel(model, **options)
-    lists = list(_scored(panel, read, Measure(by), sum(map(len, read))))
+    panel = segment_panel(model, by=by, **options)
+    lists = list(_scored(panel, read, sum(map(len, read))))
     bleu = bleu_for(first.lines, is_lower_cased(" ".join(one.text for listed in read for one in listed[:20])))
     by_id = {scored.id: scored for scored in lists}
     results = {
-        judge: tuned([_segment(by_id.get(offset + at), judge, segments[at]) for at in range(size)], bleu)
-        for judge in panel.judges
+        member: tuned([_segment(by_id.get(offset + at), member, segments[at]) for at in range(size)], bleu)
+        for member in panel.members
     }
-    shared = {"segments": size, "by": Measure(by).value, "bleu_signature": str(bleu.get_signature())}
-    return Tuned(panel.report({judge: result | shared for judge, result in results.items()}), lists)
+    shared = {"segments": size, "bleu_signature": str(bleu.get_signature())}
+    results = {member: result | shared | {"by": panel.measures[member].value} for member, result in results.items()}
+    return Tuned(panel.report(results), lists)
 
 
-def _segment(scored: ScoredList | None, judge: str, references: Sequence[str]) -> Segment:
+def _segment(scored: ScoredList | None, member: str, references: Sequence[str]) -> Segment:
     if scored is None:
         return Segment([""], np.zeros((3, 1)), references)
-    terms = np.array([scored.totals(), scored.features[judge], scored.words])
+    terms = np.array([scored.totals(), scored.features[member], scored.words])
     return Segment([hypothesis.text for hypothesis in scored.hypotheses], terms, references)
 
 
-def _scored(
-    panel: Panel, lists: Iterable[list[Hypothesis]], by: Measure, total: int | None = None
-) -> Iterator[ScoredList]:
+def _scored(panel: Panel, lists: Iterable[list[Hypothesis]], total: int | None = None) -> Iterator[ScoredList]:
     unscored = 0
     with progress("Scoring", "hypotheses", total) as advance:
         for batch in weighed(lists, _HYPOTHESES_A_BATCH, len):  # whole lists, so that what one repeats is scored once
@@ -133,7 +132,7 @@ def _scored(
             scores = panel.scores(texts, advance)
             for at, listed in enumerate(batch):
                 unscored += int((scores[OURS][at].status != OK).sum())
-                features = {judge: _filled(found[at].by(by)) for judge, found in scores.items()}
+                features = {member: _filled(found[at].by(panel.measures[member])) for member, found in scores.items()}
                 yield ScoredList(listed, features, _words(listed, scores[OURS][at], features[OURS]))
     if unscored:
         log.warning("Hypotheses that are blank or have no score, and take the lowest of their list: %d.", unscored)

@@ -27,7 +27,7 @@ _FIELDS = {OURS: "surprisal", KENLM: "kenlm_surprisal"}
 class SuitesResult(NamedTuple):
     report: Report
     suites: list[Suite]  # with the items that were judged
-    surprisals: dict[str, list[list[Surprisals]]]  # by judge, for each item of each suite
+    surprisals: dict[str, list[list[Surprisals]]]  # by member, for each item of each suite
 
     def regions(self) -> Iterator[dict[str, Any]]:
         """A row for each region of each sentence."""
@@ -36,8 +36,8 @@ class SuitesResult(NamedTuple):
                 for condition, regions in item.conditions.items():
                     for number, content in regions.items():
                         bits = {
-                            _FIELDS[judge]: found[at][index][Region(condition, number)]
-                            for judge, found in self.surprisals.items()
+                            _FIELDS[member]: found[at][index][Region(condition, number)]
+                            for member, found in self.surprisals.items()
                         }
                         place = {"suite": suite.name, "item": item.number, "condition": condition, "region": number}
                         yield {**place, **bits, "content": content}
@@ -55,7 +55,8 @@ def evaluate_suites(
 ) -> SuitesResult:
     """Each file is one suite. `settings` are those of `Model.surprisal`."""
     suites = read_suites(inputs, encoding, exclude)
-    panel = Panel(model, kenlm, jobs, **settings | {"method": "incremental"})
+    settings["method"] = "incremental"
+    panel = Panel(model, kenlm, jobs, **settings)
     sentences = sentences_in(suites)
     read = panel.model.surprisal_batch(sentences, unit="token", kenlm=kenlm, jobs=jobs, **panel.keywords)
     read = tracked(read, "Reading", "sentences", len(sentences))
@@ -63,10 +64,10 @@ def evaluate_suites(
     rows = {sentence: found[:-1] for sentence, found in zip(sentences, read, strict=True)}
     suites, skipped = _judged(suites, rows)
     results, surprisals = {}, {}
-    for judge in panel.judges:
-        readings = {text: [(row.start, getattr(row, _FIELDS[judge])) for row in found] for text, found in rows.items()}
-        surprisals[judge] = region_surprisals(suites, readings)
-        results[judge] = {**summary(suites, surprisals[judge]), "skipped": skipped}
+    for member in panel.members:
+        readings = {text: [(row.start, getattr(row, _FIELDS[member])) for row in found] for text, found in rows.items()}
+        surprisals[member] = region_surprisals(suites, readings)
+        results[member] = {**summary(suites, surprisals[member]), "skipped": skipped}
     return SuitesResult(panel.report(results), suites, surprisals)
 
 

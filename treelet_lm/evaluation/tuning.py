@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from treelet_lm.lines.decoder_output import detokenised
 from treelet_lm.evaluation.statistics import FOLDS
+from treelet_lm.lines.decoder_output import detokenised
 from treelet_lm.support.arrays import Array
 
 if TYPE_CHECKING:

@@ -70,7 +70,7 @@ def steps_of(scorer: Scorer | LatentScorer, tree: Trees) -> tuple[Step, ...]:
     vocabulary = scorer.contexts.vocabulary
     encoded = vocabulary.encode(tree.words)
     [forest] = scorer.contexts.forests(tree, encoded.ids)
-    logs = scorer.node_logs(forest) if isinstance(scorer, LatentScorer) else _node_logs(scorer, forest)
+    logs = node_logs(scorer, tree)
     phrases = np.flatnonzero(tree.word == PHRASE)
     children = dict(zip(phrases, np.split(forest.children, forest.first_child[1:-1]), strict=True))
     labels, depth = [tree.labels[label] for label in tree.label], np.zeros(len(logs), np.int64)
@@ -106,15 +106,23 @@ def token_costs(steps: Sequence[Step]) -> list[float]:
     return costs
 
 
+def node_logs(scorer: Scorer | LatentScorer, trees: Trees) -> Array:
+    """For transformed trees: the natural log probability of each node's children or word, without its spelling."""
+    ids = scorer.contexts.vocabulary.ids(trees.words)
+    if isinstance(scorer, LatentScorer):
+        apart = (trees.select(np.arange(len(trees)) == at) for at in range(len(trees)))
+        return np.concatenate([scorer.node_logs(*scorer.contexts.forests(tree, ids)) for tree in apart])
+    return np.concatenate([_node_logs(scorer, forest) for forest in scorer.contexts.forests(trees, ids)])
+
+
 def _node_logs(scorer: Scorer, forest: Forest) -> Array:
-    """For one tree: the natural log probability of each node's children or word."""
     scored, is_tag = scorer.score(forest, shared=False), np.diff(forest.first_edge) == 0
-    uses, phrases, logs = scored.expansion.uses, np.flatnonzero(~is_tag), np.zeros(len(is_tag))
-    for use, edge in enumerate(uses.edge):
-        terms = uses.terms[uses.first_term[use] : uses.first_term[use + 1]]
-        logs[phrases[edge]] = scored.phrase_logs[terms[terms & 3 == PHRASE_EVENT] >> 2].sum()
-    positions = scored.expansion.words.positions[: len(scored.word_logs)] - forest.start[0]
-    logs[np.flatnonzero(is_tag)[positions]] = scored.word_logs
+    uses, tags, logs = scored.expansion.uses, np.flatnonzero(is_tag), np.zeros(len(is_tag))
+    is_own = uses.terms & 3 == PHRASE_EVENT
+    edges = uses.edge.repeat(np.diff(uses.first_term))[is_own]
+    logs[~is_tag] = np.bincount(edges, scored.phrase_logs[uses.terms[is_own] >> 2], len(is_tag) - len(tags))
+    positions = scored.expansion.words.positions[: len(scored.word_logs)]
+    logs[tags[np.searchsorted(forest.start[tags], positions)]] = scored.word_logs
     return logs
 
 

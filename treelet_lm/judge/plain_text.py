@@ -10,7 +10,7 @@ from treelet_lm.lines.settings import Settings
 from treelet_lm.model.model import Model
 
 _QUOTES = (OPENING, CLOSING, "`", APOSTROPHE)
-_FIRST_LETTER = re.compile(r"(?:&\w+;|-L[RSC]B-|\W)*+(\w)")
+_FIRST_LETTER = re.compile(r"(?>(?:&#?\w+;|-L[RSC]B-|\W)*)(\w)")
 
 
 def plain_sentences(model: Model, line: Sentence, settings: Settings) -> list[Tokens]:

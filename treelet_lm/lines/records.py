@@ -39,11 +39,13 @@ class Record(NamedTuple):
     trees: int | None = None  # how many distinct ones were summed, where they came from outside
     fluency: float | None = None
     sentences: int = 1  # in the line
+    judge: float | None = None  # a judge's log odds that the line is of the good kind
 
 
-def column_names(with_error: bool) -> list[str]:
+def column_names(with_error: bool, with_judge: bool = False) -> list[str]:
     """Those that `score` writes."""
-    return [*Record._fields[: Record._fields.index("sentence") + 1], *["standard_error"] * with_error, "fluency"]
+    first = Record._fields[: Record._fields.index("sentence") + 1]
+    return [*first, *["standard_error"] * with_error, "fluency", *["judge"] * with_judge]
 
 
 class Scores(NamedTuple):

@@ -32,6 +32,8 @@ from treelet_lm.trees import Trees
 
 _LINES_A_TASK, _LISTS_A_TASK = 32, 8  # k-best lists and samples gain nothing from being scored together
 
+Amend = Callable[[list[Record]], list[Record]]  # adds to a few records, on the thread that made them
+
 
 class Methods:
     """What a method needs besides the model's file takes long to make, so it is made once."""
@@ -42,12 +44,14 @@ class Methods:
         self.state_reader = cache(lambda settings: StateReader(contents, settings, self.word_scorer(settings)))
         self._ngrams = lru_cache(1)(lambda path, _: Ngrams(path, contents.vocabulary))
 
-    def scores(self, bursts: Bursts, settings: Settings, jobs: int | None, first: int = 1) -> Iterator[Scores]:
+    def scores(
+        self, bursts: Bursts, settings: Settings, jobs: int | None, first: int = 1, amend: Amend | None = None
+    ) -> Iterator[Scores]:
         """Of lines of text, numbered from `first`. A wrong setting fails before any line is read."""
         work, size = self._method(settings)
 
         def scored(lines: Lines) -> Scores:
-            return Scores(work(lines), lines.tokens)
+            return Scores(amend(work(lines)) if amend else work(lines), lines.tokens)
 
         return in_batches(scored, self.contents, bursts, settings, size, jobs, first)
 
