@@ -10,9 +10,12 @@ import numpy as np
 
 import treelet_lm
 from benchmarks.texts import spread
+from treelet_lm.corpus.sources import find_sources
+from treelet_lm.corpus.tables import read_table
 from treelet_lm.evaluation.panel import OURS, Measure
 from treelet_lm.evaluation.segment_files import Text, read_segments
 from treelet_lm.evaluation.statistics import outcomes
+from treelet_lm.lines.typed_words import typed_forms
 
 SYSTEMS = {
     "fr-en": ("JHU", "uedin-wmt13", "rbmt-1"),
@@ -49,7 +52,7 @@ def run(
             for by, scores in theirs.items():
                 figures[f"{pair} {name} GPT-2 {by}, sample"] = outcomes(scores[0], scores[at]).mean()
     lines = spread(list(_texts(data, "fr-en", [])[0].lines[len(good) :]), 300)
-    return figures | _habits(judge, lines) | _speeds(judge, lines, work)
+    return figures | _marks(judge, data) | _habits(judge, lines) | _speeds(judge, lines, work)
 
 
 def _texts(data: Path, pair: str, systems: Any) -> list[Text]:
@@ -67,6 +70,22 @@ def _gpt2_scores(texts: list[Text], contest: Any, sample: np.ndarray) -> dict[st
     unigram = np.array([one.log10_prob - one.slor * (one.words + 1) for one in contest.scores])
     scores = {"SLOR": (logs - unigram) / tokens, "mean": logs / tokens}
     return {by: np.where(contest.is_ruled_out, -np.inf, values) for by, values in scores.items()}
+
+
+def _marks(judge: treelet_lm.Judge, data: Path) -> dict[str, float]:
+    """How often the worst mark overlaps an error that a rater found, and how often a phrase as long would by chance."""
+    hits = []
+    for target in read_table(find_sources(data / "mt/mqm-grammar.tsv.gz")[0], ["target"]).cells("target"):
+        before, span, after = re.split("</?v>", target)
+        tokens, marks = judge.marks(before + span + after)
+        ends = np.cumsum([len("".join(one.form.split())) for one in typed_forms(before + span + after, tokens, False)])
+        begin, end = (len("".join(text.split())) for text in (before, before + span))
+        inside = (ends > begin) & (np.append(0, ends[:-1]) < end)
+        if marks and span.strip():
+            worst = min(marks, key=lambda mark: mark.log_odds)
+            overlaps = np.convolve(inside, np.ones(worst.end - worst.begin), "valid") > 0
+            hits.append((overlaps[worst.begin], overlaps.mean()))
+    return dict(zip(("the worst mark meets the error", "by chance"), np.mean(hits, axis=0), strict=True))
 
 
 def _habits(judge: treelet_lm.Judge, lines: list[str]) -> dict[str, float]:

@@ -26,7 +26,7 @@ def checksum_of(about: dict[str, Any], arrays: dict[str, Array]) -> str:
 def write_arrays(path: PathLike, about: dict[str, Any], arrays: dict[str, Array]) -> None:
     frame: dict[str, Any] = {"format": FORMAT_VERSION, "about": json.dumps(about), "sha256": checksum_of(about, arrays)}
     archive = io.BytesIO()
-    np.savez_compressed(archive, **frame | arrays)
+    np.savez_compressed(archive, allow_pickle=False, **frame, **arrays)
     with replacing(path) as file:
         file.write(archive.getvalue())
 
