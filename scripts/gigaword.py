@@ -3,7 +3,7 @@
     python scripts/gigaword.py --gigaword LDC2012T21 --treebank LDC99T42 -o gigaword.tlm
 
 Annotated Gigaword's own parses are used. Plain Gigaword is parsed, by --parser or else by a model of the
-treebank. Repeated sentences count once, and singletons are pruned. After a crash, run the same command again.
+treebank. Repeated sentences count once, and what adds least is pruned. After a crash, run the same command again.
 """
 
 import argparse

@@ -18,13 +18,13 @@ import treelet_lm
 from treelet_lm.corpus.treebank import read_trees
 from treelet_lm.errors import InputError
 from treelet_lm.estimation.gate import Components, mixed
-from treelet_lm.estimation.gate_fitting import fit_gate
+from treelet_lm.estimation.gate_fitting import GateFitter
 from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.events.config import CHILDREN, WORDS, Chain, Config, Fitting, load_config, parse_config
 from treelet_lm.events.fields import FIELDS, VIEWS
 from treelet_lm.scoring.mixture import Mixture
 from treelet_lm.support.cluster import Threads
-from treelet_lm.training.held_out import held_out_components, held_out_events, joined
+from treelet_lm.training.held_out import held_out_components, held_out_events, joined, once_each
 from treelet_lm.training.shards import in_sample, sentence_hashes
 
 
@@ -61,9 +61,7 @@ class Laboratory:
 
         self.train, self.dev = events_of(train), events_of(dev)
         chosen = in_sample(self.train.hashes, self.fitting.words / model.contents.training["words"])
-        events, sizes, hashes, proposals = self.train
-        kept = np.repeat(chosen, sizes)
-        self.slice = self.train._make((events[:, kept], sizes[chosen], hashes[chosen], proposals[:, kept]))
+        self.slice = self.train.select(chosen)
         self.dev_tokens = sum(len(trees.leaves()[0]) + len(trees) for trees in read_trees(dev))
         self.looked_up = functools.lru_cache(maxsize=16)(self._looked_up)
 
@@ -74,8 +72,7 @@ class Laboratory:
         table = Table.estimate(self.train.events, columns, [*map(self.contexts.size, chain), outcomes])
         mixture = Mixture.of_tables(self.contexts, self.kind, [(table, chain, 1.0)], ())
         parts = (
-            held_out_components([mixture], held, held is self.slice, 0, Threads(1))[0]
-            for held in (self.slice, self.dev)
+            held_out_components([mixture], held, held is self.slice, Threads(1))[0] for held in (self.slice, self.dev)
         )
         return (*parts, table.trie.nbytes / 1e6)
 
@@ -86,11 +83,13 @@ class Laboratory:
         rows = np.cumsum([sum(len(part.cues) for part in on_dev), *map(self.contexts.size, gate_fields)])
 
         def together(parts, held):
-            values = (held.events[columns] + rows[:-1, None]).astype(np.uint32)
+            values = (once_each(held)[0].events[columns] + rows[:-1, None]).astype(np.uint32)
             return Components(*map(np.concatenate, list(zip(*parts, strict=True))[:3]), values)
 
-        gate = fit_gate(together(on_slice, self.slice), rows[-1], self.fitting.hidden, self.fitting.epochs)
-        probabilities = mixed(gate, together(on_dev, self.dev))[0]
+        parts = together(on_slice, self.slice)
+        fitter = GateFitter(parts, rows[-1], self.fitting.hidden, self.fitting.epochs)
+        fitter.learn(parts)
+        probabilities = mixed(fitter.gate, together(on_dev, self.dev))[0]
         return -np.log(probabilities, dtype=np.float64).sum() / self.dev_tokens, sum(sizes)
 
 
@@ -128,6 +127,7 @@ def main() -> None:
     parser.add_argument("train")
     parser.add_argument("dev")
     parser.add_argument("--config", default="default")
+    parser.add_argument("--words", type=float, default=0, help="start from the config as it has grown at this size")
     parser.add_argument("--distribution", choices=[WORDS, CHILDREN], default=WORDS)
     parser.add_argument("--views", nargs="+", choices=VIEWS, default=["cat", "mark", "lower", "tag"])
     parser.add_argument("--min-count", type=int, default=2)
@@ -136,7 +136,7 @@ def main() -> None:
     parser.add_argument("--megabyte-price", type=float, default=0.0003, help="in nats a token")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    config, kind = load_config(options.config), options.distribution
+    config, kind = load_config(options.config).grown(options.words), options.distribution
     if config.whole_yields:
         parser.error("this searches configs without [yields], such as default")
     lab = Laboratory(options.train, options.dev, config, kind, options.views, options.min_count)

@@ -47,6 +47,11 @@ def test_a_file_extends_a_preset_and_may_start_with_a_byte_order_mark(tmp_path):
         (LEAST + "[mix.perplexity]\nwords = { tag = nan }", "above zero"),
         (LEAST + "[mix.perplexity]\nwords = { tog = 1 }", "tog"),
         (LEAST + "[fitting]\nhidden = 10", "multiple of 16"),
+        (LEAST + "[growth]\nfrom = 9", "needs a heading"),
+        (LEAST + '[[growth]]\nfrom = "5M"', "whole number of words"),
+        (LEAST + "[[growth]]\nfrom = 9\ntransforms = []", "unknown key, transforms"),
+        (LEAST + '[[growth]]\nfrom = 9\nwords = ["P"]', "must be a table"),
+        (LEAST + '[[growth]]\nfrom = 9\nwords.more = ["c-1"]', "c-1"),
         (LEAST + "[wrods]", "wrods"),
         ('[words]\ntag = ["P"]', "children"),
         ('words = "P"', "must be a table"),
@@ -64,3 +69,17 @@ def test_empty_repetitive_and_viewed_chains_train_and_score(tmp_path, chain):
     config = loaded(tmp_path, LEAST.replace('"P"', chain))
     model = toy_model(tmp_path, ["(ROOT (NP (NN owl) (NN barn)) (VB slept))"] * 3, config)
     assert -math.inf < model.score("barn zzz owl") < model.score("owl barn slept") < 0
+
+
+@pytest.mark.parametrize(("words", "chains"), [(5, {"tag": ("P",)}), (6, {"tag": ("P", "w-1"), "last": ("w-1",)})])
+def test_a_model_takes_the_steps_of_growth_that_its_corpus_reaches(tmp_path, words, chains):
+    steps = 'from = 6\nwords = { tag = ["P", "w-1"], last = ["w-1"] }', 'from = 7\nwords.tag = ["w-2"]'
+    config = loaded(tmp_path, "\n[[growth]]\n".join([LEAST, *steps]))
+    stored = toy_model(tmp_path, [f"(ROOT (NN owl{n}))" for n in range(words)], config).contents.contexts.config
+    assert stored.chains == {"words": chains, "children": {"parent": ("P",)}} and "growth" not in stored.settings
+
+
+def test_the_default_grows_but_not_over_the_chains_of_a_file_that_extends_it(tmp_path):
+    default, mine = load_config("default"), loaded(tmp_path, 'extends = "default"\n[mix]\n' + LEAST)
+    assert default.grown(1.4e6).chains == default.chains != default.grown(7e6).chains
+    assert mine.grown(1e9).chains == mine.chains

@@ -16,15 +16,18 @@ from treelet_lm.estimation import gate as gates
 from treelet_lm.estimation import gate_fitting
 from treelet_lm.estimation.kneser_ney import Table
 from treelet_lm.estimation.leave_out import OwnCounts, leave_out
+from treelet_lm.estimation.trie import TOTAL
 from treelet_lm.events import spelling
 from treelet_lm.events.alphabet import ROOT_SYMBOL, STOP, UNKNOWN_PHRASE, UNKNOWN_TAG
-from treelet_lm.events.config import load_config, preset_names
+from treelet_lm.events.config import load_config, parse_config, preset_names
 from treelet_lm.events.rules import rules_in
 from treelet_lm.events.vocabulary import UNKNOWN
 from treelet_lm.language.language import shipped
 from treelet_lm.language.word_classes import class_names, classes_of
 from treelet_lm.support.arrays import starts_of
 from treelet_lm.support.strings import Strings
+from treelet_lm.training import gates as training_gates
+from treelet_lm.training import stages
 
 LINES = [line for line in SAMPLE.read_text().splitlines() if line.startswith("(")]
 
@@ -71,6 +74,26 @@ def test_words_and_children_sum_to_one(trained, preset):
 @pytest.mark.parametrize("options", [{"prune": 2}, {"vocab": ["the", "owl", "unseen"]}, {"lowercase": True}])
 def test_they_sum_to_one_under_training_options(tmp_path, preset, options):
     check_sums(treelet_lm.train(SAMPLE, preset, output=tmp_path / "model.tlm", **options))
+
+
+@pytest.mark.parametrize("prune", [0, 1])
+def test_they_sum_to_one_in_a_grown_model_with_fitted_weights(tmp_path, monkeypatch, prune):
+    monkeypatch.setattr(training_gates, "LEAST_WORDS", 1000)
+    model = treelet_lm.train(SAMPLE, load_config("default").grown(1e9), output=tmp_path / "model.tlm", prune=prune)
+    assert model.contents.training["weights"] == "slice"
+    check_sums(model)
+
+
+@pytest.mark.parametrize(("least", "is_kept_back"), [(1000, True), (10_000, False)])
+def test_pruned_counts_hold_all_sentences_but_those_that_weights_are_fitted_to(monkeypatch, least, is_kept_back):
+    monkeypatch.setattr(training_gates, "LEAST_WORDS", least)
+    config = parse_config({"words": {"all": []}, "children": {"parent": ["P"]}, "fitting": {}}, "unigram")
+    fitted, write_gates = [], stages.write_gates
+    monkeypatch.setattr(stages, "write_gates", lambda *given: (fitted.append(given[2]), write_gates(*given)))
+    contents = treelet_lm.train(SAMPLE, config, prune=1).contents
+    counted = contents.tables["words"]["all"].statistics(np.ones((1, 1), np.uint32), np.arange(1))[0, TOTAL, 0]
+    held_out = sum(sample["words"].events.shape[1] for sample in fitted)
+    assert bool(held_out) == is_kept_back and counted + held_out == contents.training["words"]
 
 
 @pytest.mark.parametrize("prune", [0, 2])
@@ -157,7 +180,7 @@ def test_leaving_a_sentence_out_equals_counting_without_it(seed):
 
     events, starts = np.concatenate(sentences, axis=1), starts_of([one.shape[1] for one in sentences])
     found = table_of(copies).statistics(events, columns)
-    leave_out(found, events, columns, OwnCounts(starts, copies, 0))
+    leave_out(found, events, columns, OwnCounts(starts, copies))
     for index, own in enumerate(sentences):
         expected = table_of(copies * (np.arange(8) != index)).statistics(own, columns)
         assert np.array_equal(found[:, :, starts[index] : starts[index + 1]], expected)
@@ -200,9 +223,12 @@ def test_the_gate_mixes_as_its_formula_says(events):
     assert last_weights == pytest.approx(weights[:, -1], rel=1e-4)
 
 
-def test_a_fitted_gate_finds_the_component_that_a_field_points_to():
+@pytest.mark.parametrize("portions", [1, 4])
+def test_a_fitted_gate_finds_the_component_that_a_field_points_to(portions):
     rng = np.random.default_rng(0)
     parts = random_parts(rng, 20_000, 3)
     parts.shares[:] = parts.masses * np.where(np.arange(4, 7)[:, None] == parts.values, 0.5, 0.01)
-    gate = gate_fitting.fit_gate(parts, 7, 16, 3)
-    assert np.median(parts.shares.sum(axis=0)) < 0.2 and np.median(gates.mixed(gate, parts)[0]) > 0.45
+    fitter = gate_fitting.GateFitter(parts, 7, 16, 3, portions)
+    for portion in range(portions):
+        fitter.learn(gates.Components(*(part[:, portion::portions].copy() for part in parts)))
+    assert np.median(parts.shares.sum(axis=0)) < 0.2 and np.median(gates.mixed(fitter.gate, parts)[0]) > 0.45

@@ -1,3 +1,4 @@
+import functools
 import itertools
 from collections import Counter, defaultdict
 
@@ -19,13 +20,17 @@ def skewed(rng, sizes, count):
     return np.array([1 + (rng.zipf(1.6, count) * 2654435761) % (size - 1) for size in sizes], np.uint32)
 
 
-def by_definition(events, alphabet, prune):
-    """Kneser-Ney written straight from the formula, over dictionaries."""
-    counts, tokens = defaultdict(Counter), Counter()
+def count_of(table, context, outcome):
+    event = np.array([*context, outcome], np.uint32)[:, None]
+    padded = np.insert(event, [-1] * (len(table.discounts) - len(event)), 0, axis=0)
+    return table.statistics(padded, np.arange(len(padded)))[len(context), COUNT, 0]
+
+
+def by_definition(events, alphabet, is_kept):
+    """Kneser-Ney written straight from the formula, over dictionaries. What is not kept goes to the backoff."""
+    counts = defaultdict(Counter)
     for *context, outcome in events.T.tolist():
         context = tuple(itertools.takewhile(bool, context))
-        for level in range(len(context) + 1):
-            tokens[context[:level], outcome] += 1
         while True:
             counts[context][outcome] += 1
             if not context or counts[context][outcome] > 1:
@@ -44,7 +49,7 @@ def by_definition(events, alphabet, prune):
                 kept = {
                     other: count - float(discounts[level, min(count, 3) - 1])
                     for other, count in seen.items()
-                    if level < 2 or tokens[context[:level], other] > prune
+                    if level < 2 or is_kept(context[:level], other)
                 }
                 result = (kept.get(outcome, 0) + (seen.total() - sum(kept.values())) * result) / seen.total()
         return result
@@ -71,12 +76,30 @@ def test_probabilities_equal_the_definition_and_sum_to_one(seed, depth, count, p
         for level in range(1, depth):
             events[level, events[level - 1] <= 12] = 0
     table = Table.estimate(events, np.arange(depth + 1), sizes, prune)
-    expected = by_definition(events, alphabet, prune)
+    expected = by_definition(events, alphabet, functools.cache(lambda *entry: not prune or count_of(table, *entry) > 0))
     for context in [*events[:-1].T[:8].tolist(), *skewed(rng, sizes, 4)[:-1].T.tolist()]:
         queries = np.array([[*context, outcome] for outcome in range(1, alphabet + 1)], np.uint32).T.copy()
         found = table.probabilities(queries, np.arange(depth + 1), alphabet)
         assert found == pytest.approx([expected(tuple(context), o) for o in range(1, alphabet + 1)], rel=1e-4)
         assert found.sum() == pytest.approx(1, abs=1e-5)
+
+
+def test_pruning_drops_a_frequent_entry_that_the_backoff_foresees_and_keeps_a_rare_one_that_it_does_not():
+    usual = [[1, value, 7] for value in range(1, 200) for _ in range(10)]
+    events = np.array([*usual, [1, 200, 8], [1, 200, 8]], np.uint32).T.copy()
+    table = Table.estimate(events, np.arange(3), [2, 201, 9], prune=1)
+    assert (count_of(table, (1, 199), 7), count_of(table, (1, 200), 8)) == (0, 2)
+
+
+@given(seeds)
+def test_a_larger_prune_drops_all_that_a_smaller_one_does_and_more(seed):
+    sizes, columns = [5, 30, 30, 200], np.arange(4)
+    events = skewed(np.random.default_rng(seed), sizes, 3000)
+    tables = [Table.estimate(events, columns, sizes, prune) for prune in (0, 1, 2, 5)]
+    for larger, smaller in itertools.pairwise(tables):
+        before, after = (table.statistics(events, columns)[:, COUNT] for table in (larger, smaller))
+        assert ((after == before) | (after == 0)).all() and after[:2].all()
+        assert smaller.trie.nbytes < larger.trie.nbytes
 
 
 def test_discounts_follow_chen_and_goodman_or_fall_back():
@@ -87,20 +110,21 @@ def test_discounts_follow_chen_and_goodman_or_fall_back():
     assert fallbacks == [1, 2]
 
 
-def built(groups_of_blocks, layout, outcomes):
+def built(groups_of_blocks, layout, outcomes, prune=0):
     pieces, root = [], Root(len(layout.bounds) - 1, outcomes)
     for blocks in groups_of_blocks:
-        root.add(build_section(blocks, layout, outcomes, 0, lambda words: pieces.append(words.copy())))
+        root.add(build_section(blocks, layout, outcomes, prune, lambda words: pieces.append(words.copy())))
     return Table.of(np.concatenate([*pieces, root.finish()]), root.position, root.tallies)
 
 
-def test_sections_and_blocks_give_the_same_bytes():
+@pytest.mark.parametrize("prune", [0, 1])
+def test_sections_and_blocks_give_the_same_bytes(prune):
     sizes = [9, 40, 40, 50]
     layout = RowLayout.for_sizes(sizes)
     rows = counted(pack(skewed(np.random.default_rng(0), sizes, 5000), np.arange(4), layout), layout)
     cut = np.searchsorted(unpack(rows, layout)[0][0], 4)
-    whole = built([[rows]], layout, 50)
-    split = built([np.array_split(rows[:cut], 7), [], np.array_split(rows[cut:], 3)], layout, 50)
+    whole = built([[rows]], layout, 50, prune)
+    split = built([np.array_split(rows[:cut], 7), [], np.array_split(rows[cut:], 3)], layout, 50, prune)
     assert np.array_equal(whole.trie.words, split.trie.words) and np.array_equal(whole.tallies, split.tallies)
 
 
@@ -127,6 +151,13 @@ def test_equal_tails_are_shared_and_a_key_takes_little_more_than_a_word():
     events = np.array([np.ones(1000), np.arange(1, 1001), np.full(1000, 7)], np.uint32)
     table = Table.estimate(events, np.arange(3), [2, 1001, 8])
     assert len(table.trie.words) < 1400 and (table.statistics(events, np.arange(3))[2, COUNT] == 1).all()
+
+
+def test_long_tails_are_shared_only_with_their_equals():
+    values = np.arange(1, 1001)
+    events = np.array([np.ones(1000), values, values % 3 + 1, values % 2 + 1, np.full(1000, 7)], np.uint32)
+    table = Table.estimate(events, np.arange(5), [2, 1001, 4, 3, 8])
+    assert len(table.trie.words) < 1500 and (table.statistics(events, np.arange(5))[4, COUNT] == 1).all()
 
 
 def test_ten_billion_tokens_and_twenty_million_outcomes_do_not_overflow():

@@ -96,6 +96,15 @@ def test_spilled_in_parts_on_threads_is_the_same_file(tmp_path, request, preset,
     assert sorted(path.name for path in tmp_path.iterdir()) == ["many.tlm", "one.tlm"]
 
 
+@pytest.mark.parametrize("prune", [0, 1])
+def test_weights_fitted_in_portions_do_not_depend_on_memory_or_threads(tmp_path, monkeypatch, request, prune):
+    monkeypatch.setattr(gates, "LEAST_WORDS", 1000)
+    config = load_config("default").grown(10**9)
+    expected = trained_bytes(SAMPLE, tmp_path / "one.tlm", config, jobs=1, prune=prune)
+    request.getfixturevalue("cramped")
+    assert trained_bytes(SAMPLE, tmp_path / "many.tlm", config, jobs=3, prune=prune) == expected
+
+
 def test_large_files_read_by_workers_give_the_same_file(tmp_path, monkeypatch):
     paths = [tmp_path / f"{number}.mrg" for number in range(3)]
     for number, path in enumerate(paths):
@@ -306,11 +315,12 @@ def test_a_lost_worker_costs_only_its_work(tmp_path, monkeypatch, small_shards, 
     assert os.path.exists(marker) and survived == Path(sample_model.path).read_bytes()
 
 
-def test_the_default_weights_can_be_fitted_in_the_least_memory():
+@pytest.mark.parametrize("words", [10**6, 10**7, 10**9])
+def test_the_default_weights_can_be_fitted_in_the_least_memory(words):
     config = load_config("default")
     least = budget.Budget(budget.LEAST_MEMORY, Threads(1))
     job = SimpleNamespace(recipe=SimpleNamespace(config=config), budget=least)
-    corpus = SimpleNamespace(stored_words=10**9)
+    corpus = SimpleNamespace(stored_words=words)
     assert gates.check_fitting_memory(job, corpus, None) is None
     job.recipe.config = load_config("accurate")
     with pytest.raises(InputError, match="need more than --memory 400M"):

@@ -45,7 +45,8 @@ def _flags(
     column: TextColumn = None,
     dedup: Annotated[bool, Option("--dedup", help="Count a repeated sentence once.", rich_help_panel=_SCALE)] = False,
     prune: Annotated[
-        int, Option(min=0, help="Drop events seen at most N times from the longer contexts.", rich_help_panel=_SCALE)
+        int,
+        Option(min=0, help="Shrink the model, by dropping counts that save at most N bits.", rich_help_panel=_SCALE),
     ] = 0,
     memory: Annotated[
         str | None,

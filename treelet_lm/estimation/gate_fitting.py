@@ -11,6 +11,7 @@ from treelet_lm.support.jit.simd import LANES, load, prefetch, store, zeros
 
 _BATCH = 128
 _LEARNING_RATE = 0.01
+_WARMING = 400  # bundles, over which the learning rate rises
 F = np.float32
 
 
@@ -39,23 +40,34 @@ class _Slopes(NamedTuple):
         return _Slopes(gate, *(np.zeros(layer.shape, F) for layer in layers))
 
 
-def fit_gate(parts: Components, rows: int, hidden: int, epochs: int) -> Gate:
-    """Maximise the likelihood of held-out events by Adam, from weights that change nothing."""
-    rng = np.random.default_rng(0)
-    outputs = -(-len(parts.shares) // LANES) * LANES
-    adam = _Adam(*np.zeros((4, rows * hidden + (hidden + 1) * outputs), F))
-    gate, slope = (
-        Gate(flat[: rows * hidden].reshape(rows, hidden), flat[rows * hidden :].reshape(hidden + 1, outputs))
-        for flat in (adam.parameters, adam.gradient)
-    )
-    gate.first[: len(parts.cues)] = rng.normal(0, 1 / np.sqrt(len(parts.cues) + 1), (len(parts.cues), hidden))
-    gate.first[len(parts.cues) :] = 0.1
-    gate.first.flags.writeable = gate.second.flags.writeable = False
-    # Whole bundles are shuffled, since shuffling single events costs more than the arithmetic.
-    firsts = np.concatenate([rng.permutation(parts.shares.shape[1] // LANES) for _ in range(epochs)]) * LANES
-    bundle = new_bundle(gate, parts)
-    _optimise(gate, parts, firsts, bundle, _Slopes.of(slope, bundle), adam)
-    return gate
+class GateFitter:
+    """Maximises the likelihood of held-out events by Adam, from weights that change nothing.
+
+    The events come in a known number of portions, so that they need not all be in memory.
+    """
+
+    def __init__(self, like: Components, rows: int, hidden: int, epochs: int, portions: int = 1) -> None:
+        """The events will have as many components and cues as `like`."""
+        self._rng, self._epochs, self._portions, self._learned = np.random.default_rng(0), epochs, portions, 0
+        outputs, cues = -(-len(like.shares) // LANES) * LANES, len(like.cues)
+        self._adam = _Adam(*np.zeros((4, rows * hidden + (hidden + 1) * outputs), F))
+        self.gate, self._slope = (
+            Gate(flat[: rows * hidden].reshape(rows, hidden), flat[rows * hidden :].reshape(hidden + 1, outputs))
+            for flat in (self._adam.parameters, self._adam.gradient)
+        )
+        self.gate.first[:cues] = self._rng.normal(0, 1 / np.sqrt(cues + 1), (cues, hidden))
+        self.gate.first[cues:] = 0.1
+        self.gate.first.flags.writeable = self.gate.second.flags.writeable = False
+
+    def learn(self, parts: Components) -> None:
+        """Take all the passes over the next portion. The learning rate rises, and falls to zero with the last."""
+        # Whole bundles are shuffled, since shuffling single events costs more than the arithmetic.
+        bundles = np.concatenate([self._rng.permutation(parts.shares.shape[1] // LANES) for _ in range(self._epochs)])
+        done = self._learned * len(bundles) + np.arange(len(bundles))
+        rates = _LEARNING_RATE * np.minimum(1 - done / (self._portions * len(bundles)), done / _WARMING)
+        bundle, self._learned = new_bundle(self.gate, parts), self._learned + 1
+        slopes = _Slopes.of(self._slope, bundle)
+        _optimise(self.gate, parts, bundles * LANES, rates.astype(F), bundle, slopes, self._adam)
 
 
 @inline
@@ -95,11 +107,13 @@ def _fetch_columns(array: Array, first: int) -> None:
 
 
 @lean
-def _optimise(gate: Gate, parts: Components, firsts: Array, bundle: Bundle, slopes: _Slopes, adam: _Adam) -> None:
-    """Adam (Kingma and Ba 2015), with a learning rate that rises and then falls linearly to zero.
+def _optimise(
+    gate: Gate, parts: Components, firsts: Array, rates: Array, bundle: Bundle, slopes: _Slopes, adam: _Adam
+) -> None:
+    """Adam (Kingma and Ba 2015).
 
-    `firsts` holds the first event of each bundle, in the order to take them. `gate` is a view of `adam.parameters`, and
-    `slopes.gate` of `adam.gradient`.
+    `firsts` holds the first event of each bundle, in the order to take them, and `rates` the learning rate there.
+    `gate` is a view of `adam.parameters`, and `slopes.gate` of `adam.gradient`.
     """
     parameters, gradient, mean, variance = adam
     for done, first in enumerate(firsts):
@@ -110,7 +124,7 @@ def _optimise(gate: Gate, parts: Components, firsts: Array, bundle: Bundle, slop
         _fetch_columns(parts.cues, following)
         _backward(gate, bundle, slopes)
         if (done + 1) % (_BATCH // LANES) == 0:
-            rate = F(_LEARNING_RATE * min(1 - done / len(firsts), done / 400))
+            rate = rates[done]
             for index in range(len(parameters)):
                 # The small constants keep the averages from decaying into denormal numbers.
                 mean[index] = F(0.9) * mean[index] + F(0.1) * gradient[index] + F(1e-20)

@@ -1,14 +1,14 @@
 """Makes training sentences stand in for held-out ones, by taking each one's own counts out of what it looks up.
 
 So mixing weights are fitted against the finished counts, and no tree is kept from the model or counted twice.
+That is exact only for counts that were not pruned.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from treelet_lm.estimation.trie import COUNT, ONES, PRUNED, STATISTICS, TOTAL
-from treelet_lm.estimation.trie_builder import UNPRUNED_FIELDS
+from treelet_lm.estimation.trie import COUNT, ONES, STATISTICS, TOTAL
 from treelet_lm.support.arrays import Array
 from treelet_lm.support.jit.compiled import inline, kernel
 
@@ -16,7 +16,6 @@ from treelet_lm.support.jit.compiled import inline, kernel
 class OwnCounts(NamedTuple):
     starts: Array  # int64: where each sentence's events start, and lastly where they end
     copies: Array  # int64 per sentence: how often training saw it
-    prune: int
 
 
 @inline
@@ -49,8 +48,7 @@ def leave_out(found: Array, events: Array, columns: Array, own: OwnCounts) -> No
         for event in range(size):
             removed[0, event] = own.copies[sentence]
         for level in range(depth, -1, -1):
-            prune = own.prune if level > UNPRUNED_FIELDS else 0
-            _remove(found[level], first, size, twin_context[level], twin_event[level], prune, removed, change)
+            _remove(found[level], first, size, twin_context[level], twin_event[level], removed, change)
 
 
 @inline
@@ -65,14 +63,7 @@ def _find_twins(values: Array, twins_so_far: Array, twins: Array) -> None:
 
 @inline
 def _remove(
-    found: Array,
-    first: int,
-    size: int,
-    twin_context: Array,
-    twin_event: Array,
-    prune: int,
-    removed: Array,
-    change: Array,
+    found: Array, first: int, size: int, twin_context: Array, twin_event: Array, removed: Array, change: Array
 ) -> None:
     """Take `removed[0]` from one level's counts, and leave there what the level below loses in turn.
 
@@ -89,12 +80,10 @@ def _remove(
         after = max(before - lost, 0)
         removed[0, event] = lost > 0 and after == 0
         if lost > 0:
-            kept = after if after > prune else 0
-            changed[TOTAL] -= before - after if before else lost
-            changed[PRUNED] += after - kept if before else -lost
+            changed[TOTAL] -= before - after
             _tally(changed, before, -1)
-            _tally(changed, kept, 1)
-            found[COUNT, first + event] = kept
+            _tally(changed, after, 1)
+            found[COUNT, first + event] = after
     for event in range(size):
         found[COUNT, first + event] = found[COUNT, first + twin_event[event]]
         for statistic in range(TOTAL, STATISTICS):

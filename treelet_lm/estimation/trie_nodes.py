@@ -19,7 +19,7 @@ from treelet_lm.support.arrays import Array
 from treelet_lm.support.jit.compiled import inline, internal, lean
 from treelet_lm.support.jit.simd import LANES
 
-OUTCOME, COUNT, TOKENS = 0, 1, 2  # the columns of a node's entries
+OUTCOME, COUNT = 0, 1  # the columns of a node's entries
 FIELD, POSITION = 0, 1  # and of its children
 ROOM_A_KEY = 6  # words that each entry and child may take while its node is written
 

@@ -19,6 +19,7 @@ NETWORK = "network"  # the name of its table, and of its weight in a mix
 # What the network has read when it proposes a word or a child: the words so far, and those before the phrase.
 READINGS = {WORDS: ("reading",), CHILDREN: ("reading", "reading[P]")}
 _LONGEST_CHAIN = 12
+_GROWTH, _GROWING = "growth", [WORDS, CHILDREN, "gate", "mix", "fitting"]
 _ORDERS = ("siblings-first", "depth-first", "head-outward")
 # The slots that the head-outward order fills. The words that it has generated are no prefix of the sentence.
 _OF_SYMBOLS = ("symbol", "parent", "grandparent", "left", "parent_left", *OF_HEAD)
@@ -33,6 +34,7 @@ class Fitting(NamedTuple):
     words: int = 100_000  # in the held-out slice
     hidden: int = 16  # units in the network that sets the weights
     epochs: int = 3
+    portions: int = 1  # of the slice, each of which has all its epochs before the next is looked up
 
 
 class NetworkSettings(NamedTuple):
@@ -96,6 +98,14 @@ class Config:
         lists = [*(chains[name] for name in used), self.gates.get(distribution, ())]
         return tuple(dict.fromkeys(field for fields in lists for field in fields))
 
+    def grown(self, words: float) -> "Config":
+        """For a corpus of so many words: with the steps of growth that it has reached, and without the others."""
+        settings = dict(self.settings)
+        for step in settings.pop(_GROWTH, []):
+            if words >= step["from"]:
+                settings |= {key: settings.get(key, {}) | step[key] for key in _GROWING if key in step}
+        return parse_config(settings, self.name) if _GROWTH in self.settings else self
+
     def uses_view(self, view: str) -> bool:
         return any(field_named(field).view == view for name in self.chains for field in self.fields(name))
 
@@ -122,7 +132,9 @@ def _settings_in(source: PathLike, may_extend: bool = True) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{source}: not TOML in UTF-8: {error}") from None
     if "extends" in settings:
-        return _settings_in(str(settings.pop("extends")), may_extend=False) | settings
+        extended = _settings_in(str(settings.pop("extends")), may_extend=False)
+        extended.pop(_GROWTH, None)  # it would overrule this file's chains
+        return extended | settings
     return settings
 
 
@@ -134,7 +146,7 @@ def parse_config(settings: Mapping[str, Any], name: str, where: str | None = Non
 
 
 def _parsed(settings: dict[str, Any], name: str) -> Config:
-    _table(settings, "the file", ["transforms", "order", WORDS, CHILDREN, YIELDS, "gate", "mix", "fitting", NETWORK])
+    _table(settings, "the file", ["transforms", "order", *_GROWING, YIELDS, NETWORK, _GROWTH])
     order = settings.get("order", "siblings-first")
     if order not in _ORDERS:
         raise InputError('order must be "siblings-first", "depth-first" or "head-outward"')
@@ -163,6 +175,7 @@ def _parsed(settings: dict[str, Any], name: str) -> Config:
     if config.fitting and config.fitting.hidden % 16:
         raise InputError("in [fitting], hidden must be a multiple of 16")
     _check_chains(config)
+    _check_growth(config)
     return config
 
 
@@ -219,6 +232,20 @@ def _record(kind: Any, settings: dict[str, Any], name: str) -> Any:
         elif isinstance(default, float) and not (isinstance(value, int | float) and 0 <= value < 1):
             raise InputError(f"in [{name}], {key} must be a share, from 0 to below 1")
     return kind(**given)
+
+
+def _check_growth(config: Config) -> None:
+    """A faulty step is refused at once, and not after a corpus has been parsed."""
+    steps = config.settings.get(_GROWTH, [])
+    if not isinstance(steps, list):
+        raise InputError("each step of growth needs a heading [[growth]]")
+    for step in steps:
+        if not isinstance(_table(step, "[[growth]]", ["from", *_GROWING]).get("from"), int):
+            raise InputError("[[growth]] needs a whole number of words, as in: from = 3_000_000")
+        for key in _GROWING:
+            _table(step.get(key, {}), f"[growth.{key}]")
+    for step in steps:
+        config.grown(step["from"])
 
 
 def _check_chains(config: Config) -> None:

@@ -41,11 +41,7 @@ class LatentSampler(Sampler):
             self._draws_in_vain += 1
             if depth and symbol < size:
                 tree.insert(len(tree.symbol), symbol, depth)
-            if (
-                (depth and symbol <= ROOT_SYMBOL)
-                or max(tree.leaves, len(waiting)) > self.max_words
-                or depth > _DEEPEST
-            ):
+            if (depth and symbol <= ROOT_SYMBOL) or max(tree.leaves, len(waiting)) > self.max_words or depth > _DEEPEST:
                 return None
             word, children = self._expanded(symbol, state)
             if not children:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from treelet_lm.estimation.gate import Components, Gate
-from treelet_lm.estimation.gate_fitting import fit_gate
+import numpy as np
+
+from treelet_lm.estimation.gate import Gate
+from treelet_lm.estimation.gate_fitting import GateFitter
 from treelet_lm.events.config import CHILDREN, WORDS, Config, Fitting
 from treelet_lm.events.contexts import Contexts
 from treelet_lm.modelfile.contents import ModelWriter, tables_in
@@ -13,7 +15,14 @@ from treelet_lm.support.arrays import Array
 from treelet_lm.support.parallel import batched
 from treelet_lm.support.progress import log, progress
 from treelet_lm.support.strings import Lexicon
-from treelet_lm.training.held_out import LEAST_WORDS, HeldOut, held_out_components, held_out_events, joined
+from treelet_lm.training.held_out import (
+    LEAST_WORDS,
+    HeldOut,
+    held_out_components,
+    held_out_events,
+    joined,
+    no_components,
+)
 from treelet_lm.training.job import Job
 from treelet_lm.training.shards import Corpus
 from treelet_lm.trees import Trees
@@ -21,7 +30,7 @@ from treelet_lm.trees import Trees
 if TYPE_CHECKING:
     from treelet_lm.neural.network import Network
 
-_MOST_KEPT_FROM_NETWORK = 0.1  # of the corpus
+_MOST_KEPT_BACK = 0.1  # of the corpus, from a network or from counts that are pruned
 _MOST_DEV = 3  # times the words of the config's slice
 _BYTES_A_LEVEL = 36  # for each event: its share, mass and cues, and what was looked up for it
 
@@ -34,32 +43,39 @@ class Slice(NamedTuple):
     source: Corpus
     share: float
     were_counted: bool
+    counted: Corpus  # the trees that the model learns from
 
     def batches(self) -> Iterator[tuple[Trees, Array]]:
-        return self.source.sample(self.share)
+        return self.source.sample(self.share) if self.share else iter(())
 
 
 def check_fitting_memory(job: Job, corpus: Corpus, dev: Corpus | None) -> None:
     """Fitting comes last, so a budget too small for it is refused beforehand."""
-    if fitting := job.recipe.config.fitting:
-        words = min(fitting.words * (_MOST_DEV if dev else 1), (dev or corpus).stored_words)
-        job.budget.require(_fitting_memory(job.recipe.config, words), f"weights fitted to {words:,} words")
+    config = job.recipe.config.grown(corpus.stored_words)
+    if config.fitting:
+        words = min(config.fitting.words * (_MOST_DEV if dev else 1), (dev or corpus).stored_words)
+        job.budget.require(_fitting_memory(config, words), f"weights fitted to {words:,} words")
 
 
 def _fitting_memory(config: Config, words: int) -> int:
-    """For the largest set of weights. A word comes with about two choices of a child."""
+    """For a portion of the largest set of weights, and the events that wait. A word comes with about two children."""
     levels = (
         (2 if kind == CHILDREN else 1) * sum(len(config.chains[kind].get(name, ())) + 2 for name in names)
         for mix in config.mixes.values()
         for kind, names in mix.items()
     )
-    return words * max(levels) * _BYTES_A_LEVEL
+    portion = words // (config.fitting or Fitting()).portions
+    waiting = (words - portion) * (len(config.fields(WORDS)) + 2 * len(config.fields(CHILDREN)))
+    return portion * max(levels) * _BYTES_A_LEVEL + 4 * waiting
 
 
-def held_out_slice(corpus: Corpus, words: int, dev: Corpus | None, config: Config) -> Slice:
-    """Development trees if there are enough, else a slice of the corpus."""
+def held_out_slice(corpus: Corpus, words: int, dev: Corpus | None, config: Config, prune: int) -> Slice:
+    """Development trees if there are enough, else a slice of the corpus.
+
+    A slice's counts can be taken out again. But a network cannot forget it, nor can pruning be decided anew without it.
+    """
     if not (fitting := config.fitting):
-        return Slice(Corpus([]), 0, were_counted=True)
+        return Slice(corpus, 0, False, corpus)
     if dev and dev.stored_words < LEAST_WORDS:
         log.warning(
             "--dev has %s words, and fitting weights takes %s; it is not used.",
@@ -67,12 +83,15 @@ def held_out_slice(corpus: Corpus, words: int, dev: Corpus | None, config: Confi
             f"{LEAST_WORDS:,}",
         )
         dev = None
-    share = max(_MOST_DEV * fitting.words, 2 * LEAST_WORDS) / dev.stored_words if dev else fitting.words / words
-    if dev and share < 1:
-        log.info("Fitting weights to %.0f%% of --dev, which is plenty.", 100 * share)
-    if config.network and not dev:  # counts can be taken out again, but a network cannot forget
-        share = min(share, _MOST_KEPT_FROM_NETWORK)
-    return Slice(dev or corpus, share, were_counted=not dev)
+    if dev:
+        if (share := max(_MOST_DEV * fitting.words, 2 * LEAST_WORDS) / dev.stored_words) < 1:
+            log.info("Fitting weights to %.0f%% of --dev, which is plenty.", 100 * share)
+        return Slice(dev, share, False, corpus)
+    share = min(fitting.words / words, _MOST_KEPT_BACK if config.network or prune else 1)
+    if not prune:
+        return Slice(corpus, share, True, corpus)
+    share *= share * words >= 2 * LEAST_WORDS  # a slice that may prove too small is not worth its trees
+    return Slice(corpus, share, False, Corpus([shard.without(share) for shard in corpus.shards]))
 
 
 def held_out_sample(chosen: Slice, contexts: Contexts, rules: Lexicon | None, network: "Network | None") -> Sample:
@@ -87,21 +106,26 @@ def write_gates(
     job: Job, contexts: Contexts, sample: Sample, were_counted: bool, writer: ModelWriter, network: "Network | None"
 ) -> None:
     config, written = contexts.config, writer.written()
-    tables = tables_in(config, written)
+    tables, fitting = tables_in(config, written), config.fitting or Fitting()
     each = _fitting_memory(config, sample[WORDS].events.shape[1])
     job.budget.measure()
     threads = job.budget.threads(each)
     # Pages of a mapped file count as memory, and lookups touch nearly all of them.
     fits = sum(array.nbytes for array in written.values()) + len(config.mixes) * each < job.budget.spare
 
-    def fit(task: tuple[Mixture, Components]) -> Gate:
-        fitting = config.fitting or Fitting()
-        return fit_gate(task[1], int(task[0].gate_rows[-1]), fitting.hidden, fitting.epochs)
-
     def fitted(mixes: list[str], kind: str) -> list[Gate]:
         mixtures = [Mixture.of(contexts, kind, config.mixes[mix][kind], tables[kind], network=network) for mix in mixes]
-        parts = held_out_components(mixtures, sample[kind], were_counted, job.recipe.prune, threads, frugal=not fits)
-        return list(threads.map(fit, zip(mixtures, parts, strict=True)))
+        held_out, portions = sample[kind], fitting.portions
+        fitters = [
+            GateFitter(none, int(mixture.gate_rows[-1]), fitting.hidden, fitting.epochs, portions)
+            for mixture, none in zip(mixtures, no_components(mixtures, held_out), strict=True)
+        ]
+        for portion in np.unique(held_out.hashes % portions):
+            some = held_out.select(held_out.hashes % portions == portion)
+            parts = held_out_components(mixtures, some, were_counted, threads, frugal=not fits)
+            list(threads.map(lambda task: task[0].learn(task[1]), zip(fitters, parts, strict=True)))
+            del parts
+        return [fitter.gate for fitter in fitters]
 
     with progress("Fitting weights", "sets", len(config.mixes) * len(sample)) as advance:
         for kind in sample:

@@ -36,6 +36,14 @@ class HeldOut(NamedTuple):
     hashes: Array  # per sentence
     proposals: Array  # as `Mixture.proposals` gives them
 
+    def select(self, wanted: Array) -> "HeldOut":
+        """`wanted` is bool per sentence."""
+        if wanted.all():
+            return self
+        kept = np.repeat(wanted, self.sizes)
+        events, proposals = self.events.compress(kept, axis=1), self.proposals.compress(kept, axis=1)
+        return HeldOut(events, self.sizes[wanted], self.hashes[wanted], proposals)
+
 
 def held_out_events(
     contexts: Contexts, rules: Lexicon | None, trees: Trees, hashes: Array, network: "Network | None" = None
@@ -60,29 +68,34 @@ def joined(parts: Iterable[HeldOut]) -> HeldOut:
     return HeldOut(*(np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)))
 
 
+def once_each(held_out: HeldOut) -> tuple[HeldOut, Array]:
+    """The first of each sentence's copies, and their number."""
+    _, firsts, counts = np.unique(held_out.hashes, return_index=True, return_counts=True)
+    copies = np.bincount(firsts, counts, len(held_out.hashes)).astype(np.int64)
+    return held_out.select(copies > 0), copies[copies > 0]
+
+
+def no_components(mixtures: list[Mixture], held_out: HeldOut) -> list[Components]:
+    """Each mixture's rows, without any event."""
+    return [mixture.components(held_out.events[:, :0], held_out.proposals[:, :0]) for mixture in mixtures]
+
+
 def held_out_components(
-    mixtures: list[Mixture], held_out: HeldOut, were_counted: bool, prune: int, threads: Threads, frugal: bool = False
+    mixtures: list[Mixture], held_out: HeldOut, were_counted: bool, threads: Threads, frugal: bool = False
 ) -> list[Components]:
-    """What each mixture gives each event. A sentence that was counted is used once, with all its copies left out.
+    """What each mixture gives each event. A sentence is used once, and if it was counted all its copies are left out.
 
     A `frugal` call never has much of a mapped trie in memory.
     """
-    events, sizes, hashes, proposals = held_out
-    copies = np.ones(len(sizes), np.int64)
-    if were_counted:
-        _, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
-        copies = np.bincount(firsts, counts, len(sizes)).astype(np.int64)
-        kept = np.repeat(copies > 0, sizes)
-        events, proposals, sizes, copies = events[:, kept], proposals[:, kept], sizes[copies > 0], copies[copies > 0]
-    starts = starts_of(sizes)
-    shapes = (mixture.components(events[:, :0], proposals[:, :0]) for mixture in mixtures)
+    (events, sizes, _, proposals), copies = once_each(held_out)
+    starts, shapes = starts_of(sizes), no_components(mixtures, held_out)
     wholes = [Components(*(np.empty((len(part), starts[-1]), part.dtype) for part in parts)) for parts in shapes]
     chains = {tuple(chain.columns): chain for mixture in mixtures for chain in mixture.chains}
     swept = {key: _in_one_sweep(chain, events) for key, chain in chains.items() if frugal}
 
     def fill(first: int) -> None:
         bounds = starts[first : first + _SENTENCES_AT_ONCE + 1]
-        own = OwnCounts(bounds - bounds[0], copies[first : first + _SENTENCES_AT_ONCE], prune)
+        own = OwnCounts(bounds - bounds[0], copies[first : first + _SENTENCES_AT_ONCE])
         block = slice(bounds[0], bounds[-1])
         some, found = np.ascontiguousarray(events[:, block]), {}
         for key, (table, columns, _) in chains.items():  # a chain that mixtures share is looked up once

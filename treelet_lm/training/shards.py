@@ -19,7 +19,7 @@ class Shard(NamedTuple):
     path: Path
     sentences: int  # in the file, as are the words
     words: int
-    kept: bytes | None = None  # a bit for each sentence, if repeats are left out
+    kept: bytes | None = None  # a bit for each sentence, if some are left out
 
     @staticmethod
     def of(file: ArrayFile) -> "Shard":
@@ -29,13 +29,20 @@ class Shard(NamedTuple):
         """The trees, or a sample of them, and the hash of each one's sentence. All their words are in use."""
         file = ArrayFile(self.path)
         hashes = file.arrays["hashes"].copy()
-        wanted = in_sample(hashes, share)
-        if self.kept is not None:
-            wanted &= np.unpackbits(np.frombuffer(self.kept, np.uint8), count=len(wanted)).view(np.bool_)
+        wanted = self._among_kept(in_sample(hashes, share))
         return _trees_in(file.arrays, file.metadata["labels"], wanted), hashes[wanted]
 
     def hashes(self) -> Array:
         return ArrayFile(self.path).arrays["hashes"].copy()
+
+    def without(self, share: float) -> "Shard":
+        """Leaves out the sample that `load` gives for this share."""
+        return self._replace(kept=np.packbits(self._among_kept(~in_sample(self.hashes(), share))).tobytes())
+
+    def _among_kept(self, wanted: Array) -> Array:
+        if self.kept is None:
+            return wanted
+        return wanted & np.unpackbits(np.frombuffer(self.kept, np.uint8), count=len(wanted)).view(np.bool_)
 
 
 @dataclass(frozen=True)

@@ -117,11 +117,12 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
     examples = started(prepared.examples, budget.threads(_ROOM_FOR_SIDE_WORK).count > 1)
     contexts, rules, pairs, sentences = _numbered(job, corpus, prepared.pipeline.language)
     words, tables = int(pairs.count.sum()), budget.tables
-    writer, chosen, network = ModelWriter(file), held_out_slice(corpus, words, prepared.dev, recipe.config), None
+    chosen = held_out_slice(corpus, words, prepared.dev, contexts.config, recipe.prune)
+    writer, network = ModelWriter(file), None
     if recipe.config.network:
         from treelet_lm.training.network import write_network
 
-        network = write_network(job, recipe.config.network, contexts, corpus, chosen, writer)
+        network = write_network(job, recipe.config.network, contexts, chosen.counted, chosen, writer)
     beside = budget.threads(_ROOM_FOR_SIDE_WORK).count > 1
     parser = started(cache(partial(learn_parser, corpus, contexts, pairs)), beside)
     sample = started(partial(held_out_sample, chosen, contexts, rules, network), beside)
@@ -129,7 +130,7 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
     if latent := recipe.config.latent:
         writer.add_part(LATENT, learn_latent(job, latent, corpus, contexts, pairs, parser().tagger))
     else:
-        write_chains(job, counted_chains(contexts, rules), count_chains(job, corpus, contexts, rules), writer)
+        write_chains(job, counted_chains(contexts, rules), count_chains(job, chosen.counted, contexts, rules), writer)
     budget.tables = tables  # the runs are gone
     held_out = sample()
     if held_out:
@@ -139,7 +140,7 @@ def write_model(job: Job, prepared: Prepared, file: BinaryIO) -> dict[str, Any]:
         "sentences": sentences,
         "words": words,
         "repeats": sum(shard.sentences for shard in corpus.shards) - sentences,
-        "weights": "config" if not held_out else "slice" if chosen.were_counted else "dev",
+        "weights": "config" if not held_out else "slice" if chosen.source is corpus else "dev",
         "min_count": recipe.min_count,
         "vocab": recipe.vocab and {"words": recipe.vocab.size, "checksum": recipe.vocab_checksum},
         "temporal_nouns": {None: "shipped", LEARN: "learned"}.get(recipe.temporal_nouns, "file"),  # type: ignore[arg-type]
@@ -163,8 +164,8 @@ def _numbered(job: Job, corpus: Corpus, language: Language) -> tuple[Contexts, L
     alphabet, vocabulary, pairs = ids_from(census, recipe.min_count, fixed, recipe.lowercase, language)
     sentences = census.sentences
     del census
-    views = word_views(recipe.config, alphabet, vocabulary, pairs, corpus)
-    contexts = Contexts.of(recipe.config, alphabet, vocabulary, views)
+    config = recipe.config.grown(pairs.count.sum())
+    contexts = Contexts.of(config, alphabet, vocabulary, word_views(config, alphabet, vocabulary, pairs, corpus))
     budget.hold(*vocabulary.lexicon.strings, vocabulary.lexicon.table, vocabulary.counts, contexts.views, *pairs)
     rules = rule_table(corpus, alphabet, budget) if recipe.config.whole_yields else None
     if rules:
