@@ -11,6 +11,7 @@ import treelet_lm
 from treelet_lm.corpus.treebank import read_trees
 from treelet_lm.language.quotes import QUOTES
 from treelet_lm.language.tokeniser import Tokeniser
+from treelet_lm.lines.typed_words import typed_forms
 
 CASES = Path(__file__).parent / "cases" / "typography"
 
@@ -46,8 +47,9 @@ SPELLINGS = [
     ["یک کتاب ۱۲^، علی^؟", "يك كتاب ١٢^, علي^?", "یک کتاب 12^, علی^?"],
     ["ד\"ר צ'יפס בית^-^ספר^.", "ד״ר צ׳יפס בית^־^ספר^."],
     ["Ştiu şi ţara^.", "Știu și țara^."],
-    ["ἡ δ̓ γλαῦξ^.", "ἡ δ’ γλαῦξ^.", "ἡ δ᾽ γλαῦξ^."],
+    ["ἡ δ̓ γλαῦξ^.", "ἡ δ’ γλαῦξ^.", "ἡ δ᾽ γλαῦξ^.", "ἡ δ΄ γλαῦξ^."],
     ["उल्लू सोता है^।", "उल्लू सोता है^|"],
+    ["猫^は^、^鳥^を^見る^。", "猫^は^，^鳥^を^見る^．", "猫^は^､^鳥^を^見る^｡"],
     ["Բուն քնած է^։", "Բուն քնած է^:"],
     [
         "小^猫^又^在^说^“^好^”^，^鸟^（^飞^）^吗^？",
@@ -66,6 +68,19 @@ def test_any_spelling_gives_the_treebank_s_own(tmp_path, own, spellings):
         assert model.sentences(text) == [tokens]
         assert model.tokens(marked.replace("^", " "), tokenized=True) == tokens or "'^Hallo" in marked
         assert model.tokens(tokens) == tokens
+        assert [typed.form for typed in typed_forms(text, tokens, False)] == marked.replace("^", " ").split()
+
+
+@pytest.mark.parametrize("own", ['צה"ל', "צה״ל"])
+def test_any_double_quote_within_a_word_is_the_treebank_s(tmp_path, own):
+    model = trained_on(tmp_path, f"{own} בא^.")
+    for typed in "צה”ל", "צה“ל", "צה''ל", "צה׳׳ל":
+        assert model.tokens(f"{typed} בא.") == model.tokens(f"{own} בא.")
+        assert f"1\t{typed}\t" in model.parse(f"{typed} בא.", format="treebank")[0][0]
+
+
+def test_a_sign_that_only_looks_like_a_stop_ends_a_sentence(tmp_path):
+    assert trained_on(tmp_path, "সে যাবে^।").sentences("সে যাবে৷ সে যাবে৷") == [["সে", "যাবে", "।"]] * 2
 
 
 def test_a_treebank_keeps_two_spellings_that_each_have_their_place(tmp_path):

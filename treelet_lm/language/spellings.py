@@ -17,17 +17,18 @@ _ODDS_OF_CHARACTERS, _ODDS_OF_TOKENS = 50, 20
 
 # Unicode's table of confusables is no substitute: it takes `l` for `1`, and lacks the hyphen of Hebrew.
 _LOOKALIKES = (
-    "'’ʼ`´′ʹʻ׳՚᾽᾿\u0313\u0315",  # apostrophes, primes, the geresh, and Greek's marks of elision
+    "'’ʼ`´′ʹʻ׳՚΄᾽᾿\u0313\u0315",  # apostrophes, primes, the geresh, and Greek's marks of elision
     '"″״',
     "-־֊",
     ".。．｡․۔।።။",
-    "|।",
+    "|।৷",
     ":։",
-    ",،",
+    "`՝",
+    ",،፣，、､",
     ";؛",
     "?؟",
     "%٪",
-    "·・･‧",
+    "·・･‧•",
     "~〜～",
     *("يیى", "كک", "هہ", "ةۃ"),  # as Arabic, Persian and Urdu keyboards type them
     *("şș", "ŞȘ", "ţț", "ŢȚ", "ĐÐ", "əǝә", "µμ"),
@@ -35,7 +36,8 @@ _LOOKALIKES = (
 _WIDE = [chr(code) + chr(code + 0xFEE0) for code in range(0x21, 0x7F)]
 _ZEROS = "0٠۰०০੦૦୦௦౦೦൦๐໐༠၀០０"
 _DIGITS = ["".join(chr(ord(zero) + value) for zero in _ZEROS) for value in range(10)]
-_QUOTE_TOKENS = (("``", "''"), ("``", "「", "『"), ("''", "」", "』"))
+_QUOTE_TOKENS = (("``", "''"), ("``", "「", "『", "｢"), ("''", "」", "』", "｣"))
+_QUOTE_IN_WORD = re.compile(r"(?<=[\u0591-\u05f2])(?:[“”]|''|׳׳)(?=[\u05d0-\u05f2])")  # as gershayim are often typed
 
 _ESCAPED = re.compile("|".join(BRACKETS.values()) + r"|(?<=\S)''|''(?=\S)")
 _UNESCAPED = {escape: bracket for bracket, escape in BRACKETS.items()} | {"''": '"'}
@@ -55,9 +57,16 @@ def _twins_in(groups: Iterable[Iterable[str]]) -> dict[str, list[str]]:
     return twins
 
 
+def _lowest(character: str) -> str:
+    """Among its twins, their twins, and so on."""
+    kin = {character}
+    while more := {twin for one in kin for twin in _TWINS[one]} - kin:
+        kin |= more
+    return min(kin)
+
+
 _TWINS, _QUOTE_TWINS = _twins_in((*_LOOKALIKES, *_WIDE, *_DIGITS)), _twins_in(_QUOTE_TOKENS)
-_LOWEST = {one: min(one, *twins) for one, twins in _TWINS.items()}
-_FOLDING = str.maketrans({one: _LOWEST[_LOWEST[one]] for one in _LOWEST} | dict.fromkeys("「『」』", '"'))
+_FOLDING = str.maketrans({one: _lowest(one) for one in _TWINS} | dict.fromkeys("「『｢」』｣", '"'))
 
 
 class Spellings:
@@ -76,6 +85,8 @@ class Spellings:
         self.of_token = functools.lru_cache(maxsize=1 << 16)(self._of_token)
 
     def of_text(self, text: str) -> str:
+        if self._counts['"'] or self._counts["״"]:
+            text = _QUOTE_IN_WORD.sub('"', text)
         if self.usual.keys().isdisjoint(text):
             return text
         composed = unicodedata.normalize("NFC", text)  # so that a breathing is not taken for an elision
