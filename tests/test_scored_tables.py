@@ -44,6 +44,17 @@ def test_several_items_are_not_read_as_one_text(added, table):
         added(table)
 
 
+@pytest.mark.parametrize(("given", "missing"), [("item", "cond"), ("cond", "item")])
+def test_a_forgotten_group_is_named(added, given, missing):
+    with pytest.raises(InputError, match=f"--group {missing}"):
+        added("two-factors.tsv", group=given)
+
+
+def test_an_order_shows_that_a_group_is_one_text(added, bits):
+    rows = [(1, at // 2, at, word) for at, word in enumerate(["Owls", "hunt.", "Mice", "run."])]
+    assert added([("story", "item", "n", "word"), *rows], group="story", order="n") == bits("Owls hunt. Mice run.")
+
+
 def test_a_table_of_items_needs_sentences_and_gives_a_row_for_each_word(command, sample_model):
     path = TABLES / "sentences.csv"
     status, _, err = command("surprisal", sample_model.path, path, "--column", "sentence")
@@ -72,6 +83,8 @@ def test_words_out_of_order_need_order_and_come_back_as_they_stood(added, bits, 
         added([(name, "word"), *rows])
     with pytest.raises(InputError, match="does not rise"):
         added([(name, "word"), *((float(place), word) for place, word in rows), ("total", "")])
+    with pytest.raises(InputError, match="does not rise"):
+        added([(name, "word"), *rows[1:]])
     assert added([(name, "word"), *rows], order=name) == [bits(STORY)[place - 1] for place, _ in rows]
 
 
@@ -82,6 +95,13 @@ def test_positions_may_start_again_with_a_sentence_but_must_tell_rows_apart_to_o
         added(table, order="position")
     with pytest.raises(InputError, match="word is not a number"):
         added(table, order="word")
+
+
+@pytest.mark.parametrize("stop", [".", "।", "؟", ":"])
+def test_positions_may_start_again_after_any_stop_and_after_a_heading(added, bits, stop):
+    sentences = ["Chapter One", f"Owls hunt{stop}", f"Mice run{stop}"]
+    rows = [row for sentence in sentences for row in enumerate(sentence.split(), 1)]
+    assert added([("word_id", "word"), *rows]) == bits(" ".join(sentences))
 
 
 def test_merged_cells_are_filled_down_and_other_blanks_refused(added, bits):

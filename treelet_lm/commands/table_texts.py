@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import groupby, pairwise
 
-from treelet_lm.corpus.tables import FINAL_STOP, Column, Table, number_in
+from treelet_lm.corpus.tables import Column, Table, number_in
 from treelet_lm.errors import InputError
+from treelet_lm.language.punctuation import is_punctuation
 
 Text = list[int]  # its rows, in the order in which they are read
 
@@ -15,7 +16,9 @@ _NAME_OF_POSITION = re.compile(
     r"(?:word|token)?[\W_]*(?:pos|position|zone)|(?:word|token|w|ia)[\W_]*(?:id|idx|index|no|nr|num|number|order)",
     re.IGNORECASE,
 )
-_NAME_OF_TEXT = re.compile(r"(?:item|story|text|doc|article|passage|trial)[\W_]*(?:id|no|number)?", re.IGNORECASE)
+_NAME_OF_TEXT = re.compile(
+    r"(?:item|story|text|doc|article|passage|trial|cond|condition)[\W_]*(?:id|no|number)?", re.IGNORECASE
+)
 _ROWS_JUDGED = 200
 _LEAST_DOUBLED = 0.4  # the share of words that equal the one before: two readers give a half, and prose next to none
 _LEAST_COPIES = 1.5  # of each run of words, among the parts of a text: two readers who skip some give under 2
@@ -40,8 +43,8 @@ def texts_in(
         places = _places(table, order)
         texts = [sorted(text, key=places.__getitem__) for text in texts]
     _refuse_copies(table, words, texts)
-    if not group:
-        _refuse_several_texts(table)
+    if not group or order is None:
+        _refuse_several_texts(table, column, texts)
     if order is None:
         _refuse_disorder(table, words, texts)
     elif ties := [row for text in texts for before, row in pairwise(text) if places[before] == places[row]]:
@@ -99,12 +102,14 @@ def _refuse_copies(table: Table, words: list[str], texts: list[Text]) -> None:
     raise InputError(f"{table.name}: each word stands several times{cause}")
 
 
-def _refuse_several_texts(table: Table) -> None:
+def _refuse_several_texts(table: Table, column: Column, texts: list[Text]) -> None:
     """A column with a name such as `item` tells texts apart, if the rows of each of its values stand together."""
     for at, name in enumerate(table.header):
-        if _NAME_OF_TEXT.fullmatch(name):
-            blocks = [cell for cell, _ in groupby(row[at] for row in table.rows if row[at])]
-            if 1 < len(blocks) == len(set(blocks)) <= len(table.rows) / 2:
+        if not _NAME_OF_TEXT.fullmatch(name) or at == table.index_of(column):
+            continue
+        for text in texts:
+            blocks = [cell for cell, _ in groupby(filter(None, (table.rows[row][at] for row in text)))]
+            if 1 < len(blocks) == len(set(blocks)) <= len(text) / 2:
                 raise InputError(
                     f"{table.name}: holds {len(blocks):,} values of {name}, which would all be read as one text; "
                     f"give --group {name}, and one for each other column that tells the texts apart"
@@ -120,16 +125,17 @@ def _refuse_disorder(table: Table, words: list[str], texts: list[Text]) -> None:
             columns[table.name_of(at)] = places
 
     def numbers_the_rows(places: dict[int, float]) -> bool:
-        in_texts = filter(None, ([places[row] for row in text if row in places] for text in texts))
+        in_texts = list(filter(None, ([places[row] for row in text if row in places] for text in texts)))
         is_dense = all(len(set(one)) == len(one) > 0.8 * (max(one) - min(one)) for one in in_texts)
-        return is_dense and min(places.values()) in (0, 1)
+        is_sorted_as_text = all(one == sorted(one, key=str) for one in in_texts)
+        return is_dense and (min(places.values()) in (0, 1) or is_sorted_as_text)
 
     def first_fall(places: dict[int, float]) -> int | None:
-        """The count may start again after a sentence's end."""
-        for before, row in (step for text in texts for step in pairwise(filter(places.__contains__, text))):
-            if places[row] < places[before] and (places[row] > 1 or not FINAL_STOP.search(words[before])):
-                return row
-        return None
+        """The count may start again with each sentence. Some end in a mark then, though a heading does not."""
+        steps = (step for text in texts for step in pairwise(filter(places.__contains__, text)))
+        falls = {row: words[before] for before, row in steps if places[row] < places[before]}
+        counts_in_sentences = any(word and is_punctuation(word[-1]) for word in falls.values())
+        return next((row for row in falls if places[row] > 1 or not counts_in_sentences), None)
 
     named = {name: first_fall(places) for name, places in columns.items() if _NAME_OF_POSITION.fullmatch(name)}
     if None in named.values():
