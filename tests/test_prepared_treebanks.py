@@ -27,7 +27,7 @@ def whole(tmp_path_factory):
     return conllu(tmp_path_factory.mktemp("prepared") / "whole.conllu", RARE)
 
 
-@pytest.mark.parametrize("placeholder", ["<unk>", "UNK", "UNK-LC", "[UNK]", "_unk_"])
+@pytest.mark.parametrize("placeholder", ["<unk>", "UNK", "UNK-LC", "[UNK]", "_unk_", "UNKNOWN", "_RARE_"])
 def test_rare_words_that_were_replaced_count_as_rare(whole, tmp_path, placeholder):
     replaced = treelet_lm.train(conllu(tmp_path / "a.conllu", [placeholder] * len(RARE)))
     closed = treelet_lm.train(whole, vocab=treelet_lm.train(whole, "pcfg").vocabulary.words().tolist())

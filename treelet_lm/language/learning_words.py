@@ -21,7 +21,9 @@ _MOST_CLOSED_WORDS, _LEAST_CLOSED_COUNT = 80, 20
 _MOST_SCRIPTS, _MOST_SUFFIXES, _LONGEST_SUFFIX = 3, 30, 4
 _LEAST_GAIN = 15  # of a suffix, in nats over all the rare words
 _RARE = 2
-_PLACEHOLDER = re.compile(r"(?i:(?:<|[_*]+|-LSB-)?(?:unk|oov)(?:>|[_*]+|-RSB-)?|<unk\S+>)|UNK(?![A-Z]{2})\S*")
+_PLACEHOLDER = re.compile(
+    r"(?i:(?:<|[_*]+|-LSB-)?(?:unk|oov)(?:>|[_*]+|-RSB-)?|<unk\S+>)|UNK(?![A-Z]{2})\S*|[_*@]*UNKNOWN[_*@]*|_RARE_"
+)
 
 TagCounts = dict[str, Counter[str]]  # by bare tag, how often each word has it
 
