@@ -120,6 +120,12 @@ def test_the_output_has_no_formula_and_reads_back_to_the_same_scores(sample_mode
     assert [row[10:] for row in csv.reader(again)][1:] == [row[3:] for row in rows[1:]]
 
 
+@pytest.mark.parametrize("text", [b'["Owls hunt.", "Mice run."]', b'[\n  "Owls hunt.",\n  "Mice run."\n]'])
+def test_a_json_list_is_not_scored_as_prose(command, sample_model, text):
+    status, _, err = command("score", sample_model.path, stdin=text)
+    assert status == 1 and "looks like JSON" in err
+
+
 def test_json_lines_need_a_column_and_keep_their_keys(command, sample_model):
     path = TABLES / "pages.jsonl"
     status, _, err = command("score", sample_model.path, path)

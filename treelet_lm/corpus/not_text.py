@@ -15,6 +15,7 @@ TREE_START = re.compile(
     re.VERBOSE,
 )
 _CONLL_WORD = re.compile(r"1(?:-\d+)?(?:\t[^\t]+){5}\t(?:\d+|_)(?:\t[^\t]+){3}")
+_JSON_STRINGS = re.compile(r'\s*\[\s*"[^"\n]*"\s*,\s*"')
 _COLUMN_NAME = re.compile(r"\s*(?:[^\W\d][^\s.?!]*(?:[ .][^\s.?!]+){0,3}|#)?\s*")
 _LINES_JUDGED = 50
 _LONGEST_ROW = 10_000  # characters
@@ -39,7 +40,7 @@ def other_content(lines: list[str]) -> str | None:
     first_word = next((line for line in head if not line.startswith("#")), "")
     if _CONLL_WORD.fullmatch(first_word) or COLUMNS_COMMENT.match(head[0].encode()):
         return f"CoNLL-U; {_TAKE_WORDS}"
-    if JSON_START.search("\n".join(head[:3])):
+    if JSON_START.search(top := "\n".join(head[:3])) or _JSON_STRINGS.match(top):
         return f"JSON; {_TAKE_COLUMN}"
     for delimiter, kind in (("\t", "tabs"), (",", "commas"), (";", "semicolons")):
         if first_row := _first_row(head, delimiter):
