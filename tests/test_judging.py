@@ -261,7 +261,8 @@ def test_a_weight_joins_the_totals_and_sorts_the_list(ran, saved, sample_model):
 def test_a_word_penalty_is_tuned_so_that_short_output_does_not_win(ran, saved, sample_model):
     texts = "The owls hunt.", GOOD[2], BAD[2]
     lists, reference = saved("nbest", nbest(*((0, text, -1) for text in texts))), saved("ref", GOOD[2:])
-    assert ran("rerank", lists, "--best").out == f"{texts[0]}\n"
+    assert ran("rerank", lists, "--best", "--weight", 1).out == f"{texts[0]}\n"
+    assert ran("rerank", lists, "--best").out == f"{GOOD[2]}\n"  # untuned, the short one gains nothing by its length
     report = json.loads(ran("rerank", lists, "--tune", reference, "--json").out)
     flags = "--weight", report["weight"], "--word-penalty", report["word_penalty"]
     assert ran("rerank", lists, "--best", *flags).out == ran("rerank", lists, "--best", "--tune", reference).out

@@ -19,7 +19,12 @@ def run(
         ),
     ] = None,
     word_penalty: Annotated[
-        float | None, Option(metavar="P", help="Add P to each total for each of its words.", show_default="0")
+        float | None,
+        Option(
+            metavar="P",
+            help="Add P to each total for each of its words.",
+            show_default="0; with --best alone, a word's mean cost",
+        ),
     ] = None,
     best: Annotated[bool, Option("--best", help="Print only the words of each best hypothesis.")] = False,
     tune: Annotated[

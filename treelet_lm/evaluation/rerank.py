@@ -32,6 +32,7 @@ class ScoredList(NamedTuple):
     hypotheses: list[Hypothesis]
     features: dict[str, Array]  # by member
     words: Array  # how many each has
+    grows_with_length: bool = False  # whether our feature is a sum over the words
 
     @property
     def id(self) -> int:
@@ -41,8 +42,12 @@ class ScoredList(NamedTuple):
         own = np.array([hypothesis.total for hypothesis in self.hypotheses])
         return own + weight * self.features[OURS] + word_penalty * self.words
 
-    def best(self, weight: float = DEFAULT_WEIGHT, word_penalty: float = 0.0) -> Hypothesis:
-        return self.hypotheses[int(np.argmax(self.totals(weight, word_penalty)))]
+    def best(self, weight: float | None = None, word_penalty: float | None = None) -> Hypothesis:
+        """Given neither, each word earns back the mean cost of one in this list, so that none wins by being short."""
+        if weight is None and word_penalty is None and self.grows_with_length:
+            word_penalty = -DEFAULT_WEIGHT * self.features[OURS].sum() / max(self.words.sum(), 1)
+        totals = self.totals(DEFAULT_WEIGHT if weight is None else weight, word_penalty or 0.0)
+        return self.hypotheses[int(np.argmax(totals))]
 
     def lines(self, weight: float | None = None, word_penalty: float = 0.0) -> list[str]:
         """With the new features. Given a weight or a penalty, the totals change and the list is sorted again."""
@@ -70,7 +75,9 @@ def rerank(
     return _scored(panel, counted_ahead([source], read_nbest(source), len))
 
 
-def best_lines(lists: Iterable[ScoredList], weight: float = DEFAULT_WEIGHT, word_penalty: float = 0.0) -> Iterator[str]:
+def best_lines(
+    lists: Iterable[ScoredList], weight: float | None = None, word_penalty: float | None = None
+) -> Iterator[str]:
     """The best text for each id from the first to the last. An id with no list gets a blank line."""
     last, missing = None, 0
     for scored in lists:
@@ -133,7 +140,8 @@ def _scored(panel: Panel, lists: Iterable[list[Hypothesis]], total: int | None =
             for at, listed in enumerate(batch):
                 unscored += int((scores[OURS][at].status != OK).sum())
                 features = {member: _filled(found[at].by(panel.measures[member])) for member, found in scores.items()}
-                yield ScoredList(listed, features, _words(listed, scores[OURS][at], features[OURS]))
+                words = _words(listed, scores[OURS][at], features[OURS])
+                yield ScoredList(listed, features, words, panel.measures[OURS] == Measure.LOG_PROB)
     if unscored:
         log.warning("Hypotheses that are blank or have no score, and take the lowest of their list: %d.", unscored)
 
