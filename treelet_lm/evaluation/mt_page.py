@@ -24,11 +24,12 @@ _TRUST_COLOURS = (
     "about one time in four, and a word picked by chance one time in six."
 )
 _TRUST_MARKS = (
-    "Take the marks as hints. They show what was typical of the judge's bad examples, which need not be an error, and "
-    "most errors of grammar get no mark."
+    "Take the marks as hints of what was typical of the judge's bad examples, and not as errors. In English "
+    "translations by other systems, they met an error of grammar no more often than a phrase picked by chance."
 )
 # A short segment's mean varies more, and a long one's sum. Times this power of the length, a gap varies alike for all.
-_LENGTH_POWER = {Measure.FLUENCY: 0.5, Measure.SLOR: 0.5, Measure.LOG_PROB: -0.5, Measure.JUDGE: 0.0}
+# A judge weighs both sums and means.
+_LENGTH_POWER = {Measure.FLUENCY: 0.5, Measure.SLOR: 0.5, Measure.LOG_PROB: -0.5, Measure.JUDGE: -0.25}
 
 
 def mt_page(result: MtResult) -> str:

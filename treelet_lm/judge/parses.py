@@ -54,7 +54,7 @@ def parsing_mix(model: Model) -> str:
 def words_of(vocabulary: Vocabulary, ids: Array) -> list[str]:
     """As `Parse.words` has them."""
     known = vocabulary.lexicon.strings.take(ids).rewritten(vocabulary.language.lowered).tolist()
-    return [f"<unknown:{word[1:]}>" if word.startswith("\t") else word for word in known]
+    return [f"<unknown: {word[1:].removesuffix(' -')}>" if word.startswith("\t") else word for word in known]
 
 
 def best_parses_of(model: Model, sentences: list[Tokens]) -> list[Parse]:
