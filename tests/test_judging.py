@@ -375,9 +375,11 @@ def test_the_script_of_tables_puts_a_preset_beside_a_five_gram(saved, capsys):
     pytest.importorskip("kenlm")
     main = runpy.run_path(str(Path(__file__).parents[1] / "scripts/classification_tables.py"))["main"]
     good, bad = saved("good", GOOD), saved("bad", BAD)
-    main(["--train", str(SAMPLE), "--dev", good, "--test", good, "--mt", good, bad, "--presets", "paper"])
+    judges = ["--examples", str(SAMPLE), "--count", "8"]
+    main(["--train", str(SAMPLE), "--dev", good, "--test", good, "--mt", good, bad, "--presets", "paper", *judges])
     *negatives, mt, _ = capsys.readouterr().out.split("\n\n")
     assert [table.splitlines()[0] for table in negatives] == ["Trigram samples", "Noisy sentences"]
+    assert [line.split()[1] for line in negatives[0].splitlines()[-4:]] == ["treelet", "rerank", "tsg", "lsvm"]
     assert [line.split() for line in mt.splitlines()[2:]] == [["5-gram", "100.0%"], ["paper", "100.0%"]]
 
 

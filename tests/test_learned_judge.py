@@ -72,7 +72,7 @@ def test_each_set_of_features_learns_and_comes_back_from_its_file(learned, examp
     assert all(map(math.isfinite, judge.log_odds(["Owls", '"', "猫 ( ) <unk>", f"{GOOD} {BAD}"])))
 
 
-@pytest.mark.parametrize("preset", ["pcfg", "headlex", "paper"])
+@pytest.mark.parametrize("preset", ["pcfg", "pcfg-la", "headlex", "paper"])
 def test_any_model_can_have_a_judge(trained, examples, preset):
     judge = learn_judge(trained(preset), *(lines[:30] for lines in examples))
     assert judge.about["accuracy"] > 0.7
