@@ -14,7 +14,6 @@ from matplotlib.figure import Figure
 import treelet_lm
 from benchmarks.fluency import STATISTICAL
 from benchmarks.texts import spread, tokens_in
-from treelet_lm.evaluation.mt import reference_wins
 from treelet_lm.evaluation.pair_files import read_pairs
 from treelet_lm.evaluation.panel import columns_of
 from treelet_lm.evaluation.segment_files import read_segments
@@ -66,9 +65,8 @@ def _judged(
     texts = read_segments([data / f"mt/fr-en/{name}.txt.gz" for name in ("reference", *STATISTICAL)])
     reference, *systems = (text._replace(lines=spread(list(text.lines), segments)) for text in texts)
     mt = treelet_lm.compare_systems(model, reference, systems, kenlm=kenlm, jobs=jobs)
-    for judge, scores in mt.scores.items():
-        first, *outputs = (one.take(mt.judged) for one in scores)
-        figures |= columns_of(judge, mt=np.mean([reference_wins(first, output, "fluency") for output in outputs]))
+    for member, contest in mt.contests.items():
+        figures |= columns_of(member, mt=np.mean([contest.take(mt.judged).rival_wins(at) for at in contest.systems]))
     return {name: figure for name, figure in figures.items() if not name.endswith("_score")}
 
 
