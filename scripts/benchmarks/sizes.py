@@ -72,7 +72,7 @@ def _judged(
 
 def draw(rows: dict[float, dict[str, float]], path: Path) -> None:
     """`rows` are by millions of words."""
-    figure = Figure((9, 2.8), layout="constrained")
+    figure = Figure((9, 3), layout="constrained")
     for axes, (measure, title) in zip(figure.subplots(1, len(PANELS)), PANELS.items(), strict=True):
         for index, (prefix, label) in enumerate(LINES.items()):
             if values := [row[prefix + measure] for row in rows.values() if prefix + measure in row]:
@@ -80,5 +80,5 @@ def draw(rows: dict[float, dict[str, float]], path: Path) -> None:
         axes.set(title=title, xlabel="words of training")
         axes.set_xticks(list(rows), [f"{millions:.1f}M" for millions in rows])
         axes.minorticks_off()
-    figure.axes[0].legend(frameon=False)
+    figure.legend(handles=figure.axes[0].lines, loc="outside lower center", ncols=len(LINES), frameon=False)
     figure.savefig(path, dpi=100)
