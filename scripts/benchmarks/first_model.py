@@ -4,6 +4,8 @@ from pathlib import Path
 
 import treelet_lm
 from benchmarks.processes import TREELET_LM, measure
+from benchmarks.texts import spread
+from treelet_lm.evaluation.pair_files import read_pairs
 
 INPUTS = {
     "treebank": ["nltk:treebank"],
@@ -11,14 +13,17 @@ INPUTS = {
 }
 
 
-def run(blimp: Path, work: Path, jobs: int = 2) -> dict[str, float]:
-    """NLTK must have those corpora. Run `treelet-lm compile` first, or the times include compiling."""
-    figures = {}
+def run(blimp: Path, work: Path, limit: int | None = None, jobs: int = 2) -> dict[str, float]:
+    """NLTK must have those corpora. `limit` evenly spread pairs are judged.
+
+    Run `treelet-lm compile` first, or the times include compiling.
+    """
+    figures, pairs = {}, spread(read_pairs(blimp), limit)
     for name, inputs in INPUTS.items():
         cost = measure([*TREELET_LM, "train", *inputs, "-o", work / name, "--jobs", jobs])
         model = treelet_lm.Model(work / name)
         figures[f"{name}_words"] = treelet_lm.describe(model)["training"]["words"]
         figures[f"{name}_cpu_minutes"] = cost.cpu_seconds / 60
         figures[f"{name}_peak_megabytes"] = cost.megabytes
-        figures[f"{name}_blimp"] = treelet_lm.evaluate_pairs(model, blimp, jobs=jobs).report["accuracy"]
+        figures[f"{name}_blimp"] = treelet_lm.compare_pairs(model, pairs, jobs=jobs).report["accuracy"]
     return figures
