@@ -22,7 +22,7 @@ SCORING_BEAM, PARSING_BEAM = 1e-4, 1e-3
 LOWEST_BEAM = 1e-8  # only the user goes below it
 CAUTION = 10  # where the first pass alone chooses what the model will score, it keeps what is so much less likely
 
-_FULL_LENGTH, _STEEPNESS = 20, 6  # a shorter sentence costs little, and has no other words to make up for a loss
+_FULL_LENGTH, _STEEPNESS = 20, 7  # a shorter sentence costs little, and has no other words to make up for a loss
 _TOLERANCE = 1.2  # the mass that may be lost for each word, over the root of the beam, with which it grows
 _WIDENING = 4
 _ARCS_A_WORD = 1000  # no larger lattice is widened, and no forest has more rules
@@ -52,21 +52,23 @@ def lower_beams(beam: float) -> Iterator[float]:
 def forests_of(scorer: Scorer, parser: Parser, sentences: list[Array], beam: float) -> Iterator[Forests]:
     """Each sentence once, in any order. Its forest depends on no other sentence."""
     first = [starting_beam(beam, len(words)) for words in sentences]
-    waiting = dict(enumerate(first))
-    while beams := waiting:
-        waiting = {}
-        parsed = ((at, _first_pass(parser, sentences[at], beams[at])) for at in beams)
+    waiting, widening = list(range(len(sentences))), 1
+    while todo := waiting:
+        waiting = []
+        parsed = ((at, _first_pass(parser, sentences[at], first[at] / widening)) for at in todo)
         for batch in weighed(parsed, _ARCS_AT_ONCE, lambda pair: len(pair[1].lattice.graph.weight)):
             estimates, looked_up = estimated_posteriors(scorer, [one for _, one in batch])
             forests = {}
             for (at, one), estimate in zip(batch, estimates, strict=True):
-                threshold = Thresholds.of(beams[at]).rules / (1 if scorer.arc_estimator else CAUTION)
-                if beams[at] >= _WIDENING * LOWEST_BEAM and _loses_much(one, estimate, threshold, first[at]):
-                    waiting[at] = beams[at] / _WIDENING
+                last = (beam * first[at]) ** 0.5  # a short sentence needs less care here than in the first pass
+                threshold = Thresholds.of(last / widening).rules / (1 if scorer.arc_estimator else CAUTION)
+                if first[at] / widening >= _WIDENING * LOWEST_BEAM and _loses_much(one, estimate, threshold, last):
+                    waiting.append(at)
                 else:
                     forests[at] = _forest(one, estimate, threshold)
             if forests:
                 yield Forests(list(forests), joined(list(forests.values())), looked_up)
+        widening *= _WIDENING
 
 
 def _first_pass(parser: Parser, words: Array, beam: float) -> Parsed:
@@ -74,11 +76,11 @@ def _first_pass(parser: Parser, words: Array, beam: float) -> Parsed:
     return Parsed(words, lattice, posteriors_of(lattice.graph._replace(weight=FLATTENING * lattice.graph.weight)))
 
 
-def _loses_much(sentence: Parsed, estimate: Posteriors, threshold: float, first_beam: float) -> bool:
+def _loses_much(sentence: Parsed, estimate: Posteriors, threshold: float, beam: float) -> bool:
     """Whether the arcs below the threshold hold too much mass, in a lattice that is still within its budget."""
     words, graph = len(sentence.words), sentence.lattice.graph
     mass = estimate.mass.repeat(np.diff(graph.first_arc)) * estimate.share
-    return len(mass) <= _ARCS_A_WORD * words and mass[mass < threshold].sum() > _TOLERANCE * first_beam**0.5 * words
+    return len(mass) <= _ARCS_A_WORD * words and mass[mass < threshold].sum() > _TOLERANCE * beam**0.5 * words
 
 
 def _forest(sentence: Parsed, estimate: Posteriors, threshold: float) -> Forest:
