@@ -18,6 +18,8 @@ from treelet_lm.support.jit.warm_up import CALLS
 HEADER = "# Written by scripts/list_calls.py, and explained in warm_up.py. Each job's largest calls come first."
 FILES = {
     "text.txt": "The owls hoot.\nThe owls see Zorblat.\n",
+    "good.txt": "".join(f"The {number} owls hoot.\n" for number in range(10)),
+    "bad.txt": "".join(f"Hoot owls the {number}.\n" for number in range(10)),
     "rules.txt": "S --> The owls VP\nVP --> hoot.\nVP --> see Zorblat.\n",
     "trees.xml": "<FILE><sentence><parse>(ROOT (S (NP (NNS Owls)) (VP (VBP hoot))))</parse></sentence></FILE>\n",
     "trees.conllu": "1\tOwls\t_\tNOUN\t_\t_\t2\tnsubj\t_\t_\n2\thoot\t_\tVERB\t_\t_\t0\troot\t_\t_\n\n" * 3,
@@ -52,6 +54,8 @@ JOBS = {
         "explain latent.tlm Owls",
         "generate paper.tlm",
         f"{AS_IF_HUGE} generate default.tlm",
+        "classify default.tlm --train good.txt bad.txt --features tsg --save tsg.judge",
+        "classify default.tlm --train good.txt bad.txt --features lsvm --save lsvm.judge",
         "negatives text.txt --kind trigram --train trees.mrg",
     ],
 }

@@ -1,15 +1,12 @@
 """Writing a file so that it is either whole or as it was, and by one process at a time."""
 
-import bz2
 import errno
 import glob
-import gzip
-import lzma
 import os
 import secrets
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -20,17 +17,6 @@ PathLike = str | os.PathLike[str]
 
 STANDARD_OUTPUT = Path("-")
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-
-_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
-    ".gz": lambda data: gzip.compress(data, 6, mtime=0),
-    ".bz2": bz2.compress,
-    ".xz": lzma.compress,
-}
-
-
-def compressed_for(path: PathLike, data: bytes) -> bytes:
-    """Compressed if the name's extension asks for it. Pieces compressed apart may be written end to end."""
-    return _COMPRESSORS.get(Path(path).suffix.lower(), bytes)(data)
 
 
 def is_device(path: PathLike) -> bool:
