@@ -51,6 +51,8 @@ def test_the_stored_parser_still_finds_nearly_all_of_a_sentence_s_probability(op
     model = opened(name)
     for sentence, score in SCORES[name]["sentences"].items():
         assert score - 0.02 < model.score(sentence, beam=1e-7) < 0.98 * score  # better pruning may find more trees
+        if name.startswith("format-1"):  # these were pinned at a beam that leaves next to nothing out
+            assert model.score(sentence, beam=1e-9) == pytest.approx(score, abs=0.02)
 
 
 @pytest.mark.parametrize("name", SCORES)

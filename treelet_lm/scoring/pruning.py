@@ -60,9 +60,10 @@ def forests_of(scorer: Scorer, parser: Parser, sentences: list[Array], beam: flo
             estimates, looked_up = estimated_posteriors(scorer, [one for _, one in batch])
             forests = {}
             for (at, one), estimate in zip(batch, estimates, strict=True):
-                last = (beam * first[at]) ** 0.5  # a short sentence needs less care here than in the first pass
-                threshold = Thresholds.of(last / widening).rules / (1 if scorer.arc_estimator else CAUTION)
-                if first[at] / widening >= _WIDENING * LOWEST_BEAM and _loses_much(one, estimate, threshold, last):
+                forest_beam = (beam * first[at]) ** 0.5  # a short sentence needs less care than in the first pass
+                threshold = Thresholds.of(forest_beam / widening).rules / (1 if scorer.arc_estimator else CAUTION)
+                may_widen = first[at] / widening >= _WIDENING * LOWEST_BEAM
+                if may_widen and _loses_much(one, estimate, threshold, forest_beam):
                     waiting.append(at)
                 else:
                     forests[at] = _forest(one, estimate, threshold)

@@ -1,4 +1,4 @@
-"""The one linear learner, for cases that each have the same number of features."""
+"""The linear learner of the tokeniser and the restorer, whose cases each have the same number of features."""
 
 import numpy as np
 
